@@ -1,0 +1,66 @@
+package simulator
+
+import "fmt"
+
+// The methods in this file panic when they name an object that does not exist: a test that went on
+// would pass without the event that it is about.
+
+func mustFind[T object](t *table[T], name string) T {
+	o, ok := t.get(name)
+	if !ok {
+		panic(fmt.Sprintf("simulator: region %s has no %s %q", t.region.name, t.kind, name))
+	}
+	return o
+}
+
+// SetStatus puts an endpoint in a status, as AWS might, and cancels any transition under way.
+// SystemUpdating ends InService after Durations.Update, and Deleting ends after Durations.Delete;
+// any other status stays. It panics if the endpoint does not exist.
+func (r *Region) SetStatus(endpoint, status, reason string) {
+	defer r.enter()()
+	e := mustFind(r.endpoints, endpoint)
+	r.endpoints.change(e)
+	r.abandon(e, outcome{status, reason})
+	switch status {
+	case statusSystemUpdating:
+		r.endpoints.after(r.durations.Update, e, func() { e.status = statusInService })
+	case statusDeleting:
+		r.tearDown(e)
+	}
+}
+
+// Scale sets a variant's instance count, or a serverless variant's provisioned concurrency, at once,
+// as an autoscaler would. It panics if no such variant is serving.
+func (r *Region) Scale(endpoint, variant string, count int) {
+	defer r.enter()()
+	e := mustFind(r.endpoints, endpoint)
+	v := e.serving.variant(variant)
+	if v == nil {
+		panic(fmt.Sprintf("simulator: endpoint %q serves no variant %q", endpoint, variant))
+	}
+	r.endpoints.touch(e)
+	v.current, v.desired = v.current.scaledTo(count), v.desired.scaledTo(count)
+	r.recount(e)
+}
+
+// FailNextUpdate makes the next accepted UpdateEndpoint end in endStatus, with the old fleet in
+// place: InService (rolled back), Failed or UpdateRollbackFailed. It panics if the endpoint does not exist.
+func (r *Region) FailNextUpdate(endpoint, endStatus, reason string) {
+	defer r.enter()()
+	mustFind(r.endpoints, endpoint).doom = &outcome{endStatus, reason}
+}
+
+// SetQuota limits the instances of a type over all endpoints. A negative number removes the limit.
+func (r *Region) SetQuota(instanceType string, n int) {
+	defer r.enter()()
+	r.quotas[instanceType] = n
+	if n < 0 {
+		delete(r.quotas, instanceType)
+	}
+}
+
+// SetOutOfCapacity makes new instances of a type fail with InsufficientInstanceCapacity, or work again.
+func (r *Region) SetOutOfCapacity(instanceType string, out bool) {
+	defer r.enter()()
+	r.exhausted[instanceType] = out
+}

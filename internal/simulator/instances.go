@@ -1,0 +1,79 @@
+package simulator
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// hardware is what one instance has. It is estimated from the type's name, which is close enough to
+// tell a component that cannot fit from one that can.
+type hardware struct{ cores, memoryMB, accelerators float64 }
+
+func hardwareOf(instanceType string) hardware {
+	family, size, _ := strings.Cut(strings.TrimPrefix(instanceType, "ml."), ".")
+	cores := 2.0
+	if multiple, ok := strings.CutSuffix(size, "xlarge"); ok {
+		n, _ := strconv.Atoi(multiple) // A plain "xlarge" has no number.
+		cores = 4 * float64(max(n, 1))
+	}
+	gbPerCore, accelerators := 4.0, 0.0
+	switch {
+	case strings.HasPrefix(family, "c"):
+		gbPerCore = 2
+	case strings.HasPrefix(family, "r"):
+		gbPerCore = 8
+	case strings.HasPrefix(family, "g"):
+		gbPerCore, accelerators = 8, cmp.Or(map[string]float64{"12xlarge": 4, "24xlarge": 4, "48xlarge": 8}[size], 1)
+	case strings.HasPrefix(family, "p"), strings.HasPrefix(family, "inf"), strings.HasPrefix(family, "trn"):
+		gbPerCore, accelerators = 12, max(1, min(16, cores/8))
+	}
+	return hardware{cores, cores * gbPerCore * 1024, accelerators}
+}
+
+// instanceTypeOf returns a variant's instance type, which for pools is the preferred one.
+func instanceTypeOf(variant doc) string {
+	pools := variant.docs("InstancePools")
+	if len(pools) == 0 {
+		return variant.str("InstanceType")
+	}
+	return slices.MinFunc(pools, func(a, b doc) int { return cmp.Compare(a.num("Priority"), b.num("Priority")) }).str("InstanceType")
+}
+
+// instances counts what the fleets run or are about to run, by type.
+func instances(fleets ...*fleet) map[string]int {
+	counts := map[string]int{}
+	for _, f := range fleets {
+		for _, v := range f.all() {
+			counts[v.instanceType] += max(v.current.count, v.desired.count)
+		}
+	}
+	return counts
+}
+
+// recount brings the region's usage in line with an endpoint's fleets.
+func (r *Region) recount(e *endpoint) {
+	for instanceType, n := range e.charged {
+		r.usage[instanceType] -= n
+	}
+	e.charged = instances(e.serving, e.pending)
+	for instanceType, n := range e.charged {
+		r.usage[instanceType] += n
+	}
+}
+
+func (r *Region) checkQuota(more map[string]int) error {
+	for _, instanceType := range slices.Sorted(maps.Keys(more)) {
+		quota, limited := r.quotas[instanceType]
+		if used, delta := r.usage[instanceType], more[instanceType]; limited && delta > 0 && used+delta > quota {
+			return badRequest("ResourceLimitExceeded", "The account-level service limit '%s for endpoint usage' is %d Instances, "+
+				"with current utilization of %d Instances and a request delta of %d Instances. "+
+				"Please use AWS Service Quotas to request an increase for this quota. "+
+				"If AWS Service Quotas is not available, contact AWS support to request an increase for this quota.",
+				instanceType, quota, used, delta)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package simulator
+
+import (
+	"reflect"
+	"time"
+)
+
+// Account owns every simulated object.
+const Account = "123456789012"
+
+// Options configure a Simulator. The zero value is an instant, unlimited service.
+type Options struct {
+	Durations Durations
+	// Latency is added to every call.
+	Latency time.Duration
+	// RateLimit is the number of calls a second allowed per operation and region; 0 is no limit.
+	RateLimit float64
+	// RateLimits overrides RateLimit by operation name; 0 exempts the operation.
+	RateLimits map[string]float64
+	// Burst is the size of each token bucket; 0 means one second's worth of calls.
+	Burst  int
+	Quirks Quirks
+	// DiscardCalls leaves Calls empty, so that a long run does not grow. Count still counts.
+	DiscardCalls bool
+}
+
+// Durations say how long each asynchronous transition takes. With zero it is over at the next call.
+type Durations struct {
+	Create, Update, Rollback, Scale, Delete time.Duration
+}
+
+// Quirks select the other reading of each behaviour of AWS that is not confirmed.
+// The zero value is the most likely behaviour.
+type Quirks struct {
+	// NewNameWhileUpdating shows the requested configuration's name before the update has ended.
+	NewNameWhileUpdating bool
+	// RollingBackStatus sends a failed UpdateEndpoint through RollingBack instead of staying in Updating.
+	RollingBackStatus bool
+	// EmptyFailureReason leaves FailureReason out after an endpoint's update was rolled back.
+	EmptyFailureReason bool
+	// LateFailureReasonReset clears an old FailureReason at the end of the next update, not at its start.
+	LateFailureReasonReset bool
+	// ForgetDeploymentConfig clears LastDeploymentConfig on an update without one, and reverts it on a rollback.
+	ForgetDeploymentConfig bool
+	// LowerCaseARNs lower-cases the names in SageMaker ARNs.
+	LowerCaseARNs bool
+	// NamesInErrors puts the bare name, not the ARN, in "Could not find" messages.
+	NamesInErrors bool
+	// ReverseVariants makes Describe return variants in reverse order.
+	ReverseVariants bool
+	// ListTagsEmptyForMissing answers ListTags on a missing object with no tags instead of an error.
+	ListTagsEmptyForMissing bool
+	// RefuseDeleteWithComponents refuses to delete an endpoint with inference components instead of orphaning them.
+	RefuseDeleteWithComponents bool
+	// RefuseRepeatedDelete answers DeleteEndpoint on a Deleting endpoint with "in-progress".
+	RefuseRepeatedDelete bool
+	// RefuseRetainWithDroppedVariant refuses RetainAllVariantProperties when a variant is dropped or renamed.
+	RefuseRetainWithDroppedVariant bool
+	// QuotaIgnoresOldFleet lets an update through when the quota covers the new fleet alone.
+	QuotaIgnoresOldFleet bool
+	// ScaleOutSurvivesDeletion lets an endpoint scale out after its configuration or model was deleted.
+	ScaleOutSurvivesDeletion bool
+	// StrictComponents refuses a weight on a variant without a model, a component created with no
+	// copies, network isolation that differs between a component's model and its endpoint, and an
+	// update of an endpoint at zero instances without RetainAllVariantProperties.
+	StrictComponents bool
+	// OversizedComponentFailsLater accepts a component that fits no instance and fails it afterwards.
+	OversizedComponentFailsLater bool
+	// FillUnconfirmed makes Describe return every value that AWS is only suspected to fill in.
+	FillUnconfirmed bool
+	// DropEmptyBlocks does not echo structures that were sent empty.
+	DropEmptyBlocks bool
+	// EmptyListDoesNotClear makes Studio updates ignore an empty list, CustomFileSystemConfigs aside.
+	EmptyListDoesNotClear bool
+	// RoleChangeNeedsStoppedApps refuses to change a user profile's role while one of its apps runs.
+	RoleChangeNeedsStoppedApps bool
+	// EmptyPages puts an empty page before each page of a filtered list.
+	EmptyPages bool
+}
+
+// AllQuirks returns Quirks with every switch flipped.
+func AllQuirks() Quirks {
+	var q Quirks
+	v := reflect.ValueOf(&q).Elem()
+	for i := range v.NumField() {
+		v.Field(i).SetBool(true)
+	}
+	return q
+}

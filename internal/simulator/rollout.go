@@ -1,0 +1,143 @@
+package simulator
+
+import (
+	"slices"
+	"strings"
+)
+
+func (r *Region) updateEndpoint(q *request) (doc, error) {
+	e, err := r.findUpdatable(q.Name)
+	if err != nil {
+		return nil, err
+	}
+	f, err := r.newFleet(q.in.str("EndpointConfigName"))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkDeploymentConfig(q.in.sub("DeploymentConfig")); err != nil {
+		return nil, err
+	}
+	deployment := r.acceptDeployment(q.in)
+	if deployment == nil && q.in.flag("RetainDeploymentConfig") {
+		deployment = e.deployment
+	}
+	if err := r.checkSuccession(e, f); err != nil {
+		return nil, err
+	}
+	if err := r.retainProperties(q.in, e.serving, f); err != nil {
+		return nil, err
+	}
+	if err := checkGuardrails(deployment, e.serving, f); err != nil {
+		return nil, err
+	}
+	if err := r.checkQuota(r.surge(deployment, e.serving, f)); err != nil {
+		return nil, err
+	}
+	r.rollOut(e, f, deployment)
+	return doc{"EndpointArn": e.arn}, nil
+}
+
+// checkSuccession refuses a fleet that cannot follow the serving one.
+func (r *Region) checkSuccession(e *endpoint, next *fleet) error {
+	switch {
+	// After a failed rollback the endpoint serves a mix, so either configuration may repair it.
+	case strings.EqualFold(next.configName, e.configName) && e.status != statusRollbackFailed:
+		return invalid(`Cannot update endpoint "%s" with the currently in use endpoint configuration "%s".`, e.name, e.configName)
+	case !r.configs.has(e.configName):
+		return r.notFound(kindConfig, e.configName)
+	case next.isServerless() && !e.serving.isServerless():
+		return invalid(`Cannot update the instance-based endpoint "%s" to a serverless endpoint configuration.`, e.name)
+	}
+	return nil
+}
+
+// retainProperties carries live counts and weights over to the next fleet, as far as the call asks for it.
+func (r *Region) retainProperties(in doc, serving, next *fleet) error {
+	var excluded []string
+	for _, property := range in.docs("ExcludeRetainedVariantProperties") {
+		excluded = append(excluded, property.str("VariantPropertyType"))
+	}
+	if !in.flag("RetainAllVariantProperties") {
+		if len(excluded) > 0 {
+			return invalid("ExcludeRetainedVariantProperties needs RetainAllVariantProperties.")
+		}
+		idle := func(v *variant) bool { return v.hostsComponents() && v.current.count == 0 }
+		if r.quirks.StrictComponents && slices.ContainsFunc(serving.variants, idle) {
+			return invalid("An endpoint with no instances can only be updated with RetainAllVariantProperties.")
+		}
+		return nil
+	}
+	if slices.Contains(excluded, "DataCaptureConfig") {
+		return invalid("The variant property DataCaptureConfig is not supported.")
+	}
+	for _, old := range serving.variants {
+		v := next.variant(old.name)
+		if v == nil {
+			if r.quirks.RefuseRetainWithDroppedVariant {
+				return invalid(`Cannot retain the properties of variant "%s", which the new endpoint configuration lacks.`, old.name)
+			}
+			continue
+		}
+		if !slices.Contains(excluded, "DesiredWeight") {
+			v.desired.weight = old.current.weight
+		}
+		if !slices.Contains(excluded, "DesiredInstanceCount") && !old.isServerless() {
+			v.desired.count = old.current.count
+		}
+	}
+	return nil
+}
+
+// surge returns the instances that an update needs on top of those that run.
+func (r *Region) surge(deployment doc, serving, next *fleet) map[string]int {
+	more := instances(next)
+	rolling := deployment.sub("RollingUpdatePolicy")
+	if rolling == nil && !r.quirks.QuotaIgnoresOldFleet {
+		return more
+	}
+	for instanceType, old := range instances(serving) {
+		wanted := more[instanceType]
+		more[instanceType] = min(wanted, wanted-old+batchSize(rolling.sub("MaximumBatchSize"), wanted))
+	}
+	return more
+}
+
+func (r *Region) rollOut(e *endpoint, f *fleet, deployment doc) {
+	r.endpoints.change(e)
+	e.status = statusUpdating
+	e.rollouts++
+	if !r.quirks.LateFailureReasonReset {
+		e.reason = ""
+	}
+	previous := e.deployment
+	if deployment != nil || r.quirks.ForgetDeploymentConfig {
+		e.deployment = deployment
+	}
+	doom := e.doom
+	e.doom = nil
+	if failure := r.launch(e, f); failure != "" && doom == nil {
+		doom = &outcome{statusInService, failure}
+	}
+	r.endpoints.after(r.durations.Update, e, func() {
+		if doom == nil {
+			r.promote(e)
+			return
+		}
+		r.rollBack(e, *doom, previous)
+	})
+}
+
+func (r *Region) rollBack(e *endpoint, end outcome, previousDeployment doc) {
+	if r.quirks.RollingBackStatus {
+		e.status = statusRollingBack
+	}
+	if r.quirks.EmptyFailureReason && end.status == statusInService {
+		end.reason = ""
+	}
+	r.endpoints.after(r.durations.Rollback, e, func() {
+		if r.quirks.ForgetDeploymentConfig {
+			e.deployment = previousDeployment
+		}
+		r.abandon(e, end)
+	})
+}
