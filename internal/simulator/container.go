@@ -50,7 +50,8 @@ type workload struct {
 	model      string
 	containers []doc
 	// direct is set where the caller picks the container instead of passing through them all.
-	direct bool
+	direct   bool
+	isolated bool
 }
 
 func (r *Region) snapshot(modelName string) (workload, error) {
@@ -59,7 +60,14 @@ func (r *Region) snapshot(modelName string) (workload, error) {
 		return workload{}, err
 	}
 	w := workload{model: m.name, direct: m.body.sub("InferenceExecutionConfig").str("Mode") == "Direct"}
-	w.containers = containersOf(m.body)
+	w.isolated = m.body.flag("EnableNetworkIsolation")
+	for _, c := range containersOf(m.body) {
+		unpacked, err := r.unpack(c)
+		if err != nil {
+			return workload{}, err
+		}
+		w.containers = append(w.containers, unpacked...)
+	}
 	return w, nil
 }
 
@@ -74,6 +82,8 @@ func (w workload) primary() doc {
 func (w workload) hasImage(word string) bool {
 	return slices.ContainsFunc(w.containers, func(c doc) bool { return strings.Contains(c.str("Image"), word) })
 }
+
+func (w workload) failsHealthCheck() bool { return len(w.containers) == 0 || w.hasImage(wordBroken) }
 
 // downloadFailure says why the containers never get to start, if so.
 func (w workload) downloadFailure() string {

@@ -64,3 +64,19 @@ func (r *Region) SetOutOfCapacity(instanceType string, out bool) {
 	defer r.enter()()
 	r.exhausted[instanceType] = out
 }
+
+// ScaleComponent sets an inference component's copies at once, as an autoscaler would. It panics if
+// the component does not exist.
+func (r *Region) ScaleComponent(name string, copies int) {
+	defer r.enter()()
+	c := mustFind(r.components, name)
+	r.components.touch(c)
+	c.copies, c.desired = copies, copies
+}
+
+// FailNextComponentUpdate has the next update of a component's specification rolled back. It panics
+// if the component does not exist.
+func (r *Region) FailNextComponentUpdate(name, reason string) {
+	defer r.enter()()
+	mustFind(r.components, name).doom = &reason
+}

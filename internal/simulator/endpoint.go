@@ -18,7 +18,10 @@ type endpoint struct {
 	// doom is how the next update is going to fail, if somebody asked for that.
 	doom *outcome
 	// charged is this endpoint's part of the region's usage.
-	charged map[string]int
+	charged    map[string]int
+	components map[*component]bool
+	// waiting starts the components that were created before the endpoint was ready.
+	waiting []func()
 }
 
 // outcome is the end of a failed update.
@@ -40,7 +43,10 @@ func (r *Region) createEndpoint(q *request) (doc, error) {
 	if err := r.checkQuota(instances(f)); err != nil {
 		return nil, err
 	}
-	e := &endpoint{header: header{status: statusCreating}, configName: f.configName, deployment: r.acceptDeployment(q.in)}
+	e := &endpoint{
+		header: header{status: statusCreating}, configName: f.configName,
+		deployment: r.acceptDeployment(q.in), components: map[*component]bool{},
+	}
 	r.endpoints.add(q.Name, e, tagsOf(q.in))
 	failure := r.launch(e, f)
 	r.endpoints.after(r.durations.Create, e, func() {
@@ -61,6 +67,7 @@ func (r *Region) promote(e *endpoint) {
 		v.current = v.desired
 	}
 	r.recount(e)
+	e.startWaiting()
 }
 
 // abandon gives up the pending fleet and any change of capacity under way.
@@ -70,6 +77,14 @@ func (r *Region) abandon(e *endpoint, end outcome) {
 		v.desired = v.current
 	}
 	r.recount(e)
+	e.startWaiting()
+}
+
+func (e *endpoint) startWaiting() {
+	for _, start := range e.waiting {
+		start()
+	}
+	e.waiting = nil
 }
 
 func (e *endpoint) isBusy() bool {
@@ -108,6 +123,9 @@ func (r *Region) deleteEndpoint(q *request) (doc, error) {
 	case e.isBusy():
 		return nil, e.inProgress()
 	}
+	if err := r.checkNoComponents(e); err != nil {
+		return nil, err
+	}
 	r.endpoints.change(e)
 	r.tearDown(e)
 	return doc{}, nil
@@ -115,6 +133,9 @@ func (r *Region) deleteEndpoint(q *request) (doc, error) {
 
 func (r *Region) tearDown(e *endpoint) {
 	e.status = statusDeleting
+	for _, v := range e.serving.all() {
+		r.forgetTargets(variantResource(e.name, v.name))
+	}
 	r.endpoints.after(r.durations.Delete, e, func() {
 		e.serving, e.pending = nil, nil
 		r.recount(e)

@@ -23,18 +23,31 @@ func invalid(format string, args ...any) *apiError {
 	return badRequest("ValidationException", format, args...)
 }
 
-// nouns are the words that error messages use for each kind of hosting object.
+// nouns are the words that error messages use for each kind of object.
 var nouns = map[string]string{
 	kindModel:     "model",
 	kindConfig:    "endpoint configuration",
 	kindEndpoint:  "endpoint",
 	kindComponent: "inference component",
+	kindPackage:   "ModelPackage",
+	kindGroup:     "ModelPackageGroup",
+	kindDomain:    "Domain",
+	kindProfile:   "UserProfile",
+	kindSpace:     "Space",
+	kindApp:       "App",
 }
 
 func (r *Region) notFound(kind, name string) *apiError {
 	id := r.arn(kind, name)
-	if r.quirks.NamesInErrors && kind != kindComponent {
-		id = name
+	switch kind {
+	case kindDomain, kindProfile, kindSpace, kindApp:
+		return badRequest("ResourceNotFound", "%s [%s] does not exist.", nouns[kind], id)
+	case kindPackage, kindGroup:
+		return invalid("%s %s does not exist.", nouns[kind], id)
+	case kindModel, kindConfig, kindEndpoint:
+		if r.quirks.NamesInErrors {
+			id = name
+		}
 	}
 	return invalid(`Could not find %s "%s".`, nouns[kind], id)
 }

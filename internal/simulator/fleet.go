@@ -118,7 +118,7 @@ func (r *Region) launchVariant(e *endpoint, v *variant) (failure string) {
 	if v.log != nil && e.pending.config.has("AsyncInferenceConfig") {
 		r.newLogStream(e.logGroup(), v.log.name+"/data-log", e.modified)
 	}
-	if v.hasImage(wordBroken) || len(v.containers) == 0 {
+	if v.failsHealthCheck() {
 		return fmt.Sprintf("The primary container for production variant %s did not pass the ping health check. "+
 			"Please check CloudWatch logs for this endpoint.", v.name)
 	}

@@ -27,6 +27,8 @@ func (r *Region) invokeEndpoint(q *request) (doc, error) {
 		return nil, badInvocation("Endpoint %s is out of service.", e.name)
 	case e.serving.config.has("AsyncInferenceConfig"):
 		return nil, badInvocation("Endpoint %s is asynchronous and does not support this inference type.", e.name)
+	case q.in.has("InferenceComponentName"):
+		return r.invokeComponent(q, e)
 	}
 	v, err := e.serving.route(q.in.str("TargetVariant"))
 	if err != nil {

@@ -62,6 +62,9 @@ func (r *Region) checkModel(model doc) error {
 		if err := r.checkAccess(role, c); err != nil {
 			return err
 		}
+		if _, err := r.unpack(c); err != nil {
+			return err
+		}
 		for key, value := range c.strMap("Environment") {
 			environment += len(key) + len(value)
 		}

@@ -84,6 +84,8 @@ type listing[T object] struct {
 	order string
 	// fields are the members of the description that a summary has.
 	fields []string
+	// summarized are further members, which a summary has with "Summary" after their names.
+	summarized []string
 	// keep applies the filters that only this call has.
 	keep func(T) bool
 }
@@ -104,7 +106,14 @@ func (t *table[T]) list(in doc, l listing[T]) (doc, error) {
 	}
 	return pageReply(p, l.member, items,
 		func(o T) string { return o.head().sortKey(in.str("SortBy")) },
-		func(o T) doc { return o.describe(t.region.quirks).pick(l.fields...) })
+		func(o T) doc {
+			description := o.describe(t.region.quirks)
+			summary := description.pick(l.fields...)
+			for member, value := range description.pick(l.summarized...) {
+				summary[member+"Summary"] = value
+			}
+			return summary
+		})
 }
 
 func (h *header) matches(in doc) bool {

@@ -16,9 +16,24 @@ type Region struct {
 	// tags has an entry for each SageMaker object that exists, under its lower-cased ARN.
 	tags map[string]tagSet
 
-	models    *table[*definition]
-	configs   *table[*definition]
-	endpoints *table[*endpoint]
+	models     *table[*definition]
+	configs    *table[*definition]
+	endpoints  *table[*endpoint]
+	components *table[*component]
+	groups     *table[*packageGroup]
+	packages   *table[*definition]
+
+	domains, profiles, spaces, apps *table[*studioObject]
+	// volumes maps the home EFS volumes to their domains' IDs.
+	volumes map[string]string
+	// homes counts the home directories handed out.
+	homes int
+
+	targets      map[targetID]*target
+	targetsByARN map[string]*target
+	alarms       map[string]*alarm
+	// alarmsByAction holds, for each action's ARN, the alarms that have it.
+	alarmsByAction map[string]map[string]*alarm
 
 	logGroups map[string]logGroup
 
@@ -30,15 +45,27 @@ type Region struct {
 func newRegion(s *Simulator, name string) *Region {
 	r := &Region{
 		sim: s, name: name, quirks: s.options.Quirks, durations: s.options.Durations,
-		tags:      map[string]tagSet{},
-		logGroups: map[string]logGroup{},
-		quotas:    map[string]int{},
-		usage:     map[string]int{},
-		exhausted: map[string]bool{},
+		tags:           map[string]tagSet{},
+		volumes:        map[string]string{},
+		targets:        map[targetID]*target{},
+		targetsByARN:   map[string]*target{},
+		alarms:         map[string]*alarm{},
+		alarmsByAction: map[string]map[string]*alarm{},
+		logGroups:      map[string]logGroup{},
+		quotas:         map[string]int{},
+		usage:          map[string]int{},
+		exhausted:      map[string]bool{},
 	}
 	r.models = newTable[*definition](r, kindModel)
 	r.configs = newTable[*definition](r, kindConfig)
 	r.endpoints = newTable[*endpoint](r, kindEndpoint)
+	r.components = newTable[*component](r, kindComponent)
+	r.groups = newTable[*packageGroup](r, kindGroup)
+	r.packages = newTable[*definition](r, kindPackage)
+	r.domains = newTable[*studioObject](r, kindDomain)
+	r.profiles = newTable[*studioObject](r, kindProfile)
+	r.spaces = newTable[*studioObject](r, kindSpace)
+	r.apps = newTable[*studioObject](r, kindApp)
 	return r
 }
 

@@ -48,7 +48,7 @@ func (r *Region) checkSuccession(e *endpoint, next *fleet) error {
 	case next.isServerless() && !e.serving.isServerless():
 		return invalid(`Cannot update the instance-based endpoint "%s" to a serverless endpoint configuration.`, e.name)
 	}
-	return nil
+	return r.checkScalingBlock(e, next)
 }
 
 // retainProperties carries live counts and weights over to the next fleet, as far as the call asks for it.
@@ -119,6 +119,9 @@ func (r *Region) rollOut(e *endpoint, f *fleet, deployment doc) {
 		doom = &outcome{statusInService, failure}
 	}
 	r.endpoints.after(r.durations.Update, e, func() {
+		if tripped := r.trippedAlarm(deployment, f.started); tripped != "" && doom == nil {
+			doom = &outcome{statusInService, tripped}
+		}
 		if doom == nil {
 			r.promote(e)
 			return

@@ -3,6 +3,7 @@ package simulator
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -28,7 +29,7 @@ type operation struct {
 
 // on declares an operation that requires its subject and any further members named.
 func on(run func(*Region, *request) (doc, error), subject string, required ...string) operation {
-	return operation{run, subject, append(required, subject)}
+	return operation{run, subject, slices.Concat([]string{subject}, required)}
 }
 
 // over declares an operation whose subject is optional.
@@ -39,11 +40,14 @@ func over(run func(*Region, *request) (doc, error), subject string, required ...
 // targetPrefixes and queryVersions tell the services apart: they all share one URL.
 var (
 	targetPrefixes = map[string]*service{
-		"SageMaker":     sageMaker,
-		"Logs_20140328": cloudWatchLogs,
+		"SageMaker":                     sageMaker,
+		"Logs_20140328":                 cloudWatchLogs,
+		"AnyScaleFrontendService":       autoScaling,
+		"GraniteServiceVersion20100801": cloudWatch,
 	}
 	queryVersions = map[string]*service{
 		"2011-06-15": securityTokens,
+		"2010-08-01": cloudWatch,
 	}
 )
 
@@ -62,6 +66,9 @@ func (q *request) decode(req *http.Request) error {
 	case len(path) == 3 && path[0] == "endpoints" && path[2] == "invocations":
 		q.service, q.Operation, q.protocol = sageMakerRuntime, "InvokeEndpoint", invokeProtocol{}
 		q.in = decodeInvocation(path[1], req.Header)
+	case len(path) == 4 && path[0] == "service" && targetPrefixes[path[1]] == cloudWatch:
+		q.service, q.Operation, q.protocol = cloudWatch, path[3], cborProtocol{}
+		q.in, err = decodeCBOR(q.Body)
 	default:
 		var form url.Values
 		form, err = url.ParseQuery(string(q.Body))

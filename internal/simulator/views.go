@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -62,8 +63,102 @@ func (r *Region) Endpoint(name string) (EndpointView, bool) {
 }
 
 // Tags returns a copy of an object's tags, or nil if it does not exist. The kind and the name are
-// the two parts of the ARN's resource, such as "endpoint-config" and "blue".
+// the two parts of the ARN's resource, such as "endpoint-config" and "blue". The kinds "alarm" and
+// "scalable-target" take an alarm's name and a resource ID.
 func (r *Region) Tags(kind, name string) map[string]string {
 	defer r.enter()()
+	if a, ok := r.alarms[name]; ok && kind == "alarm" {
+		return maps.Clone(a.tags)
+	}
+	if found := r.targetsOf([]string{name}, ""); len(found) > 0 && kind == "scalable-target" {
+		return maps.Clone(found[0].tags)
+	}
 	return maps.Clone(r.tags[strings.ToLower(r.arn(kind, name))])
+}
+
+// ComponentView is what an inference component really serves.
+type ComponentView struct {
+	Status, Endpoint, Model, Image, ModelDataURL, FailureReason string
+	Environment                                                 map[string]string
+	// Copies are the running copies; an adapter's are those of its base.
+	Copies int
+	// Rollouts counts the updates with a specification, failed ones too.
+	Rollouts int
+}
+
+// Components returns the names of the inference components, sorted.
+func (r *Region) Components() []string {
+	defer r.enter()()
+	return r.components.names()
+}
+
+// Component returns what an inference component serves, and whether it exists.
+func (r *Region) Component(name string) (ComponentView, bool) {
+	defer r.enter()()
+	c, ok := r.components.get(name)
+	if !ok {
+		return ComponentView{}, false
+	}
+	container := c.release.primary()
+	return ComponentView{
+		Status: c.status, FailureReason: c.reason, Endpoint: c.endpoint.name, Model: c.release.model,
+		Image: container.str("Image"), ModelDataURL: artifactOf(container), Environment: container.strMap("Environment"),
+		Copies: c.carrier().copies, Rollouts: c.rollouts,
+	}, true
+}
+
+// Alarms returns the names of the alarms, sorted, those of target-tracking policies included.
+func (r *Region) Alarms() []string {
+	defer r.enter()()
+	return slices.Sorted(maps.Keys(r.alarms))
+}
+
+// AlarmActions returns the ARNs that an alarm acts on when it goes off.
+func (r *Region) AlarmActions(name string) []string {
+	defer r.enter()()
+	if a, ok := r.alarms[name]; ok {
+		return a.body.strs("AlarmActions")
+	}
+	return nil
+}
+
+// ScalableTargets returns the resource IDs of the scalable targets, sorted.
+func (r *Region) ScalableTargets() []string {
+	defer r.enter()()
+	resources := make([]string, 0, len(r.targets))
+	for id := range r.targets {
+		resources = append(resources, id.resource)
+	}
+	slices.Sort(resources)
+	return resources
+}
+
+// TargetView is a scalable target.
+type TargetView struct {
+	ARN, Dimension string
+	Min, Max       int
+	Tags           map[string]string
+	// Policies maps the names of its policies to their ARNs.
+	Policies map[string]string
+	// ScheduledActions are names, sorted.
+	ScheduledActions []string
+}
+
+// ScalableTarget returns the target with a resource ID such as "endpoint/e/variant/v", and whether it exists.
+func (r *Region) ScalableTarget(resourceID string) (TargetView, bool) {
+	defer r.enter()()
+	found := r.targetsOf([]string{resourceID}, "")
+	if len(found) == 0 {
+		return TargetView{}, false
+	}
+	t := found[0]
+	view := TargetView{
+		ARN: t.body.str("ScalableTargetARN"), Dimension: t.dimension,
+		Min: t.body.integer("MinCapacity"), Max: t.body.integer("MaxCapacity"),
+		Tags: maps.Clone(t.tags), Policies: map[string]string{}, ScheduledActions: slices.Sorted(maps.Keys(t.actions)),
+	}
+	for name, policy := range t.policies {
+		view.Policies[name] = policy.str("PolicyARN")
+	}
+	return view, true
 }

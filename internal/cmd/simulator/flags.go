@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+type settings struct {
+	address string
+	options simulator.Options
+	denied  []string
+}
+
+func parseFlags(args []string, usage io.Writer) (settings, error) {
+	s := settings{options: simulator.Options{DiscardCalls: true}}
+	o, d := &s.options, &s.options.Durations
+	flags := flag.NewFlagSet("simulator", flag.ContinueOnError)
+	flags.SetOutput(usage)
+	flags.StringVar(&s.address, "addr", "127.0.0.1:4577", "loopback `address` to listen on; port 0 picks a free one")
+	flags.DurationVar(&d.Create, "create", time.Second, "time that a create takes")
+	flags.DurationVar(&d.Update, "update", time.Second, "time that an update takes")
+	flags.DurationVar(&d.Rollback, "rollback", time.Second, "time that a rollback takes")
+	flags.DurationVar(&d.Scale, "scale", time.Second, "time that a change of capacity takes")
+	flags.DurationVar(&d.Delete, "delete", time.Second, "time that a delete takes")
+	flags.DurationVar(&o.Latency, "latency", 0, "time added to every call")
+	flags.Float64Var(&o.RateLimit, "rate-limit", 0, "`calls` a second per operation and region; 0 is no limit")
+	flags.IntVar(&o.Burst, "burst", 0, "`calls` allowed at once under the rate limit; 0 is one second's worth")
+	flags.Func("quirks", "comma-separated `names` of unconfirmed behaviours to flip, or \"all\":\n"+strings.Join(quirkNames(), "\n"),
+		func(list string) error { return setQuirks(&o.Quirks, list) })
+	flags.Func("deny", "comma-separated IAM `actions` to deny, such as sagemaker:ListEndpoints,logs:*", func(list string) error {
+		for action := range strings.SplitSeq(list, ",") {
+			if !strings.Contains(action, ":") {
+				return fmt.Errorf("%q is not of the form service:Action", action)
+			}
+			s.denied = append(s.denied, strings.TrimSpace(action))
+		}
+		return nil
+	})
+	if err := flags.Parse(args); err != nil {
+		return s, err
+	}
+	if flags.NArg() > 0 {
+		return s, fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	if min(d.Create, d.Update, d.Rollback, d.Scale, d.Delete, o.Latency) < 0 || o.RateLimit < 0 || o.Burst < 0 {
+		return s, errors.New("times and rates cannot be negative")
+	}
+	return s, nil
+}
+
+func quirkNames() []string {
+	var names []string
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[simulator.Quirks]()) {
+		names = append(names, field.Name)
+	}
+	return names
+}
+
+func setQuirks(quirks *simulator.Quirks, list string) error {
+	for name := range strings.SplitSeq(list, ",") {
+		if name = strings.TrimSpace(name); name == "all" {
+			*quirks = simulator.AllQuirks()
+			continue
+		}
+		field := reflect.ValueOf(quirks).Elem().FieldByNameFunc(func(field string) bool { return strings.EqualFold(field, name) })
+		if !field.IsValid() {
+			return fmt.Errorf("there is no quirk %q", name)
+		}
+		field.SetBool(true)
+	}
+	return nil
+}

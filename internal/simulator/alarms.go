@@ -1,0 +1,217 @@
+package simulator
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+const stateAlarm = "ALARM"
+
+var cloudWatch = &service{
+	name:    "cloudwatch",
+	invalid: "ValidationError", throttled: "Throttling", denied: "AccessDenied",
+	operations: map[string]operation{
+		"PutMetricAlarm":      on((*Region).putMetricAlarm, "AlarmName"),
+		"DescribeAlarms":      over((*Region).describeAlarms, "AlarmNames"),
+		"DeleteAlarms":        on((*Region).deleteAlarms, "AlarmNames"),
+		"SetAlarmState":       on((*Region).setAlarmState, "AlarmName", "StateValue", "StateReason"),
+		"TagResource":         on((*Region).tagAlarm, "ResourceARN", "Tags"),
+		"UntagResource":       on((*Region).untagAlarm, "ResourceARN", "TagKeys"),
+		"ListTagsForResource": on((*Region).listAlarmTags, "ResourceARN"),
+	},
+	rules: rules{
+		"AlarmName":         between(1, 255),
+		"AlarmNames":        between(0, 100),
+		"AlarmNamePrefix":   between(1, 255),
+		"ActionPrefix":      between(1, 1024),
+		"AlarmActions":      between(0, 5),
+		"OKActions":         between(0, 5),
+		"Dimensions":        between(0, 30).needing("Name", "Value"),
+		"MetricName":        between(1, 255),
+		"Namespace":         between(1, 255),
+		"Period":            atLeast(1),
+		"EvaluationPeriods": atLeast(1),
+		"DatapointsToAlarm": atLeast(1),
+		"MaxRecords":        between(1, 100),
+		"Statistic":         oneOf("SampleCount", "Average", "Sum", "Minimum", "Maximum"),
+		"StateValue":        oneOf("OK", stateAlarm, "INSUFFICIENT_DATA"),
+		"Tags":              between(0, maxTags).needing("Key", "Value"),
+	},
+}
+
+// alarm is a metric alarm. No metric feeds it: only SetAlarmState moves it.
+type alarm struct {
+	body doc
+	tags tagSet
+	// calmed is when it last left ALARM.
+	calmed stamp
+}
+
+func (a *alarm) name() string { return a.body.str("AlarmName") }
+
+func (a *alarm) actions() []string {
+	return slices.Concat(a.body.strs("AlarmActions"), a.body.strs("OKActions"), a.body.strs("InsufficientDataActions"))
+}
+
+// link names the alarm in a scaling policy.
+func (a *alarm) link() doc { return doc{"AlarmName": a.name(), "AlarmARN": a.body.str("AlarmArn")} }
+
+func (r *Region) putMetricAlarm(q *request) (doc, error) {
+	single, math := q.in.has("MetricName"), len(q.in.docs("Metrics")) > 0
+	switch {
+	case q.in.has("EvaluationCriteria"):
+	case single == math:
+		return nil, badRequest("ValidationError", "Exactly one of MetricName and Metrics must be specified.")
+	case !q.in.has("ComparisonOperator") || !q.in.has("EvaluationPeriods"):
+		return nil, badRequest("ValidationError", "An alarm needs a ComparisonOperator and EvaluationPeriods.")
+	case single && (!q.in.has("Namespace") || !q.in.has("Period") || q.in.has("Statistic") == q.in.has("ExtendedStatistic")):
+		return nil, badRequest("ValidationError", "An alarm on a metric needs a Namespace, a Period, and one of Statistic and ExtendedStatistic.")
+	case math && (q.in.has("Namespace") || q.in.has("Period") || q.in.has("Statistic") || len(q.in.docs("Dimensions")) > 0):
+		return nil, badRequest("ValidationError", "An alarm with Metrics cannot have a Namespace, Period, Statistic or Dimensions.")
+	}
+	r.putAlarm(q.in)
+	return doc{}, nil
+}
+
+// putAlarm replaces an alarm's configuration. Its state and tags stay.
+func (r *Region) putAlarm(in doc) *alarm {
+	name, now := in.str("AlarmName"), r.now()
+	a, ok := r.alarms[name]
+	if !ok {
+		a = &alarm{tags: tagsOf(in), body: alarmState("INSUFFICIENT_DATA", "Unchecked: Initial alarm creation", now)}
+	}
+	r.removeAlarm(name)
+	a.body = doc{
+		"AlarmArn": r.serviceARN("cloudwatch", "alarm:"+name), "AlarmConfigurationUpdatedTimestamp": now, "ActionsEnabled": true,
+		"AlarmActions": []any{}, "OKActions": []any{}, "InsufficientDataActions": []any{}, "Dimensions": []any{},
+	}.with(in.without("Tags")).with(a.body.pick("StateValue", "StateReason", "StateUpdatedTimestamp"))
+	r.alarms[name] = a
+	for _, action := range a.actions() {
+		if r.alarmsByAction[action] == nil {
+			r.alarmsByAction[action] = map[string]*alarm{}
+		}
+		r.alarmsByAction[action][name] = a
+	}
+	return a
+}
+
+func alarmState(value, reason string, at stamp) doc {
+	return doc{"StateValue": value, "StateReason": reason, "StateUpdatedTimestamp": at}
+}
+
+func (r *Region) removeAlarm(name string) {
+	if a, ok := r.alarms[name]; ok {
+		for _, action := range a.actions() {
+			delete(r.alarmsByAction[action], name)
+		}
+		delete(r.alarms, name)
+	}
+}
+
+func (r *Region) alarmsActingOn(action string) []any {
+	links := []any{}
+	for _, name := range slices.Sorted(maps.Keys(r.alarmsByAction[action])) {
+		links = append(links, r.alarms[name].link())
+	}
+	return links
+}
+
+// deleteAlarms passes over names that do not exist.
+func (r *Region) deleteAlarms(q *request) (doc, error) {
+	for _, name := range q.in.strs("AlarmNames") {
+		r.removeAlarm(name)
+	}
+	return doc{}, nil
+}
+
+func (r *Region) describeAlarms(q *request) (doc, error) {
+	names, prefix, action := q.in.strs("AlarmNames"), q.in.str("AlarmNamePrefix"), q.in.str("ActionPrefix")
+	if len(names) > 0 && prefix != "" {
+		return nil, badRequest("ValidationError", "AlarmNames and AlarmNamePrefix cannot be used together.")
+	}
+	if len(names) == 0 {
+		names = slices.Collect(maps.Keys(r.alarms))
+	}
+	if types := q.in.strs("AlarmTypes"); len(types) > 0 && !slices.Contains(types, "MetricAlarm") {
+		names = nil
+	}
+	acts := func(arn string) bool { return strings.HasPrefix(arn, action) }
+	found := map[*alarm]bool{}
+	for _, name := range names {
+		a, ok := r.alarms[name]
+		if ok && strings.HasPrefix(name, prefix) && equalsIfSet(a.body.str("StateValue"), q.in.str("StateValue")) &&
+			(action == "" || slices.ContainsFunc(a.actions(), acts)) {
+			found[a] = true
+		}
+	}
+	p := pager{token: q.in.str("NextToken"), size: cmp.Or(q.in.integer("MaxRecords"), 50)}
+	return pageReply(p, "MetricAlarms", slices.Collect(maps.Keys(found)), (*alarm).name, func(a *alarm) doc { return a.body })
+}
+
+func (r *Region) setAlarmState(q *request) (doc, error) {
+	a, ok := r.alarms[q.Name]
+	if !ok {
+		return nil, &apiError{status: http.StatusNotFound, code: "ResourceNotFound", message: "The alarm " + q.Name + " does not exist."}
+	}
+	from, to, now := a.body.str("StateValue"), q.in.str("StateValue"), r.now()
+	a.body = a.body.with(alarmState(to, q.in.str("StateReason"), now))
+	if from == stateAlarm {
+		a.calmed = now
+	} else if to == stateAlarm && a.body.flag("ActionsEnabled") {
+		for _, action := range a.body.strs("AlarmActions") {
+			r.runStepPolicy(action)
+		}
+	}
+	return doc{}, nil
+}
+
+// trippedAlarm returns the reason for a rollback if one of a deployment's alarms has been in ALARM
+// at any time since it started.
+func (r *Region) trippedAlarm(deployment doc, started stamp) string {
+	for _, watched := range deployment.sub("AutoRollbackConfiguration").docs("Alarms") {
+		if a, ok := r.alarms[watched.str("AlarmName")]; ok && (a.body.str("StateValue") == stateAlarm || a.calmed > started) {
+			return "The deployment was rolled back because the alarm " + a.name() + " went off."
+		}
+	}
+	return ""
+}
+
+func (r *Region) findAlarmTags(arn string) (tagSet, error) {
+	name, isARN := strings.CutPrefix(arn, r.serviceARN("cloudwatch", "alarm:"))
+	a, ok := r.alarms[name]
+	if !isARN || !ok {
+		return nil, &apiError{status: http.StatusNotFound, code: "ResourceNotFoundException", message: "The resource " + arn + " does not exist."}
+	}
+	return a.tags, nil
+}
+
+func (r *Region) tagAlarm(q *request) (doc, error) {
+	tags, err := r.findAlarmTags(q.Name)
+	if err != nil {
+		return nil, err
+	}
+	if !tags.add(tagsOf(q.in)) {
+		return nil, badRequest("InvalidParameterValue", "An alarm cannot have more than %d tags.", maxTags)
+	}
+	return doc{}, nil
+}
+
+func (r *Region) untagAlarm(q *request) (doc, error) {
+	tags, err := r.findAlarmTags(q.Name)
+	if err != nil {
+		return nil, err
+	}
+	tags.drop(q.in.strs("TagKeys"))
+	return doc{}, nil
+}
+
+func (r *Region) listAlarmTags(q *request) (doc, error) {
+	tags, err := r.findAlarmTags(q.Name)
+	if err != nil {
+		return nil, err
+	}
+	return doc{"Tags": listOf(tags.pairs())}, nil
+}
