@@ -18,16 +18,6 @@ linters:
     - wastedassign
 
   settings:
-    errcheck:
-      exclude-functions:
-        - (io.Closer).Close
-        - (io.ReadCloser).Close
-        - (net.Listener).Close
-        - fmt.Fprint
-        - fmt.Fprintf
-        - fmt.Fprintln
-        - os.RemoveAll
-
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -86,6 +76,8 @@ linters:
               desc: a witness shares no code with what it checks
 
   exclusions:
+    presets:
+      - std-error-handling
     rules:
       # A test helper's parameter documents the call even while every caller passes the same value.
       - path: _test\.go
