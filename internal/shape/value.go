@@ -1,0 +1,231 @@
+package shape
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-cty/cty"
+)
+
+// Value is a Terraform value that remembers where it stands in its resource.
+// Its methods are safe on null, unknown and missing values: they return zeros.
+type Value struct {
+	raw  cty.Value
+	path cty.Path
+}
+
+// Wrap makes a Value of the root of a resource.
+func Wrap(v cty.Value) Value { return Value{raw: v} }
+
+// Raw returns the underlying value, or cty.NilVal for a missing one.
+func (v Value) Raw() cty.Value { return v.raw }
+
+// Path returns where the value stands.
+func (v Value) Path() cty.Path { return v.path }
+
+// Address spells the value's path as it is written in HCL.
+func (v Value) Address() string {
+	var b strings.Builder
+	for _, step := range v.path {
+		switch s := step.(type) {
+		case cty.GetAttrStep:
+			b.WriteString("." + s.Name)
+		case cty.IndexStep:
+			if s.Key.Type() == cty.String {
+				b.WriteString("[" + strconv.Quote(s.Key.AsString()) + "]")
+			} else {
+				b.WriteString("[" + literal(s.Key) + "]")
+			}
+		}
+	}
+	return strings.TrimPrefix(b.String(), ".")
+}
+
+// IsUnknown reports whether the value will only be known at apply.
+func (v Value) IsUnknown() bool { return v.raw != cty.NilVal && !v.raw.IsKnown() }
+
+// IsWhollyKnown reports whether nothing in the value is unknown.
+func (v Value) IsWhollyKnown() bool { return v.raw == cty.NilVal || v.raw.IsWhollyKnown() }
+
+// IsNull reports whether the value is null or missing.
+func (v Value) IsNull() bool { return v.raw == cty.NilVal || v.raw.IsNull() }
+
+func (v Value) present() bool { return !v.IsNull() && !v.IsUnknown() }
+
+// IsSet reports whether the value is known and neither null, "" nor an empty collection.
+func (v Value) IsSet() bool {
+	switch {
+	case !v.present():
+		return false
+	case v.raw.Type() == cty.String:
+		return v.raw.AsString() != ""
+	case v.raw.Type().IsCollectionType():
+		return v.raw.LengthInt() > 0
+	default:
+		return true
+	}
+}
+
+// IsUnset reports whether the value is known not to be set. An unknown value is
+// neither set nor unset, so rules written with the two skip it.
+func (v Value) IsUnset() bool { return !v.IsUnknown() && !v.IsSet() }
+
+// Get returns an attribute. On a block it looks inside the first element.
+func (v Value) Get(name string) Value {
+	if v.present() && v.raw.Type().IsListType() {
+		if v.raw.LengthInt() == 0 {
+			return Value{path: v.path.GetAttr(name)}
+		}
+		v = Value{raw: v.raw.Index(cty.Zero), path: v.path.Index(cty.Zero)}
+	}
+	child := Value{path: v.path.GetAttr(name)}
+	switch {
+	case v.IsUnknown():
+		child.raw = cty.DynamicVal
+	case v.present() && v.raw.Type().IsObjectType() && v.raw.Type().HasAttribute(name):
+		child.raw = v.raw.GetAttr(name)
+	}
+	return child
+}
+
+// Items returns the elements of a list or set. Those of a set share its path.
+func (v Value) Items() []Value {
+	if !v.present() || (!v.raw.Type().IsListType() && !v.raw.Type().IsSetType()) {
+		return nil
+	}
+	var items []Value
+	for i, raw := range v.raw.AsValueSlice() {
+		item := Value{raw: raw, path: v.path}
+		if v.raw.Type().IsListType() {
+			item.path = v.path.Index(cty.NumberIntVal(int64(i)))
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+// Entries returns the elements of a map that are not null.
+func (v Value) Entries() map[string]Value {
+	if !v.present() || !v.raw.Type().IsMapType() {
+		return nil
+	}
+	entries := map[string]Value{}
+	for k, raw := range v.raw.AsValueMap() {
+		if !raw.IsNull() {
+			entries[k] = Value{raw: raw, path: v.path.Index(cty.StringVal(k))}
+		}
+	}
+	return entries
+}
+
+func (v Value) is(t cty.Type) bool { return v.present() && v.raw.Type() == t }
+
+// Str returns a string.
+func (v Value) Str() string {
+	if !v.is(cty.String) {
+		return ""
+	}
+	return v.raw.AsString()
+}
+
+// Float returns a number.
+func (v Value) Float() float64 {
+	if !v.is(cty.Number) {
+		return 0
+	}
+	f, _ := v.raw.AsBigFloat().Float64()
+	return f
+}
+
+// Int returns a whole number.
+func (v Value) Int() int { return int(v.Float()) }
+
+// IntOr returns a whole number, or fallback where there is none.
+func (v Value) IntOr(fallback int) int {
+	if !v.IsSet() {
+		return fallback
+	}
+	return v.Int()
+}
+
+// Bool returns a boolean.
+func (v Value) Bool() bool { return v.is(cty.Bool) && v.raw.True() }
+
+// BoolOr returns a boolean, or fallback where there is none.
+func (v Value) BoolOr(fallback bool) bool {
+	if !v.IsSet() {
+		return fallback
+	}
+	return v.Bool()
+}
+
+// Strings returns the elements of a list or set of strings.
+func (v Value) Strings() []string {
+	var out []string
+	for _, item := range v.Items() {
+		if item.present() {
+			out = append(out, item.Str())
+		}
+	}
+	return out
+}
+
+// StringMap returns the known, non-null elements of a map of strings.
+func (v Value) StringMap() map[string]string {
+	out := map[string]string{}
+	for k, e := range v.Entries() {
+		if e.present() {
+			out[k] = e.Str()
+		}
+	}
+	return out
+}
+
+// With returns an object with one attribute changed or added.
+func (v Value) With(name string, to cty.Value) Value {
+	attrs := v.attributes()
+	attrs[name] = to
+	return Value{raw: cty.ObjectVal(attrs), path: v.path}
+}
+
+// WithEach returns an object with change applied to each element of one of its list blocks.
+func (v Value) WithEach(block string, change func(i int, item Value) Value) Value {
+	var items []cty.Value
+	for i, item := range v.Get(block).Items() {
+		items = append(items, change(i, item).raw)
+	}
+	if len(items) == 0 {
+		return v
+	}
+	return v.With(block, cty.ListVal(items))
+}
+
+func (v Value) attributes() map[string]cty.Value {
+	attrs := map[string]cty.Value{}
+	if v.present() {
+		maps.Copy(attrs, v.raw.AsValueMap())
+	}
+	return attrs
+}
+
+// MapVal converts a Go map to a Terraform map of strings.
+func MapVal(m map[string]string) cty.Value {
+	if len(m) == 0 {
+		return cty.MapValEmpty(cty.String)
+	}
+	values := make(map[string]cty.Value, len(m))
+	for k, s := range m {
+		values[k] = cty.StringVal(s)
+	}
+	return cty.MapVal(values)
+}
+
+// ListVal converts a Go slice to a Terraform list of strings.
+func ListVal(list []string) cty.Value {
+	values := make([]cty.Value, len(list))
+	for i, s := range list {
+		values[i] = cty.StringVal(s)
+	}
+	return List("", "").collect(values)
+}
