@@ -94,7 +94,7 @@ func checkDomainUpdate(old, sent, next doc) error {
 		return invalid("VpcId and Subnet IDs are required for updating domains to VpcOnly mode.")
 	case sent.has("AppNetworkAccessType") && hasRStudio(next):
 		return invalid("AppNetworkAccessType cannot be updated on a domain with an RStudio execution role.")
-	case sent.has("VpcId") && (old.has("VpcId") || !next.sub("DomainSettings").has("UnifiedStudioSettings")):
+	case next.str("VpcId") != old.str("VpcId") && (old.has("VpcId") || !next.sub("DomainSettings").has("UnifiedStudioSettings")):
 		return invalid("VpcId can only be added to a Unified Studio domain that has none.")
 	case sent.str("HomeEfsFileSystemCreation") == "Disabled" && old.has("HomeEfsFileSystemId"):
 		return invalid("HomeEfsFileSystemCreation cannot go from Enabled to Disabled.")
