@@ -29,7 +29,7 @@ func paginate[T any](p pager, items []T, key func(T) string) (page []T, next str
 	previous, cursor := afterItems, ""
 	if p.token != "" {
 		raw, err := base64.RawURLEncoding.DecodeString(p.token)
-		if err != nil || len(raw) == 0 || !strings.Contains(afterItems+afterEmpty, string(raw[:1])) {
+		if err != nil || len(raw) == 0 || (raw[0] != afterItems[0] && raw[0] != afterEmpty[0]) {
 			return nil, "", invalid("The pagination token is not valid.")
 		}
 		previous, cursor = string(raw[:1]), string(raw[1:])

@@ -47,7 +47,7 @@ func roleFailure(settings doc) string {
 }
 
 // beginCreate stores a Pending object that ends InService, or Failed if a failure is given.
-func beginCreate(t *table[*studioObject], name string, body, in doc, failure string) *studioObject {
+func beginCreate(t *table[*studioObject], name string, body, in doc, failure string) {
 	o := &studioObject{header: header{status: statusPending}, body: body}
 	t.add(name, o, tagsOf(in))
 	t.after(t.region.durations.Create, o, func() {
@@ -56,7 +56,6 @@ func beginCreate(t *table[*studioObject], name string, body, in doc, failure str
 			o.status = statusFailed
 		}
 	})
-	return o
 }
 
 // beginUpdate gives an object a new body, which shows once the update has succeeded.
