@@ -29,7 +29,7 @@ linters:
         shipped-code:
           files:
             - ${base-path}/main.go
-            - "**/internal/{provider,hosting,studio,shape,wait,apierr,awsclient}/*.go"
+            - "**/internal/{provider,hosting,studio,shape,object,notice,wait,apierr,awsclient}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator
@@ -55,7 +55,7 @@ linters:
               desc: hosting and studio work on the AWS SDK's types
         foundations:
           files:
-            - "**/internal/{shape,wait,apierr,awsclient}/*.go"
+            - "**/internal/{shape,object,notice,wait,apierr,awsclient}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider
