@@ -29,7 +29,7 @@ LOCAL := env -u SAGEMAKER_ACC_REAL_AWS -u INTEROP_AWS_MIRROR -u INTEROP_AWS5_MIR
 # $(call use-cli,COMMAND) makes tests use the CLI whose path COMMAND prints.
 # terraform-plugin-testing assumes Terraform's registry host unless told otherwise.
 use-cli = TF_ACC_TERRAFORM_PATH=$$($(1)); export TF_ACC_TERRAFORM_PATH; \
-	if [[ $$("$$TF_ACC_TERRAFORM_PATH" version) == OpenTofu* ]]; then \
+	if [[ $$("$$TF_ACC_TERRAFORM_PATH" version 2>/dev/null) == *"OpenTofu v"* ]]; then \
 		export TF_ACC_PROVIDER_HOST=registry.opentofu.org TF_ACC_PROVIDER_NAMESPACE=$${TF_ACC_PROVIDER_NAMESPACE:-hashicorp}; \
 	fi; echo "Using $$TF_ACC_TERRAFORM_PATH"
 FIND_CLI := go run ./internal/cmd/findcli

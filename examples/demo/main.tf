@@ -45,6 +45,7 @@ resource "sagemaker_endpoint_configuration" "demo" {
 resource "sagemaker_endpoint" "demo" {
   name_prefix          = "demo-"
   endpoint_config_name = sagemaker_endpoint_configuration.demo.name
+  failure_log_lines    = 7
 }
 
 output "endpoint_name" {
