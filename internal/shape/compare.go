@@ -81,6 +81,8 @@ func (f Field) exact(planned, config Value) cty.Value {
 	switch {
 	case f.output, f.filled && config.IsUnset():
 		return planned.raw
+	case config.IsUnknown(), f.kind == kindStringMap:
+		return config.raw // the SDK drops null entries, and overlooks new ones that are ""
 	case f.kind == kindBlockList && planned.IsSet() && len(planned.Items()) == len(config.Items()):
 		items, configured := []cty.Value{}, config.Items()
 		for i, item := range planned.Items() {

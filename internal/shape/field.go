@@ -173,6 +173,9 @@ func (f Field) IsBlock() bool { return f.kind == kindBlockList || f.kind == kind
 // IsOutput reports whether the field is read-only.
 func (f Field) IsOutput() bool { return f.output }
 
+// IsReplacing reports whether a change of the field replaces the resource.
+func (f Field) IsReplacing() bool { return f.replaces }
+
 // IsLocal reports whether the field was marked Local.
 func (f Field) IsLocal() bool { return f.local }
 

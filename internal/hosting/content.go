@@ -1,0 +1,139 @@
+package hosting
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+)
+
+// Content is all that decides what an endpoint serves: a configuration and its models.
+type Content struct {
+	Config  *Spec // nil if it is missing
+	Models  []*Spec
+	Missing []Ref
+}
+
+// Content reads a configuration and its models, each at most once per run.
+func (s *Service) Content(ctx context.Context, config string) (Content, error) {
+	return s.content(ctx, config, thisRun)
+}
+
+func (s *Service) content(ctx context.Context, config string, maxAge time.Duration) (Content, error) {
+	spec, err := s.spec(ctx, ConfigRef(config), maxAge)
+	if err != nil {
+		return Content{Missing: []Ref{ConfigRef(config)}}, apierr.IgnoreMissing(err, apierr.EndpointConfig)
+	}
+	c, err := s.modelContent(ctx, spec.models(), maxAge)
+	c.Config = spec
+	return c, err
+}
+
+func (s *Service) modelContent(ctx context.Context, models []Ref, maxAge time.Duration) (Content, error) {
+	var c Content
+	for _, ref := range models {
+		switch model, err := s.spec(ctx, ref, maxAge); {
+		case apierr.Missing(err, apierr.Model):
+			c.Missing = append(c.Missing, ref)
+		case err != nil:
+			return c, err
+		default:
+			c.Models = append(c.Models, model)
+		}
+	}
+	return c, nil
+}
+
+// unreadable is the revision of content with a part missing. It equals no other.
+const unreadable = "unreadable"
+
+// Revision is a hash of the content alone: objects of other names that hold the
+// same have the same revision.
+func (c Content) Revision() string {
+	if len(c.Missing) > 0 {
+		return unreadable
+	}
+	hashed := func(name *string) *string {
+		if model := c.Model(aws.ToString(name)); model != nil {
+			return new(model.leaves().Hash())
+		}
+		return name
+	}
+	return c.Config.editVariants(func(v *types.ProductionVariant) {
+		v.ModelName = hashed(v.ModelName)
+		for i := range v.InstancePools {
+			v.InstancePools[i].ModelNameOverride = hashed(v.InstancePools[i].ModelNameOverride)
+		}
+	}).leaves().Hash()
+}
+
+// Model returns the model of that name, or nil.
+func (c Content) Model(name string) *Spec {
+	if i := slices.IndexFunc(c.Models, func(m *Spec) bool { return m.Ref().folded() == ModelRef(name).folded() }); i >= 0 {
+		return c.Models[i]
+	}
+	return nil
+}
+
+// refs names every part, the missing ones too.
+func (c Content) refs() []Ref {
+	refs := slices.Clone(c.Missing)
+	if c.Config != nil {
+		refs = append(refs, c.Config.Ref())
+	}
+	for _, m := range c.Models {
+		refs = append(refs, m.Ref())
+	}
+	return refs
+}
+
+// environments returns the environment of every container.
+func (c Content) environments() []map[string]string {
+	var all []map[string]string
+	for _, m := range c.Models {
+		if m.Model.PrimaryContainer != nil {
+			all = append(all, m.Model.PrimaryContainer.Environment)
+		}
+		for _, container := range m.Model.Containers {
+			all = append(all, container.Environment)
+		}
+	}
+	return all
+}
+
+// Outdated reports whether an endpoint that deployed the given revision of a
+// configuration may need a rollout: the content differs now, or this run is
+// about to create part of it. What is missing for good cannot be rolled out.
+func (s *Service) Outdated(ctx context.Context, config, revision string) (bool, error) {
+	if s.isExpected(ConfigRef(config)) {
+		return true, nil
+	}
+	c, err := s.Content(ctx, config)
+	if err != nil {
+		return false, s.forgoContent(ctx, err)
+	}
+	return slices.ContainsFunc(c.refs(), s.isExpected) || (len(c.Missing) == 0 && revision != "" && c.Revision() != revision), nil
+}
+
+// Upcoming returns the content that a configuration will have when this run
+// reaches its endpoints, as far as that is known: it leaves out what is yet to be created.
+func (s *Service) Upcoming(ctx context.Context, config string) (Content, error) {
+	if s.isExpected(ConfigRef(config)) {
+		return Content{}, nil
+	}
+	c, err := s.Content(ctx, config)
+	c.Models = slices.DeleteFunc(c.Models, func(m *Spec) bool { return s.isExpected(m.Ref()) })
+	return c, s.forgoContent(ctx, err)
+}
+
+// forgoContent lets an endpoint work for a role that may not read its configuration or models.
+func (s *Service) forgoContent(ctx context.Context, err error) error {
+	if s.aws.Forgo(ctx, err, "a model or configuration that is replaced under the same name may not reach the endpoint") {
+		return nil
+	}
+	return err
+}

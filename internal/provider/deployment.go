@@ -1,0 +1,223 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+)
+
+const (
+	defaultVariantName = "AllTraffic"
+	defaultShadowName  = "Shadow"
+)
+
+// deploymentVariantFields merges a variant, its model and that model's only container.
+func deploymentVariantFields(defaultName string) shape.Fields {
+	one := cty.NumberIntVal(1)
+	return slices.Concat(shape.Fields{
+		nameField("name", "The variant's name.").API("VariantName").Default(cty.StringVal(defaultName)),
+		shape.Int("instance_count", "The instances to run. An edit applies in place. While an autoscaler owns the count, the live count is not drift.").
+			API("InitialInstanceCount").AtLeast(1).Default(one),
+		shape.Float("weight", weightDoc+" An edit applies in place.").API("InitialVariantWeight").AtLeast(0).Default(one),
+		shape.String("execution_role_arn", "A role for this variant's model, in place of the deployment's.").ARN(),
+		shape.Bool("inference_components", "Run no model, and host `sagemaker_inference_component` resources instead."),
+	}, containerFields(), pipelineFields(), fleetFields())
+}
+
+// deploymentSpecFields are the arguments that the children are made from.
+func deploymentSpecFields() shape.Fields {
+	return slices.Concat(shape.Fields{
+		shape.Blocks("variant", "A model and what it runs on. Set `image` or `model_package_name` for one container, or `container` blocks for several.",
+			deploymentVariantFields(defaultVariantName)...).API("ProductionVariants").Required().Items(1, 10),
+		shape.Block("shadow_variant", "A variant that gets a copy of the traffic; callers never see its replies.",
+			deploymentVariantFields(defaultShadowName)...).API("ShadowProductionVariants"),
+	}, accessFields(modelRoleDoc).Each(requireRole), inferenceFields()).Each(shape.Field.Unfilled)
+}
+
+var (
+	deploymentVariants = []string{"variant", "shadow_variant"}
+	deploymentAccess   = []string{"execution_role_arn", "enable_network_isolation", "vpc_config"}
+)
+
+func deploymentResource() *resource {
+	return &resource{
+		name: "deployment",
+		doc: "An endpoint together with its configuration and models. A rollout creates the new beside the old, switches, verifies, and only then deletes the old. " +
+			"Weights, instance counts and serverless concurrency change in place.",
+		fields: func() shape.Fields {
+			return slices.Concat(shape.Fields{
+				nameField("name", "The endpoint's name. The models and configurations are named after it.").Required().Replaces().Unmapped(),
+				shape.Map("model_names", "The model that each variant serves, by the variant's name.").Output(),
+			}, deploymentSpecFields(), rolloutFields(), liveFields(), progressFields())
+		},
+		timeouts: fleetTimeouts,
+		identity: byName("endpoint"),
+		rules:    deploymentRules,
+		plan:     planDeployment,
+		create:   createDeployment,
+		read:     readDeployment,
+		update:   updateDeployment,
+		delete: func(ctx context.Context, op *operation) error {
+			return op.removeEndpoint(ctx, deploymentTarget(op.state))
+		},
+	}
+}
+
+func deploymentTarget(v shape.Value) hosting.Target {
+	return hosting.Target{Name: v.Get("name").Str(), Owned: true}
+}
+
+func deploymentRules(r *shape.Report, config shape.Value) {
+	rolloutRules(r, config)
+	variantRules(r, config.Get("variant"), config.Get("shadow_variant"), "instance_count")
+	if config.Get("async_inference_config").IsSet() && config.Get("smoke_test").IsSet() {
+		r.Fail(config.Get("smoke_test"), "cannot work: an asynchronous endpoint does not answer requests directly")
+	}
+	seen := map[string]bool{}
+	for i, fallback := range []string{defaultVariantName, defaultShadowName} {
+		for _, v := range config.Get(deploymentVariants[i]).Items() {
+			deploymentVariantRules(r, v)
+			if name := v.Get("name"); !name.IsUnknown() {
+				if effective := cmp.Or(name.Str(), fallback); seen[effective] {
+					r.Fail(name, "is a duplicate: another variant is also named %q", effective)
+				} else {
+					seen[effective] = true
+				}
+			}
+		}
+	}
+}
+
+func deploymentVariantRules(r *shape.Report, v shape.Value) {
+	containers, hosts := v.Get("container"), v.Get("inference_components")
+	containerRules(r, containers.Items())
+	containerRules(r, []shape.Value{v})
+	if hosts.Bool() {
+		r.Exclusive(hosts, containers)
+	}
+	if !containers.IsSet() && !hosts.Bool() {
+		if containers.IsUnset() && !hosts.IsUnknown() && v.Get("image").IsUnset() && v.Get("model_package_name").IsUnset() {
+			r.Fail(v.Get("image"), "must be set, unless the variant has model_package_name, container blocks or inference_components = true")
+		}
+		return
+	}
+	for _, f := range containerFields() {
+		if own := v.Get(f.Name()); own.IsSet() && own.Str() != string(types.ContainerModeSingleModel) {
+			r.Fail(own, "is for a variant with one container of its own, not for one with container blocks or inference components")
+		}
+	}
+}
+
+func planDeployment(ctx context.Context, p *plan) error {
+	p.replaceIfStatus(string(types.EndpointStatusFailed), statusDeleted)
+	arguments := append(fieldNames(deploymentSpecFields()), "triggers", "name")
+	known := !slices.ContainsFunc(arguments, func(name string) bool { return !p.exact.Get(name).IsWhollyKnown() })
+	var generation hosting.Content
+	if known {
+		var err error
+		if generation, err = expandGeneration(p.fields, p.exact); err != nil {
+			return err
+		}
+		if err := checkSmokeTests(p.planned.Get("smoke_test"), generation); err != nil {
+			return err
+		}
+	}
+	if !p.updating() {
+		return nil
+	}
+	serving := p.memory.Serving
+	intact, err := p.hosting.Intact(ctx, serving)
+	switch {
+	case err != nil:
+		return err
+	case !known || !intact || generation.Config.Ref().Name != serving.Revision || p.prior.Get("pending_rollout").IsSet() || dropsProvisioned(p):
+		for _, name := range arguments {
+			p.set(name, p.exact.Get(name).Raw())
+		}
+		p.planRollout()
+		p.unknown("model_names")
+	case p.changes(deploymentVariants...):
+		p.unknown(liveAttributes...)
+	}
+	return nil
+}
+
+// dropsProvisioned reports whether provisioned concurrency is taken away, which needs a new fleet.
+func dropsProvisioned(p *plan) bool {
+	provisioned := func(v shape.Value) shape.Value {
+		return v.Get("variant").Get("serverless_config").Get("provisioned_concurrency")
+	}
+	return provisioned(p.prior).IsSet() && !provisioned(p.planned).IsSet()
+}
+
+func fieldNames(fields shape.Fields) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name()
+	}
+	return names
+}
+
+func (op *operation) deploymentRollout() (hosting.Rollout, error) {
+	r, err := op.rollout(deploymentTarget(op.planned))
+	if err == nil {
+		r.Generation, err = expandGeneration(op.fields, op.planned)
+	}
+	return r, err
+}
+
+func createDeployment(ctx context.Context, op *operation) error {
+	r, err := op.deploymentRollout()
+	if err != nil {
+		return err
+	}
+	op.set("model_names", shape.MapVal(r.Generation.ModelNames()))
+	return op.launchEndpoint(ctx, r)
+}
+
+func readDeployment(ctx context.Context, op *operation) error {
+	e, err := op.observeEndpoint(ctx, deploymentTarget(op.state))
+	if err != nil || e == nil {
+		return err
+	}
+	deployed, err := op.hosting.Content(ctx, op.memory.Serving.Config)
+	if err != nil {
+		return err
+	}
+	if deployed.Config != nil {
+		op.set("model_names", shape.MapVal(deployed.ModelNames()))
+	}
+	if op.importing() {
+		if err := importGeneration(op, deployed); err != nil {
+			return err
+		}
+	}
+	return readCapacities(ctx, op, e)
+}
+
+func updateDeployment(ctx context.Context, op *operation) error {
+	if before, after := op.tagChange(); op.changes("tags_all") {
+		if err := op.hosting.RetagChildren(ctx, op.id(), op.memory.Serving, before, after); err != nil {
+			return err
+		}
+	}
+	if err := updateTags(ctx, op); err != nil || !op.rollsOut() {
+		return err
+	}
+	r, err := op.deploymentRollout()
+	if err != nil {
+		return err
+	}
+	err = op.deployEndpoint(ctx, r)
+	if name := r.Generation.Config.Ref().Name; op.memory.Serving.Source == name && (err == nil || op.prior.Get("revision").Str() != name) {
+		op.commit(append(fieldNames(deploymentSpecFields()), "triggers")...)
+		op.set("model_names", shape.MapVal(r.Generation.ModelNames()))
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+)
+
+// This file holds what an endpoint and a deployment share: turning arguments
+// into a hosting.Rollout, and its progress into state.
+
+// statusDeleted keeps an object that was deleted by hand in state while it has
+// leftovers. Its replacement, or destroy, sweeps them.
+const statusDeleted = "Deleted"
+
+var liveAttributes = []string{"status", "failure_reason", "production_variants", "shadow_production_variants", "pending_rollout"}
+
+// planRollout makes the apply visit the endpoint, which may then find nothing to do.
+func (p *plan) planRollout() {
+	p.unknown(append(liveAttributes, "revision", "deployed_config_name")...)
+}
+
+// rollsOut reports whether the plan asked for the endpoint to be visited.
+func (op *operation) rollsOut() bool { return op.planned.Get("status").IsUnknown() }
+
+func hashTriggers(v shape.Value) string {
+	if triggers := v.Get("triggers").StringMap(); len(triggers) > 0 {
+		return object.Hash(triggers)
+	}
+	return ""
+}
+
+func (op *operation) rollout(target hosting.Target) (hosting.Rollout, error) {
+	r := hosting.Rollout{
+		Target: target, Triggers: hashTriggers(op.planned), Tags: op.wantedTags(),
+		PreserveScaling: op.planned.Get("preserve_autoscaling").BoolOr(true),
+		LogLines:        op.planned.Get("failure_log_lines").IntOr(defaultLogLines),
+	}
+	for _, block := range op.planned.Get("smoke_test").Items() {
+		test := hosting.SmokeTest{Attempts: block.Get("attempts").IntOr(defaultSmokeAttempts)}
+		if err := op.fields.Only("smoke_test")[0].Children().Without("body").Expand(block, &test.Request); err != nil {
+			return r, err
+		}
+		test.Request.Body = []byte(block.Get("body").Str())
+		test.Request.ContentType = cmp.Or(test.Request.ContentType, aws.String(defaultContentType))
+		if pattern := block.Get("response_pattern"); pattern.IsSet() {
+			var err error
+			if test.Expect, err = regexp.Compile(pattern.Str()); err != nil {
+				return r, fmt.Errorf("%s: %w", pattern.Address(), err)
+			}
+		}
+		r.SmokeTests = append(r.SmokeTests, test)
+	}
+	return r, op.expand(&r.Update)
+}
+
+// withProgress runs part of an endpoint's life, and records how far it got even if it fails.
+func (op *operation) withProgress(run func(*hosting.Progress) (*hosting.Endpoint, error)) error {
+	p := &hosting.Progress{Serving: hosting.Serving{Triggers: hashTriggers(op.prior)}}
+	// Without a revision, the state was last written by hashicorp/aws, and any memory is older still.
+	if op.prior.Get("revision").IsSet() && op.memory.Serving.Config != "" {
+		p.Serving, p.Created = op.memory.Serving, op.memory.Created
+	}
+	if pending := op.prior.Get("pending_rollout"); pending.IsSet() {
+		if err := json.Unmarshal([]byte(pending.Str()), &p.Pending); err != nil {
+			return fmt.Errorf("pending_rollout in state is damaged: %w", err)
+		}
+	}
+
+	e, err := run(p)
+
+	op.memory.Serving, op.memory.Created = p.Serving, p.Created
+	op.setString("revision", p.Serving.Revision)
+	op.setString("deployed_config_name", p.Serving.Config)
+	op.setString("pending_rollout", "")
+	if p.Pending != nil {
+		text, marshalErr := json.Marshal(p.Pending)
+		op.setString("pending_rollout", string(text))
+		err = cmp.Or(err, marshalErr)
+	}
+	if e != nil {
+		op.setLive(e)
+	}
+	return err
+}
+
+func (op *operation) setLive(e *hosting.Endpoint) {
+	op.setString("arn", aws.ToString(e.EndpointArn))
+	sorted := *e
+	byName := func(a, b types.ProductionVariantSummary) int {
+		return strings.Compare(aws.ToString(a.VariantName), aws.ToString(b.VariantName))
+	}
+	sorted.ProductionVariants = slices.SortedFunc(slices.Values(e.ProductionVariants), byName)
+	op.state = op.fields.Only(liveAttributes...).Flatten(&sorted, op.state)
+}
+
+// launchEndpoint creates the endpoint, and keeps in state whatever comes to exist.
+func (op *operation) launchEndpoint(ctx context.Context, r hosting.Rollout) error {
+	return op.withProgress(func(p *hosting.Progress) (*hosting.Endpoint, error) {
+		e, err := op.hosting.Launch(ctx, r, p)
+		if p.Serving.Config != "" {
+			op.setID(r.Name)
+		}
+		return e, err
+	})
+}
+
+// observeEndpoint refreshes what an endpoint and a deployment share. It returns nil if the endpoint is gone.
+func (op *operation) observeEndpoint(ctx context.Context, target hosting.Target) (*hosting.Endpoint, error) {
+	var seen hosting.Observation
+	err := op.withProgress(func(p *hosting.Progress) (_ *hosting.Endpoint, err error) {
+		seen, err = op.hosting.Observe(ctx, target, p)
+		return seen.Endpoint, err
+	})
+	switch e := seen.Endpoint; {
+	case err != nil:
+	case e == nil && seen.Leftovers:
+		op.setString("status", statusDeleted)
+	case e == nil:
+		op.gone()
+	default:
+		op.setTags(seen.Tags)
+		if op.importing() { // afterwards the policy is the user's word: AWS holds only the last one used
+			op.setID(aws.ToString(e.EndpointName))
+			op.setName(op.id())
+			op.state = op.fields.Only("deployment_config").Flatten(struct{ DeploymentConfig *types.DeploymentConfig }{e.LastDeploymentConfig}, op.state)
+		}
+	}
+	return seen.Endpoint, err
+}
+
+func (op *operation) deployEndpoint(ctx context.Context, r hosting.Rollout) error {
+	return op.withProgress(func(p *hosting.Progress) (*hosting.Endpoint, error) { return op.hosting.Deploy(ctx, r, p) })
+}
+
+func (op *operation) removeEndpoint(ctx context.Context, target hosting.Target) error {
+	removal := hosting.Removal{Target: target, WithComponents: op.state.Get("force_delete_components").Bool()}
+	return op.withProgress(func(p *hosting.Progress) (*hosting.Endpoint, error) { return nil, op.hosting.Remove(ctx, removal, p) })
+}
+
+// checkSmokeTests refuses at plan the tests that cannot pass against the content.
+func checkSmokeTests(tests shape.Value, c hosting.Content) error {
+	for _, test := range tests.Items() {
+		if !test.IsWhollyKnown() {
+			continue
+		}
+		if why := c.CannotAnswer(test.Get("target_variant").Str(), test.Get("target_model").IsSet()); why != "" {
+			return attributeErrorf("smoke_test", "Invalid "+test.Address(), "%s cannot work: %s.", test.Address(), why)
+		}
+	}
+	return nil
+}

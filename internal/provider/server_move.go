@@ -1,0 +1,96 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+)
+
+func (s *server) GetMetadata(ctx context.Context, req *tfprotov5.GetMetadataRequest) (*tfprotov5.GetMetadataResponse, error) {
+	resp, err := s.ProviderServer.GetMetadata(ctx, req)
+	if err == nil {
+		resp.ServerCapabilities.MoveResourceState = true
+	}
+	return resp, err
+}
+
+func (s *server) GetProviderSchema(ctx context.Context, req *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+	resp, err := s.ProviderServer.GetProviderSchema(ctx, req)
+	if err == nil {
+		resp.ServerCapabilities.MoveResourceState = true
+	}
+	return resp, err
+}
+
+// MoveResourceState serves moved blocks. The types that may be moved have the
+// same attributes, so a move is an upgrade, which drops those we do not know.
+func (s *server) MoveResourceState(ctx context.Context, req *tfprotov5.MoveResourceStateRequest) (*tfprotov5.MoveResourceStateResponse, error) {
+	resp := &tfprotov5.MoveResourceStateResponse{TargetPrivate: req.SourcePrivate}
+	diags := guard(ctx, "Moving the resource failed", func(ctx context.Context) error {
+		if err := s.checkMove(req); err != nil {
+			return err
+		}
+		upgraded, err := s.UpgradeResourceState(ctx, &tfprotov5.UpgradeResourceStateRequest{TypeName: req.TargetTypeName, RawState: req.SourceState})
+		if err == nil {
+			resp.TargetState, resp.Diagnostics = upgraded.UpgradedState, upgraded.Diagnostics
+		}
+		return err
+	})
+	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(diags)...)
+	return resp, nil
+}
+
+func (s *server) checkMove(req *tfprotov5.MoveResourceStateRequest) error {
+	const summary = "Unsupported move"
+	target, ok := s.resources[req.TargetTypeName]
+	if !ok || req.SourceState == nil {
+		return apierr.Problemf(summary, "nothing can be moved to %s", req.TargetTypeName)
+	}
+	source := req.SourceProviderAddress
+	known := strings.HasSuffix(source, "/hashicorp/aws") || strings.HasSuffix(source, "/sagemaker")
+	if !known || !slices.Contains(target.typeNames(), req.SourceTypeName) {
+		return apierr.Problemf(summary, "%s of %s cannot be moved to %s, which takes only %s of hashicorp/aws or of this provider. "+
+			"Use a removed block and an import block instead.", req.SourceTypeName, source, req.TargetTypeName, strings.Join(target.typeNames(), " or "))
+	}
+	if req.SourceSchemaVersion != 0 {
+		return apierr.Problemf(summary, "%s is stored in schema version %d, which is newer than this provider knows. "+
+			"Use a removed block and an import block instead.", req.SourceTypeName, req.SourceSchemaVersion)
+	}
+	return nil
+}
+
+// UpgradeResourceState gives state from hashicorp/aws 5.x the region that it
+// lacks, so that even a plan without a refresh finds it unchanged.
+func (s *server) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
+	if req.RawState != nil {
+		patched := *req
+		patched.RawState = &tfprotov5.RawState{JSON: withRegion(req.RawState.JSON), Flatmap: req.RawState.Flatmap}
+		req = &patched
+	}
+	return s.ProviderServer.UpgradeResourceState(ctx, req)
+}
+
+// withRegion leaves state that it cannot read to the SDK, which reports it.
+func withRegion(state []byte) []byte {
+	var head struct{ Region, ARN string }
+	if json.Unmarshal(state, &head) != nil || head.Region != "" {
+		return state
+	}
+	var attrs map[string]json.RawMessage
+	parsed, err := arn.Parse(head.ARN)
+	if err != nil || json.Unmarshal(state, &attrs) != nil {
+		return state
+	}
+	attrs["region"], _ = json.Marshal(parsed.Region)
+	patched, err := json.Marshal(attrs)
+	if err != nil {
+		return state
+	}
+	return patched
+}
