@@ -149,7 +149,7 @@ docs: schema ## Generate docs/ from the schemas, examples/ and internal/tools/te
 docs-check: schema ## Fail if docs/ is stale or not valid for the registry
 	@rm -rf .build/docs; $(call generate-docs,.build/docs)
 	@diff -ru docs .build/docs || { echo 'docs/ is stale: run `make docs`.' >&2; exit 1; }
-	@tool=$$($(GET) tfplugindocs); "$$tool" validate $(TFPLUGINDOCS_FLAGS) >/dev/null
+	@tool=$$($(GET) tfplugindocs); "$$tool" validate $(TFPLUGINDOCS_FLAGS) 2>&1 | sed '/\[DEBUG\]/d'
 	@echo 'docs/ is current and valid.'
 
 release-test: ## Build and sign a release, and install it from a local registry (needs gpg)
