@@ -1,0 +1,134 @@
+package acctest
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+// Equal requires two values to be equal; nil and empty are.
+func Equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// Attr returns an attribute from the state file, such as
+// Attr("sagemaker_endpoint.e", "production_variants.0.current_weight").
+// Anything but a string comes back as JSON, and null or absent as "".
+func (e *Env) Attr(address, path string) string {
+	e.T.Helper()
+	file, err := os.ReadFile(filepath.Join(e.Dir, "terraform.tfstate"))
+	e.Must(err)
+	var state struct {
+		Resources []struct {
+			Mode, Type, Name string
+			Instances        []struct{ Attributes json.RawMessage }
+		}
+	}
+	e.Must(json.Unmarshal(file, &state))
+	for _, r := range state.Resources {
+		if strings.TrimPrefix(r.Mode+"."+r.Type+"."+r.Name, "managed.") == address && len(r.Instances) > 0 {
+			return descend(r.Instances[0].Attributes, path)
+		}
+	}
+	return ""
+}
+
+func descend(value json.RawMessage, path string) string {
+	for step := range strings.SplitSeq(path, ".") {
+		var object map[string]json.RawMessage
+		var list []json.RawMessage
+		if i, err := strconv.Atoi(step); err == nil && json.Unmarshal(value, &list) == nil && i < len(list) {
+			value = list[i]
+		} else if json.Unmarshal(value, &object) == nil && object[step] != nil {
+			value = object[step]
+		} else {
+			return ""
+		}
+	}
+	var text string
+	if json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	compact, _ := json.Marshal(value)
+	return string(compact)
+}
+
+// Endpoint returns what an endpoint really serves. It must exist.
+func (e *Env) Endpoint(name string) simulator.EndpointView {
+	e.T.Helper()
+	view, ok := e.AWS.Endpoint(name)
+	if !ok {
+		e.T.Fatalf("there is no endpoint %q, only %v", name, e.AWS.Endpoints())
+	}
+	return view
+}
+
+// Serves requires an endpoint to be in service with these images, one per variant.
+func (e *Env) Serves(endpoint string, images ...string) {
+	e.T.Helper()
+	view := e.Endpoint(endpoint)
+	got := []string{view.Status}
+	for _, v := range view.Variants {
+		got = append(got, v.Image)
+	}
+	Equal(e.T, "endpoint "+endpoint, got, append([]string{"InService"}, images...))
+}
+
+// Holds requires the region to hold so many configurations and models.
+func (e *Env) Holds(configs, models int) {
+	e.T.Helper()
+	if c, m := e.AWS.Configs(), e.AWS.Models(); len(c) != configs || len(m) != models {
+		e.T.Fatalf("the region holds configurations %v and models %v, want %d and %d", c, m, configs, models)
+	}
+}
+
+// Writes returns the operations that have changed something since the simulator's calls were reset.
+func (e *Env) Writes() []string {
+	var writes []string
+	for _, c := range e.Sim.Calls() {
+		if c.IsWrite() {
+			writes = append(writes, c.Operation)
+		}
+	}
+	return writes
+}
+
+func (e *Env) awsConfig() aws.Config {
+	return aws.Config{Region: Region, BaseEndpoint: &e.Sim.URL, Credentials: credentials.NewStaticCredentialsProvider("by-hand", "dummy", "")}
+}
+
+// SageMaker returns a client for changes by hand.
+func (e *Env) SageMaker() *sagemaker.Client { return sagemaker.NewFromConfig(e.awsConfig()) }
+
+// Scaling returns a client for changes by hand.
+func (e *Env) Scaling() *applicationautoscaling.Client {
+	return applicationautoscaling.NewFromConfig(e.awsConfig())
+}
+
+// CloudWatch returns a client for changes by hand.
+func (e *Env) CloudWatch() *cloudwatch.Client { return cloudwatch.NewFromConfig(e.awsConfig()) }
+
+// Do makes one call of an SDK client, which must succeed, as in Do(e, e.SageMaker().DeleteModel, &input).
+func Do[In, Out, Option any](e *Env, call func(context.Context, *In, ...Option) (*Out, error), in *In) *Out {
+	e.T.Helper()
+	out, err := call(e.T.Context(), in)
+	e.Must(err)
+	return out
+}
