@@ -28,7 +28,9 @@ type Options struct {
 	Simulator simulator.Options
 	// Mirrors offer other providers; the test then declares its providers and runs init itself.
 	Mirrors []string
-	Env     []string
+	// Overrides offer other providers without init, as in tfcli.Options.
+	Overrides map[string]string
+	Env       []string
 }
 
 // Env is one working directory with one simulator. Its methods fail the test.
@@ -124,7 +126,7 @@ func newEnv(t *testing.T, sim *simulator.Server, o Options) *Env {
 	found := findTools(t)
 	workspace, err := tfcli.New(tfcli.Options{
 		CLI: found.cli, Dir: t.TempDir(), ProviderBinary: found.provider, EndpointURL: sim.URL,
-		Mirrors: o.Mirrors, DevOverride: len(o.Mirrors) == 0,
+		Mirrors: o.Mirrors, DevOverride: len(o.Mirrors) == 0, Overrides: o.Overrides,
 		// This saves making a key for each start of the provider.
 		Env: append([]string{"TF_DISABLE_PLUGIN_TLS=1"}, o.Env...),
 	})

@@ -41,6 +41,9 @@ func configureCLI(dir string, o Options) (string, error) {
 			config.WriteString("  dev_overrides {\n")
 			for _, host := range defaultHosts {
 				fmt.Fprintf(&config, "    %q = %q\n", host+"/"+Source(), filepath.Join(mirror, host, pkg))
+				for source, folder := range o.Overrides {
+					fmt.Fprintf(&config, "    %q = %q\n", host+"/"+source, folder)
+				}
 			}
 			config.WriteString("  }\n")
 		}

@@ -28,6 +28,9 @@ type Options struct {
 	// DevOverride makes the provider usable without init, at the price of a
 	// warning in the output of plan and apply.
 	DevOverride bool
+	// Overrides, with DevOverride, makes further providers usable without init or
+	// checksums. It maps a source address to the folder that holds the binary.
+	Overrides map[string]string
 	// Env holds NAME=value entries that override the workspace's environment.
 	Env []string
 }
