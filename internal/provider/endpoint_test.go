@@ -1,0 +1,209 @@
+package provider_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+func TestFailedCreateExplainsItselfAndIsReplaced(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	s := stack{image: broken, container: `environment = { API_TOKEN = "hunter2-secret", DB = "pg://u:sesame@db/x", WORKERS = "4" }`, endpoint: "failure_log_lines = 100"}
+	out := e.ApplyFails(s.hcl()).Says("Endpoint creation failed", "did not pass the ping health check",
+		"/aws/sagemaker/Endpoints/live", "ModuleNotFoundError", "API_TOKEN=***", "pg://u:***@db", "WORKERS=4")
+	_, failure, _ := strings.Cut(out.Text, "Error:") // the plan above it shows the environment
+	for _, hidden := range []string{"hunter2", "sesame", "\x1b"} {
+		if strings.Contains(failure, hidden) {
+			t.Errorf("the error shows %q:\n%s", hidden, failure)
+		}
+	}
+	acctest.Equal(t, "status", e.Attr(endpointAddress, "status"), "Failed")
+
+	s.endpoint = ""
+	e.ApplyFails(s.hcl()).Says("is tainted, so must be replaced", "Last 30 lines")
+	s.endpoint = "failure_log_lines = 0"
+	e.Sim.ResetCalls()
+	e.ApplyFails(s.hcl()).Says("/aws/sagemaker/Endpoints/live").Omits("ModuleNotFoundError")
+	acctest.Equal(t, "log reads", e.Sim.Count("DescribeLogStreams"), 0)
+
+	e.Apply(s.with(v1).hcl())
+	e.Serves("live", v1)
+	e.Holds(1, 1)
+	acctest.Equal(t, "live count", e.Attr(endpointAddress, "production_variants.0.current_instance_count"), "1")
+	if image := e.Attr(endpointAddress, "production_variants.0.deployed_images.0.resolved_image"); !strings.Contains(image, "@sha256:") {
+		t.Errorf("resolved_image is %q", image)
+	}
+}
+
+func TestEndpointChangedBehindOurBack(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	hcl := stack{}.hcl()
+	e.ApplyOnly(hcl)
+
+	for _, status := range []string{"OutOfService", "UpdateRollbackFailed"} {
+		e.AWS.SetStatus("live", status, "because")
+		e.PlanIsEmpty(hcl).Says("Warning: Endpoint is " + status)
+	}
+	e.AWS.SetStatus("live", "Failed", "patching failed")
+	e.ApplyOnly(hcl).Says("sagemaker_endpoint.e must be replaced")
+	e.Serves("live", v1)
+
+	acctest.Do(e, e.SageMaker().DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: aws.String("live")})
+	e.ApplyOnly(hcl).Says("sagemaker_endpoint.e will be created")
+
+	// With retired objects still waiting for it, even an endpoint that is gone is destroyed.
+	e.ApplyFails(stack{image: broken}.hcl())
+	acctest.Do(e, e.SageMaker().DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: aws.String("live")})
+	e.Destroy()
+}
+
+func TestFailedRollbackIsRepairedEvenAfterARevert(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	s := stack{endpoint: `triggers = { n = 1 }`}
+	e.ApplyOnly(s.hcl())
+	e.AWS.FailNextUpdate("live", "UpdateRollbackFailed", "no capacity either way")
+	e.ApplyFails(stack{endpoint: `triggers = { n = 2 }`}.hcl()).Says("UpdateRollbackFailed", "no capacity either way")
+	e.Apply(s.hcl())
+	e.Serves("live", v1)
+	e.Destroy()
+}
+
+func TestBusyEndpointIsWaitedOut(t *testing.T) {
+	const busy = `Cannot update in-progress endpoint "live".`
+	const phase = 150 * time.Millisecond
+	e := acctest.New(t, acctest.Options{Simulator: simulator.Options{
+		Quirks: simulator.AllQuirks(), Durations: simulator.Durations{Create: phase, Update: phase, Delete: phase},
+	}})
+	e.ApplyOnly(stack{}.hcl())
+
+	maintain := func() {
+		release := e.Sim.Hold()
+		e.AWS.SetStatus("live", "SystemUpdating", "")
+		e.ReleaseAfter("DescribeEndpoint", 7, release)
+	}
+	maintain()
+	e.Inject("UpdateEndpoint", 1, simulator.Refuse(busy))
+	e.ApplyOnly(stack{image: v2}.hcl())
+	e.Serves("live", v2)
+	acctest.Equal(t, "UpdateEndpoint calls", e.Sim.Count("UpdateEndpoint"), 2)
+
+	maintain()
+	e.Inject("DeleteEndpoint", 1, simulator.Refuse(busy))
+	e.Apply(stack{image: v2}.hcl(), "-replace="+endpointAddress)
+	acctest.Equal(t, "DeleteEndpoint and CreateEndpoint calls", []int{e.Sim.Count("DeleteEndpoint"), e.Sim.Count("CreateEndpoint")}, []int{2, 2})
+}
+
+func TestStaleReadAfterAnUpdateIsNoRollback(t *testing.T) {
+	e := acctest.New(t, acctest.Options{Simulator: simulator.Options{Durations: simulator.Durations{Update: 400 * time.Millisecond}}})
+	e.ApplyOnly(stack{}.hcl())
+	e.Inject("UpdateEndpoint", 1, &simulator.Fault{Then: func() { e.Inject("DescribeEndpoint", 2, &simulator.Fault{Stale: true}) }})
+	e.ApplyOnly(stack{image: v2}.hcl())
+	e.Serves("live", v2)
+}
+
+const canaryWithAlarm = `
+deployment_config {
+  blue_green_update_policy {
+    traffic_routing_configuration {
+      type                     = "CANARY"
+      wait_interval_in_seconds = 0
+      canary_size {
+        type  = "CAPACITY_PERCENT"
+        value = 25
+      }
+    }
+  }
+  auto_rollback_configuration {
+    alarms { alarm_name = "errors" }
+  }
+}`
+
+func lastBody(e *acctest.Env, operation string) string {
+	var body []byte
+	for _, c := range e.Sim.Calls() {
+		if c.Operation == operation {
+			body = c.Body
+		}
+	}
+	return string(body)
+}
+
+func sent(e *acctest.Env, operation string, parts ...string) {
+	e.T.Helper()
+	for _, part := range parts {
+		if body := lastBody(e, operation); !strings.Contains(body, part) {
+			e.T.Errorf("%s lacks %s: %s", operation, part, body)
+		}
+	}
+}
+
+func TestTagsAndPolicyEditsStartNoRollout(t *testing.T) {
+	e := acctest.Quirky(t)
+	e.ApplyOnly(stack{}.hcl())
+	e.Sim.ResetCalls()
+	s := stack{endpoint: canaryWithAlarm + "\ntags = { team = \"a\" }\ntimeouts { delete = \"1h\" }", model: `tags = { team = "a" }`}
+	e.Apply(s.hcl()).Says("0 to add, 2 to change, 0 to destroy").Omits("known after apply")
+	acctest.Equal(t, "writes", e.Writes(), []string{"AddTags", "AddTags"})
+
+	e.Apply(s.with(v2).hcl())
+	sent(e, "UpdateEndpoint", `"CANARY"`, `"AlarmName":"errors"`)
+	acctest.Equal(t, "tags", e.AWS.Tags("endpoint", "live"), map[string]string{"team": "a"})
+
+	e.ApplyFails(s.with(broken).hcl()).Says("Rollout was rolled back", "SageMaker gave no reason", "ModuleNotFoundError")
+}
+
+func TestTimeoutsKeepTheEndpointInState(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	release := e.Sim.Hold()
+	e.ApplyFails(stack{endpoint: `timeouts { create = "2s" }`}.hcl()).Says("timed out", "last Creating", "terraform untaint", "timeouts.create")
+	acctest.Equal(t, "id", e.Attr(endpointAddress, "id"), "live")
+	release()
+	e.Exits(0, "untaint", endpointAddress)
+	e.Apply(stack{endpoint: smokeTest + "\ntimeouts { delete = \"2s\" }"}.hcl())
+	acctest.Equal(t, "creates and smoke tests", []int{e.Sim.Count("CreateEndpoint"), e.Sim.Count("InvokeEndpoint")}, []int{1, 1})
+
+	release = e.Sim.Hold()
+	e.Exits(1, "destroy", "-auto-approve").Says("last Deleting", "timeouts.delete")
+	acctest.Equal(t, "id", e.Attr(endpointAddress, "id"), "live")
+	release()
+	e.Destroy()
+}
+
+func TestExistingEndpointIsOfferedForImport(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(stack{}.hcl())
+	other := e.Neighbour()
+	other.ApplyFails(stack{}.hcl()).Says("Endpoint already exists", "import {", "to = sagemaker_endpoint.", `id = "live@us-east-1"`)
+	other.Exits(0, "destroy", "-auto-approve")
+	e.Serves("live", v1)
+	e.Holds(1, 1)
+}
+
+func TestPassingRefusalsAreRetried(t *testing.T) {
+	const propagation = `The execution role ARN "x" is invalid. Please ensure that the role exists and that its trust relationship policy allows the action "sts:AssumeRole" for the service principal "sagemaker.amazonaws.com".`
+	e := acctest.New(t, acctest.Options{})
+	e.Inject("CreateModel", 2, simulator.Refuse(propagation))
+	e.Inject("CreateEndpointConfig", 2, simulator.Throttle())
+	e.Inject("CreateEndpoint", 1, simulator.Refuse(`Could not find endpoint configuration "app".`))
+	e.ApplyOnly(stack{}.hcl())
+	e.Serves("live", v1)
+
+	e.Inject("CreateModel", 1000, simulator.Refuse(propagation))
+	e.ApplyFails(stack{image: v2, model: `timeouts { create = "2s" }`}.hcl()).Says("sts:AssumeRole", "Check the role's trust policy")
+	e.Serves("live", v1)
+}
+
+func TestRefusedUpdateSaysWhy(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(stack{}.hcl())
+	e.AWS.SetQuota("ml.m5.large", 1)
+	e.ApplyFails(stack{image: v2}.hcl()).Says("Rollout did not start", "ResourceLimitExceeded", "Service Quotas")
+	e.Serves("live", v1)
+	acctest.Equal(t, "pending_rollout", e.Attr(endpointAddress, "pending_rollout"), "")
+}

@@ -1,0 +1,189 @@
+package provider_test
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+const componentAddress = "sagemaker_inference_component.llm"
+
+func componentHost(more string) string {
+	return deployment("variant {\n inference_components = true\n instance_type = \"ml.g5.12xlarge\"\n}", more)
+}
+
+// hosted is a model, and a component "llm" that serves it on componentHost.
+type hosted struct {
+	modelName, image, spec, component string
+	copies                            int
+}
+
+func (h hosted) hcl() string {
+	return componentHost("") + fmt.Sprintf(`
+resource "sagemaker_model" "m" {
+  %s
+  execution_role_arn = %q
+  primary_container { image = %q }
+}
+resource "sagemaker_inference_component" "llm" {
+  name          = "llm"
+  endpoint_name = sagemaker_deployment.d.name
+  variant_name  = "AllTraffic"
+  specification {
+    model_name = sagemaker_model.m.name
+    compute_resource_requirements {
+      min_memory_required_in_mb              = 1024
+      number_of_cpu_cores_required           = 0.3
+      number_of_accelerator_devices_required = 1
+    }
+    %s
+  }
+  runtime_config { copy_count = %d }
+  %s
+}`, cmp.Or(h.modelName, prefixed), acctest.Role, cmp.Or(h.image, v1), h.spec, max(h.copies, 1), h.component)
+}
+
+func componentServes(e *acctest.Env, image string, copies int) {
+	e.T.Helper()
+	c, _ := e.AWS.Component("llm")
+	acctest.Equal(e.T, "component", fmt.Sprint(c.Status, " ", c.Image, " ", c.Copies), fmt.Sprint("InService ", image, " ", copies))
+}
+
+func TestChangedModelReachesItsComponent(t *testing.T) {
+	t.Parallel()
+	for name, naming := range map[string]string{"prefixed": prefixed, "fixed": fixed} {
+		t.Run(name, func(t *testing.T) {
+			e := acctest.New(t, acctest.Options{Simulator: simulator.Options{Quirks: simulator.Quirks{FillUnconfirmed: naming == fixed}}})
+			with := func(image string) string { return hosted{modelName: naming, image: image}.hcl() }
+			e.ApplyOnly(with(v1))
+
+			e.ApplyFails(with(broken)).Says("Rollout was rolled back", "/aws/sagemaker/InferenceComponents/llm", "ModuleNotFoundError", `used by inference component "llm"`)
+			componentServes(e, v1, 1)
+			if naming == prefixed {
+				e.Holds(1, 2)
+			}
+			// FailureReason is stale from here on.
+			e.Apply(with(v2))
+			componentServes(e, v2, 1)
+			e.Apply(with(v3))
+			componentServes(e, v3, 1)
+			e.Holds(1, 1)
+			e.Destroy()
+		})
+	}
+}
+
+func TestComponentCopyCount(t *testing.T) {
+	e := acctest.Quirky(t)
+	e.ApplyOnly(hosted{}.hcl())
+	e.Sim.ResetCalls()
+	const policy = `
+deployment_config {
+  rolling_update_policy {
+    wait_interval_in_seconds = 0
+    maximum_batch_size {
+      type  = "CAPACITY_PERCENT"
+      value = 50
+    }
+  }
+}`
+	h := hosted{copies: 2, component: policy}
+	e.Apply(h.hcl())
+	acctest.Equal(t, "writes", e.Writes(), []string{"UpdateInferenceComponentRuntimeConfig"})
+
+	e.AWS.ScaleComponent("llm", 4)
+	e.PlanChanges(h.hcl()).Says("copy_count = 4 -> 2")
+	acctest.Do(e, e.Scaling().RegisterScalableTarget, &aas.RegisterScalableTargetInput{
+		ServiceNamespace: "sagemaker", ResourceId: aws.String("inference-component/llm"), ScalableDimension: "sagemaker:inference-component:DesiredCopyCount",
+		MinCapacity: aws.Int32(1), MaxCapacity: aws.Int32(8),
+	})
+	h.spec = "startup_parameters { model_data_download_timeout_in_seconds = 600 }"
+	e.Apply(h.hcl())
+	componentServes(e, v1, 4)
+	sent(e, "UpdateInferenceComponent", "RollingUpdatePolicy", `"ModelDataDownloadTimeoutInSeconds":600`)
+
+	// An edit that only removes something is judged too.
+	h.spec = ""
+	e.AWS.FailNextComponentUpdate("llm", "an alarm fired")
+	e.ApplyFails(h.hcl()).Says("Rollout was rolled back", "an alarm fired")
+	e.Apply(h.hcl())
+}
+
+func TestComponentsWithContainersAndAdapters(t *testing.T) {
+	acctest.EitherWay(t, func(e *acctest.Env) {
+		both := func(image, artifact string) string {
+			return componentHost("") + fmt.Sprintf(`
+resource "sagemaker_inference_component" "llm" {
+  name          = "llm"
+  endpoint_name = sagemaker_deployment.d.name
+  variant_name  = "AllTraffic"
+  specification {
+    container {
+      image       = %q
+      environment = {}
+    }
+    compute_resource_requirements { min_memory_required_in_mb = 1024 }
+  }
+  runtime_config { copy_count = 1 }
+}
+resource "sagemaker_inference_component" "adapter" {
+  name          = "adapter"
+  endpoint_name = sagemaker_deployment.d.name
+  specification {
+    base_inference_component_name = sagemaker_inference_component.llm.name
+    container { artifact_url = %q }
+  }
+}`, image, artifact)
+		}
+		e.ApplyFails(both(broken, "s3://b/one.tar.gz")).Says("Inference component creation failed", "ModuleNotFoundError")
+		e.ApplyOnly(both(v1, "s3://b/one.tar.gz"))
+		e.Apply(both(v2, "s3://b/two.tar.gz")).Says("0 to add, 2 to change, 0 to destroy")
+		componentServes(e, v2, 1)
+		adapter, _ := e.AWS.Component("adapter")
+		acctest.Equal(e.T, "artifact", adapter.ModelDataURL, "s3://b/two.tar.gz")
+
+		e.Inject("DeleteInferenceComponent", 1, simulator.Refuse("Cannot delete inference component while it is in state UPDATE_RC_IN_PROGRESS"))
+		e.Destroy()
+	})
+}
+
+func TestEndpointWithComponentsIsNotDeleted(t *testing.T) {
+	acctest.EitherWay(t, func(e *acctest.Env) {
+		e.ApplyOnly(componentHost(""))
+		acctest.Do(e, e.SageMaker().CreateInferenceComponent, &sagemaker.CreateInferenceComponentInput{
+			InferenceComponentName: aws.String("theirs"), EndpointName: aws.String("live"), VariantName: aws.String("AllTraffic"),
+			RuntimeConfig: &types.InferenceComponentRuntimeConfig{CopyCount: aws.Int32(1)},
+			Specification: &types.InferenceComponentSpecification{
+				Container:                   &types.InferenceComponentContainerSpecification{Image: aws.String(v1)},
+				ComputeResourceRequirements: &types.InferenceComponentComputeResourceRequirements{MinMemoryRequiredInMb: aws.Int32(1024)},
+			},
+		})
+		e.Exits(1, "destroy", "-auto-approve").Says(`it hosts inference component "theirs"`, "force_delete_components")
+		acctest.Equal(e.T, "endpoints", e.AWS.Endpoints(), []string{"live"})
+		e.ApplyOnly(componentHost("force_delete_components = true"))
+		e.Destroy()
+	})
+}
+
+func TestInterruptedComponentUpdateIsPickedUp(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(hosted{}.hcl())
+	for image, ending := range map[string]acctest.Ending{v2: acctest.CtrlC, v3: acctest.Kill} {
+		e.Sim.ResetCalls()
+		_, release := e.Interrupt(hosted{image: image}.hcl(), ending, acctest.On("UpdateInferenceComponent"))
+		release()
+		e.Apply(hosted{image: image}.hcl())
+		componentServes(e, image, 1)
+		acctest.Equal(t, "updates", e.Sim.Count("UpdateInferenceComponent"), 1)
+		e.Holds(1, 1)
+	}
+	acctest.Equal(t, "deployed model", e.Attr(componentAddress, "deployed_model_names.0"), e.AWS.Models()[0])
+}
