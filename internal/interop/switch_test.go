@@ -1,0 +1,57 @@
+package interop_test
+
+import (
+	"testing"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/interop"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
+)
+
+// become puts the configuration in a form, which must change nothing but the provider in state.
+func become(e *acctest.Env, form interop.Form, source string) acctest.Output {
+	e.T.Helper()
+	interop.Configure(e, form)
+	out := interop.Quietly(e, "apply", "-auto-approve")
+	interop.ManagedBy(e, source)
+	return out
+}
+
+func TestSwitchingBackAndForth(t *testing.T) {
+	e := withAWS(t, interop.AWS6)
+	interop.Configure(e, interop.Original)
+	e.Exits(0, "apply", "-auto-approve", "-parallelism=30")
+
+	become(e, interop.Switched, tfcli.Source()).Says("No changes.")
+	become(e, interop.Original, interop.AWSSource).Says("No changes.")
+
+	// A rollout of ours leaves nothing that hashicorp/aws would notice.
+	interop.Configure(e, interop.Switched)
+	e.File("terraform.tfvars", `image = "`+v2+`"`)
+	e.Exits(0, "apply", "-auto-approve")
+	e.Serves("guarded", v2, v2)
+	become(e, interop.Original, interop.AWSSource).Says("No changes.")
+
+	become(e, interop.Moved, tfcli.Source()).Says("module.guarded.aws_sagemaker_endpoint.this has moved to module.guarded.sagemaker_endpoint.this")
+	interop.Quietly(e, "plan", "-detailed-exitcode")
+}
+
+// After a rollout under fixed names the endpoint runs a copy of its configuration.
+// hashicorp/aws sees the copy's name, and moves the endpoint to the original.
+func TestGoingBackFromACopy(t *testing.T) {
+	e := withAWS(t, interop.AWS6)
+	const name = "app"
+	e.ApplyOnly(interop.Switched(stack(name, name, name, v1)))
+	e.ApplyOnly(interop.Switched(stack(name, name, name, v2)))
+	copied := e.Endpoint(name).Config
+
+	e.ApplyOnly(stack(name, name, name, v2)).Says(`"`+copied+`" -> "app"`, "0 to add, 1 to change, 0 to destroy")
+	e.Serves(name, v2)
+	acctest.Equal(t, "the configuration served", e.Endpoint(name).Config, name)
+	acctest.Equal(t, "configurations", e.AWS.Configs(), []string{name, copied})
+
+	// What this provider remembers from before is out of date, and must not be believed.
+	e.File("main.tf", interop.Switched(stack(name, name, name, v2)))
+	interop.Quietly(e, "apply", "-auto-approve")
+	acctest.Equal(t, "deployed_config_name", e.Attr("aws_sagemaker_endpoint.app", "deployed_config_name"), name)
+}
