@@ -115,10 +115,11 @@ func deploymentVariantRules(r *shape.Report, v shape.Value) {
 }
 
 func planDeployment(ctx context.Context, p *plan) error {
-	p.replaceIfStatus(string(types.EndpointStatusFailed), statusDeleted)
+	p.replaceIfStatus(deadEnds...)
 	arguments := append(fieldNames(deploymentSpecFields()), "triggers", "name")
 	known := !slices.ContainsFunc(arguments, func(name string) bool { return !p.exact.Get(name).IsWhollyKnown() })
 	var generation hosting.Content
+	defer func() { p.foreseeEndpoint(generation.Config) }()
 	if known {
 		var err error
 		if generation, err = expandGeneration(p.fields, p.exact); err != nil {

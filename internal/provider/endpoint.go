@@ -49,7 +49,8 @@ func endpointRules(r *shape.Report, config shape.Value) {
 }
 
 func planEndpoint(ctx context.Context, p *plan) error {
-	p.replaceIfStatus(string(types.EndpointStatusFailed), statusDeleted)
+	defer p.foreseeEndpoint(nil)
+	p.replaceIfStatus(deadEnds...)
 	config := p.planned.Get("endpoint_config_name")
 	if tests := p.planned.Get("smoke_test"); tests.IsSet() && config.IsSet() && p.hosting != nil {
 		content, err := p.hosting.Upcoming(ctx, config.Str())

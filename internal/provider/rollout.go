@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
@@ -23,6 +24,9 @@ import (
 // statusDeleted keeps an object that was deleted by hand in state while it has
 // leftovers. Its replacement, or destroy, sweeps them.
 const statusDeleted = "Deleted"
+
+// deadEnds are the statuses from which an endpoint never serves again.
+var deadEnds = []string{string(types.EndpointStatusFailed), string(types.EndpointStatusDeleting), statusDeleted}
 
 var liveAttributes = []string{"status", "failure_reason", "production_variants", "shadow_production_variants", "pending_rollout"}
 
@@ -70,8 +74,9 @@ func (op *operation) withProgress(run func(*hosting.Progress) (*hosting.Endpoint
 	p := &hosting.Progress{Serving: hosting.Serving{Triggers: hashTriggers(op.prior)}}
 	// Without a revision, the state was last written by hashicorp/aws, and any memory is older still.
 	if op.prior.Get("revision").IsSet() && op.memory.Serving.Config != "" {
-		p.Serving, p.Created = op.memory.Serving, op.memory.Created
+		p.Serving = op.memory.Serving
 	}
+	p.Created, _ = time.Parse(time.RFC3339, op.prior.Get("creation_time").Str())
 	if pending := op.prior.Get("pending_rollout"); pending.IsSet() {
 		if err := json.Unmarshal([]byte(pending.Str()), &p.Pending); err != nil {
 			return fmt.Errorf("pending_rollout in state is damaged: %w", err)
@@ -80,7 +85,10 @@ func (op *operation) withProgress(run func(*hosting.Progress) (*hosting.Endpoint
 
 	e, err := run(p)
 
-	op.memory.Serving, op.memory.Created = p.Serving, p.Created
+	op.memory.Serving = p.Serving
+	if !p.Created.IsZero() {
+		op.setString("creation_time", p.Created.UTC().Format(time.RFC3339Nano))
+	}
 	op.setString("revision", p.Serving.Revision)
 	op.setString("deployed_config_name", p.Serving.Config)
 	op.setString("pending_rollout", "")
@@ -146,7 +154,10 @@ func (op *operation) deployEndpoint(ctx context.Context, r hosting.Rollout) erro
 
 func (op *operation) removeEndpoint(ctx context.Context, target hosting.Target) error {
 	removal := hosting.Removal{Target: target, WithComponents: op.state.Get("force_delete_components").Bool()}
-	return op.withProgress(func(p *hosting.Progress) (*hosting.Endpoint, error) { return nil, op.hosting.Remove(ctx, removal, p) })
+	return op.withProgress(func(p *hosting.Progress) (*hosting.Endpoint, error) {
+		p.Serving.Config = cmp.Or(p.Serving.Config, op.state.Get("deployed_config_name").Str())
+		return nil, op.hosting.Remove(ctx, removal, p)
+	})
 }
 
 // checkSmokeTests refuses at plan the tests that cannot pass against the content.
