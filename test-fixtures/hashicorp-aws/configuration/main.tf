@@ -146,7 +146,7 @@ resource "aws_sagemaker_endpoint" "async" {
   endpoint_config_name = aws_sagemaker_endpoint_configuration.async.name
 }
 
-# Several containers, with for_each; captured traffic, a shadow and a rolling policy.
+# Several containers, with for_each; captured traffic, and a shadow or a rolling policy.
 
 resource "aws_sagemaker_model" "multi" {
   for_each           = toset(["Serial", "Direct"])
@@ -180,11 +180,14 @@ resource "aws_sagemaker_endpoint_configuration" "multi" {
     initial_instance_count = 4
   }
 
-  shadow_production_variants {
-    variant_name           = "shadow"
-    model_name             = each.value.name
-    instance_type          = "ml.c5.large"
-    initial_instance_count = 1
+  dynamic "shadow_production_variants" {
+    for_each = each.key == "Direct" ? ["shadow"] : []
+    content {
+      variant_name           = shadow_production_variants.value
+      model_name             = each.value.name
+      instance_type          = "ml.c5.large"
+      initial_instance_count = 1
+    }
   }
 
   data_capture_config {
@@ -211,13 +214,16 @@ resource "aws_sagemaker_endpoint" "multi" {
   name                 = "multi-${lower(each.key)}"
   endpoint_config_name = each.value.name
 
-  deployment_config {
-    rolling_update_policy {
-      wait_interval_in_seconds = 60
+  dynamic "deployment_config" {
+    for_each = each.key == "Serial" ? [1] : []
+    content {
+      rolling_update_policy {
+        wait_interval_in_seconds = 60
 
-      maximum_batch_size {
-        type  = "CAPACITY_PERCENT"
-        value = 25
+        maximum_batch_size {
+          type  = "CAPACITY_PERCENT"
+          value = 25
+        }
       }
     }
   }
