@@ -52,6 +52,7 @@ type Service struct {
 	specs    syncMap[Ref, *Spec]
 	locks    syncMap[Ref, *sync.Mutex]
 	expected syncMap[Ref, bool] // planned for creation
+	outlooks syncMap[Ref, Outlook]
 	adopted  syncMap[Ref, bool] // taken back by a create, with an older state object still to be destroyed
 }
 

@@ -19,7 +19,7 @@ type identity struct {
 	// keys are the attributes that identify it. Joined by slashes they are its
 	// import ID, its id, and the end of its ARN.
 	keys    []string
-	arnType string // what precedes them in an ARN
+	arnType string // what precedes them in an ARN; "" if no ARN holds them
 	// parse, if set, replaces that rule: it turns an import ID without its
 	// region, or the resource part of an ARN, into the values of keys.
 	parse func(id string) ([]string, error)
@@ -75,7 +75,7 @@ func (i identity) locate(id string) (at location, err error) {
 		return at, errors.New("it has no region after the @")
 	}
 	at.region = region
-	if arn.IsARN(rest) {
+	if arn.IsARN(rest) && i.arnType != "" {
 		parsed, err := arn.Parse(rest)
 		if err != nil {
 			return at, err

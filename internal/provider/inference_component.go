@@ -130,6 +130,7 @@ func inferenceComponentRules(r *shape.Report, config shape.Value) {
 }
 
 func planInferenceComponent(ctx context.Context, p *plan) error {
+	defer p.foreseeComponent()
 	p.replaceIfStatus(string(types.InferenceComponentStatusFailed), statusDeleted)
 	if !p.updating() {
 		return nil
