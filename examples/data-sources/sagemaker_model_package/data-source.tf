@@ -1,0 +1,14 @@
+# The group's newest Approved package: approve another, and the next apply rolls it out.
+data "sagemaker_model_package" "churn" {
+  model_package_group_name = "churn"
+}
+
+resource "sagemaker_deployment" "churn" {
+  name               = "churn"
+  execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
+
+  variant {
+    model_package_name = data.sagemaker_model_package.churn.arn
+    instance_type      = "ml.m5.large"
+  }
+}

@@ -1,0 +1,6 @@
+import {
+  to = sagemaker_autoscaling.churn
+  identity = {
+    id = "endpoint/churn/variant/main"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to = sagemaker_autoscaling.churn
+  id = "endpoint/churn/variant/main"
+}

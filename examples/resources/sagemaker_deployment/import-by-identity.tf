@@ -1,0 +1,6 @@
+import {
+  to = sagemaker_deployment.churn
+  identity = {
+    name = "churn"
+  }
+}

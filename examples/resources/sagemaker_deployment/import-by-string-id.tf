@@ -1,0 +1,4 @@
+import {
+  to = sagemaker_deployment.churn
+  id = "churn"
+}

@@ -1,0 +1,6 @@
+import {
+  to = sagemaker_endpoint.churn
+  identity = {
+    name = "churn"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to = sagemaker_endpoint.churn
+  id = "churn"
+}

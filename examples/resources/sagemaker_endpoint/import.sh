@@ -1,0 +1,5 @@
+# By name, or by ARN:
+terraform import sagemaker_endpoint.churn churn
+
+# From another region than the provider's:
+terraform import sagemaker_endpoint.churn churn@eu-west-1

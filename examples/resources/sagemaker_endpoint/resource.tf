@@ -1,0 +1,31 @@
+resource "sagemaker_model" "churn" {
+  name_prefix        = "churn-"
+  execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
+
+  primary_container {
+    image          = "123456789012.dkr.ecr.us-east-1.amazonaws.com/churn:v1"
+    model_data_url = "s3://example-models/churn/v1/model.tar.gz"
+  }
+}
+
+resource "sagemaker_endpoint_configuration" "churn" {
+  name_prefix = "churn-"
+
+  production_variants {
+    variant_name           = "main"
+    model_name             = sagemaker_model.churn.name
+    instance_type          = "ml.m5.large"
+    initial_instance_count = 2
+  }
+}
+
+# An edit of the model or the configuration is rolled out here in the same apply.
+resource "sagemaker_endpoint" "churn" {
+  name                 = "churn"
+  endpoint_config_name = sagemaker_endpoint_configuration.churn.name
+
+  # A new model that cannot answer this is rolled back.
+  smoke_test {
+    body = jsonencode({ tenure_months = 12, plan = "basic" })
+  }
+}

@@ -1,0 +1,6 @@
+import {
+  to = sagemaker_endpoint_configuration.churn
+  identity = {
+    name = "churn"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to = sagemaker_endpoint_configuration.churn
+  id = "churn"
+}

@@ -1,0 +1,6 @@
+import {
+  to = sagemaker_inference_component.chat
+  identity = {
+    name = "chat"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to = sagemaker_inference_component.chat
+  id = "chat"
+}

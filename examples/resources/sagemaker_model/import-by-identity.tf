@@ -1,0 +1,6 @@
+import {
+  to = sagemaker_model.churn
+  identity = {
+    name = "churn"
+  }
+}

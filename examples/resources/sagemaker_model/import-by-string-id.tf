@@ -1,0 +1,4 @@
+import {
+  to = sagemaker_model.churn
+  id = "churn"
+}

@@ -1,0 +1,30 @@
+# Requests wait in a queue, so the GPU can be given back while there are none.
+
+resource "sagemaker_deployment" "transcribe" {
+  name               = "transcribe"
+  execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
+
+  variant {
+    name          = "main"
+    image         = "123456789012.dkr.ecr.us-east-1.amazonaws.com/transcribe:v1"
+    instance_type = "ml.g5.xlarge"
+  }
+
+  async_inference_config {
+    output_config {
+      s3_output_path = "s3://example-results/transcribe/"
+    }
+  }
+}
+
+resource "sagemaker_autoscaling" "transcribe" {
+  endpoint_name = sagemaker_deployment.transcribe.name
+  variant_name  = "main"
+  min_capacity  = 0 # also creates the step policy and the alarm that wake it
+  max_capacity  = 4
+
+  # About five queued requests for each instance.
+  target_tracking {
+    target_value = 5
+  }
+}

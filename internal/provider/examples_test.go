@@ -1,0 +1,170 @@
+package provider_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+)
+
+const examplesDir = "../../examples"
+
+// exampleSeeds create what an example looks up, by the type of its data source.
+var exampleSeeds = map[string]func(*acctest.Env){
+	"sagemaker_model":                  seedExampleEndpoint,
+	"sagemaker_endpoint_configuration": seedExampleEndpoint,
+	"sagemaker_endpoint":               seedExampleEndpoint,
+	"sagemaker_model_package":          seedExamplePackage,
+}
+
+// exampleSequels try what an example's comments promise, once it is applied.
+var exampleSequels = map[string]func(*acctest.Env, string){
+	"scenarios/ab-traffic-shift":   shiftExampleTraffic,
+	"scenarios/canary-with-alarms": tripExampleCanary,
+}
+
+var (
+	exampleLookup   = regexp.MustCompile(`(?m)^data "(\w+)"`)
+	exampleResource = regexp.MustCompile(`(?m)^resource "`)
+	readmeBlock     = regexp.MustCompile("(?ms)^```(?:terraform|hcl)\n(.*?)^```")
+)
+
+// exampleFolders returns the configuration in each folder under examples, without its import blocks' files.
+func exampleFolders(t *testing.T) map[string]string {
+	t.Helper()
+	found, files := map[string]string{}, os.DirFS(examplesDir)
+	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == ".terraform":
+			return fs.SkipDir
+		case filepath.Ext(path) != ".tf" || strings.HasPrefix(entry.Name(), "import"):
+			return nil
+		}
+		text, err := fs.ReadFile(files, path)
+		found[filepath.ToSlash(filepath.Dir(path))] += string(text) + "\n"
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+// readmeExamples returns the README's blocks that hold a resource.
+func readmeExamples(t *testing.T) map[string]string {
+	t.Helper()
+	text, err := os.ReadFile("../../README.md")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		t.Fatal(err)
+	}
+	found := map[string]string{}
+	for i, block := range readmeBlock.FindAllStringSubmatch(string(text), -1) {
+		if exampleResource.MatchString(block[1]) {
+			found[fmt.Sprintf("README-%d", i+1)] = block[1]
+		}
+	}
+	return found
+}
+
+func TestExamplesAreFormatted(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.Must(os.CopyFS(filepath.Join(e.Dir, "examples"), os.DirFS(examplesDir)))
+	for name, hcl := range readmeExamples(t) {
+		e.File(name+".tf", hcl)
+	}
+	e.Exits(0, "fmt", "-check", "-recursive")
+}
+
+func TestExamples(t *testing.T) {
+	t.Parallel()
+	folders := exampleFolders(t)
+	for name := range exampleSequels {
+		if folders[name] == "" {
+			t.Errorf("there is no example in %s", name)
+		}
+	}
+	for _, examples := range []map[string]string{folders, readmeExamples(t)} {
+		for name, hcl := range examples {
+			t.Run(name, func(t *testing.T) { runExample(acctest.New(t, acctest.Options{}), name, hcl) })
+		}
+	}
+}
+
+func runExample(e *acctest.Env, name, hcl string) {
+	if strings.Contains(hcl, "required_providers") {
+		e.File("versions.tf", "")
+	}
+	if lookup := exampleLookup.FindStringSubmatch(hcl); lookup != nil && exampleSeeds[lookup[1]] != nil {
+		exampleSeeds[lookup[1]](e)
+	}
+	e.Apply(hcl)
+	if sequel := exampleSequels[name]; sequel != nil {
+		sequel(e, hcl)
+	}
+	if exampleResource.MatchString(hcl) {
+		e.Destroy()
+	}
+}
+
+func seedExampleEndpoint(e *acctest.Env) {
+	client, name := e.SageMaker(), new("fraud")
+	acctest.Do(e, client.CreateModel, &sagemaker.CreateModelInput{
+		ModelName: name, ExecutionRoleArn: new(acctest.Role), PrimaryContainer: &types.ContainerDefinition{Image: new(v1)},
+	})
+	acctest.Do(e, client.CreateEndpointConfig, &sagemaker.CreateEndpointConfigInput{
+		EndpointConfigName: name,
+		ProductionVariants: []types.ProductionVariant{{VariantName: new("main"), ModelName: name, InstanceType: "ml.m5.large", InitialInstanceCount: aws.Int32(1)}},
+	})
+	acctest.Do(e, client.CreateEndpoint, &sagemaker.CreateEndpointInput{EndpointName: name, EndpointConfigName: name})
+}
+
+func seedExamplePackage(e *acctest.Env) {
+	client, group := e.SageMaker(), new("churn")
+	acctest.Do(e, client.CreateModelPackageGroup, &sagemaker.CreateModelPackageGroupInput{ModelPackageGroupName: group})
+	acctest.Do(e, client.CreateModelPackage, &sagemaker.CreateModelPackageInput{
+		ModelPackageGroupName: group, ModelApprovalStatus: types.ModelApprovalStatusApproved,
+		InferenceSpecification: &types.InferenceSpecification{Containers: []types.ModelPackageContainerDefinition{{Image: new(v1)}}},
+	})
+}
+
+func shiftExampleTraffic(e *acctest.Env, hcl string) {
+	weights := func() map[string]float64 {
+		all := map[string]float64{}
+		for _, v := range e.Endpoint("ranking").Variants {
+			all[v.Name] = v.Weight
+		}
+		return all
+	}
+	acctest.Equal(e.T, "weights", weights(), map[string]float64{"champion": 90, "challenger": 10})
+	e.Sim.ResetCalls()
+	e.File("terraform.tfvars", "challenger_percent = 60")
+	e.Apply(hcl)
+	acctest.Equal(e.T, "weights", weights(), map[string]float64{"champion": 40, "challenger": 60})
+	acctest.Equal(e.T, "new fleets", e.Endpoint("ranking").Rollouts, 0)
+	acctest.Equal(e.T, "writes", e.Writes(), []string{"UpdateEndpointWeightsAndCapacities"})
+}
+
+func tripExampleCanary(e *acctest.Env, hcl string) {
+	client, alarm, image := e.CloudWatch(), "checkout-5xx-errors", e.Endpoint("checkout").Variants[0].Image
+	acctest.Do(e, client.PutMetricAlarm, &cloudwatch.PutMetricAlarmInput{
+		AlarmName: &alarm, Namespace: new("AWS/SageMaker"), MetricName: new("Invocation5XXErrors"), Statistic: "Sum",
+		Period: aws.Int32(60), EvaluationPeriods: aws.Int32(1), ComparisonOperator: "GreaterThanThreshold", Threshold: aws.Float64(0),
+	})
+	acctest.Do(e, client.SetAlarmState, &cloudwatch.SetAlarmStateInput{AlarmName: &alarm, StateValue: "ALARM", StateReason: new("test")})
+	e.ApplyFails(hcl, "-var=image_tag=v2").Says("Rollout was rolled back", alarm)
+	e.Serves("checkout", image)
+	acctest.Do(e, client.DeleteAlarms, &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{alarm}})
+}
