@@ -30,6 +30,11 @@ var apiInputs = []struct {
 	{"endpoint", sagemaker.UpdateEndpointInput{}, []string{"EndpointName"}},
 	{"inference_component", sagemaker.CreateInferenceComponentInput{}, []string{"InferenceComponentName", "Tags"}},
 	{"inference_component", sagemaker.UpdateInferenceComponentInput{}, []string{"InferenceComponentName"}},
+	// HomeEfsFileSystemKmsKeyId is the deprecated name of KmsKeyId.
+	{"domain", sagemaker.CreateDomainInput{}, []string{"HomeEfsFileSystemKmsKeyId", "Tags"}},
+	{"domain", sagemaker.UpdateDomainInput{}, []string{"DomainId"}},
+	{"user_profile", sagemaker.CreateUserProfileInput{}, []string{"Tags"}},
+	{"user_profile", sagemaker.UpdateUserProfileInput{}, nil},
 }
 
 func builtResource(t testing.TB, name string) *resource {
@@ -193,7 +198,15 @@ var laxer = map[string]string{
 	"model_cache_setting":                          "optional+computed",
 	"initial_instance_count":                       "optional+computed",
 	"shadow_production_variants.volume_size_in_gb": "optional+computed",
+	"user_settings.default_landing_uri":            "optional+computed",
+	// One declaration serves domains and profiles; validation allows one block.
+	"efs_file_system_config": "min=0 max=any",
 	// The API does not require these.
+	"aws_sagemaker_domain.vpc_id":                            "optional",
+	"aws_sagemaker_domain.subnet_ids":                        "optional",
+	"default_space_settings.execution_role":                  "optional",
+	"user_settings.execution_role":                           "optional",
+	"efs_file_system_config.file_system_path":                "optional",
 	"shadow_production_variants.core_dump_config.kms_key_id": "optional",
 }
 
@@ -259,7 +272,7 @@ func TestCompatibleWithHashicorpAWS(t *testing.T) {
 		}
 		kind, presence := describeAttribute(s)
 		for suffix, lax := range laxer {
-			if strings.HasSuffix(path, "."+suffix) && presence == lax {
+			if strings.HasSuffix("."+path, "."+suffix) && presence == lax {
 				presence = wantPresence
 			}
 		}

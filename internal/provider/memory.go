@@ -10,7 +10,8 @@ import (
 
 // memory is what the provider keeps about a resource in Terraform's private
 // state, out of the user's sight. Any of it may be absent, as it is after an
-// import or a move from hashicorp/aws. Later releases must be able to read it.
+// import or a move from hashicorp/aws, and in the delete of a tainted resource.
+// Later releases must be able to read it.
 type memory struct {
 	// Import is set from an import until the read that follows it.
 	Import *importRequest `json:"import,omitempty"`
@@ -20,6 +21,8 @@ type memory struct {
 	Written   []string                  `json:"written,omitzero"`
 	Serving   hosting.Serving           `json:"serving,omitzero"`
 	Component hosting.ComponentProgress `json:"component,omitzero"`
+	Studio    studioMemory              `json:"studio,omitzero"`
+	Scaling   hosting.ScalingProgress   `json:"scaling,omitzero"`
 }
 
 // memoryKey is the provider's own key in the SDK's private JSON object.

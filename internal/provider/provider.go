@@ -37,6 +37,9 @@ func resources() []*resource {
 		endpointResource(),
 		deploymentResource(),
 		inferenceComponentResource(),
+		domainResource(),
+		userProfileResource(),
+		autoscalingResource(),
 	}
 }
 

@@ -176,6 +176,18 @@ func (f Field) IsOutput() bool { return f.output }
 // IsReplacing reports whether a change of the field replaces the resource.
 func (f Field) IsReplacing() bool { return f.replaces }
 
+// IsGroup reports whether the field is a block that appears at most once.
+func (f Field) IsGroup() bool { return f.kind == kindBlockList && (f.maxItems == 1 || f.single) }
+
+// IsRequired reports whether the field is mandatory.
+func (f Field) IsRequired() bool { return f.required }
+
+// IsFilled reports whether the field was marked Filled.
+func (f Field) IsFilled() bool { return f.filled }
+
+// HasDefault reports whether the field has a default.
+func (f Field) HasDefault() bool { return f.hasDefault() }
+
 // IsLocal reports whether the field was marked Local.
 func (f Field) IsLocal() bool { return f.local }
 

@@ -1,0 +1,71 @@
+package provider_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+)
+
+// studioByHand makes the domain and the profile of a plain studioSite, with settings that it lacks.
+func studioByHand(e *acctest.Env) (domain *sagemaker.CreateDomainOutput, profileARN string) {
+	domain = acctest.Do(e, e.SageMaker().CreateDomain, &sagemaker.CreateDomainInput{
+		DomainName: new("team"), AuthMode: types.AuthModeIam, VpcId: new("vpc-1"), SubnetIds: []string{"subnet-1"},
+		DefaultUserSettings: &types.UserSettings{
+			ExecutionRole: new(acctest.Role), SecurityGroups: []string{"sg-1"},
+			CustomFileSystemConfigs: []types.CustomFileSystemConfig{
+				&types.CustomFileSystemConfigMemberEFSFileSystemConfig{Value: types.EFSFileSystemConfig{FileSystemId: new("fs-0123456789abcdef0")}},
+			},
+			KernelGatewayAppSettings: &types.KernelGatewayAppSettings{CustomImages: []types.CustomImage{{ImageName: new("lab"), AppImageConfigName: new("lab")}}},
+		},
+	})
+	return domain, *acctest.Do(e, e.SageMaker().CreateUserProfile, &sagemaker.CreateUserProfileInput{DomainId: domain.DomainId, UserProfileName: new("ann")}).UserProfileArn
+}
+
+func studioImports(domain, profile string) string {
+	return fmt.Sprintf("import {\nto = %s\n%s\n}\nimport {\nto = %s\n%s\n}\n", studioDomainAddress, domain, studioProfileAddress, profile)
+}
+
+func TestStudioImportClearsNothing(t *testing.T) {
+	e := acctest.Quirky(t)
+	d, profileARN := studioByHand(e)
+	site := studioSite{profile: "ann"}
+	e.ApplyOnly(site.hcl()+studioImports(`id = "`+*d.DomainArn+`"`, `id = "`+*d.DomainId+`/ann@us-east-1"`)).
+		Says("2 imported, 0 added, 0 changed", "Settings outside the configuration", "default_user_settings.security_groups")
+	acctest.Equal(t, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")}, []string{*d.DomainId, profileARN})
+
+	site.role = studioOtherRole
+	e.Sim.ResetCalls()
+	e.Apply(site.hcl())
+	studioSent(e, "UpdateDomain", `{"DefaultUserSettings": {"ExecutionRole": "`+studioOtherRole+`"}}`)
+
+	site.users = "security_groups = []"
+	e.PlanChanges(site.hcl()).Says(`- "sg-1"`)
+}
+
+func TestStudioGeneratedConfigurationPlansNothing(t *testing.T) {
+	acctest.Needs(t, "1.5", "1.6")
+	e := acctest.Quirky(t)
+	d, profileARN := studioByHand(e)
+	e.File("main.tf", studioImports(`id = "`+*d.DomainId+`@us-east-1"`, `id = "`+profileARN+`"`))
+	e.Exits(0, "plan", "-generate-config-out=generated.tf").Says("2 to import, 0 to add, 0 to change")
+	generated, err := os.ReadFile(filepath.Join(e.Dir, "generated.tf"))
+	e.Must(err)
+	t.Logf("%s", generated)
+	e.Exits(0, "plan").Says("2 to import, 0 to add, 0 to change").Omits("Settings outside")
+}
+
+func TestStudioImportByIdentity(t *testing.T) {
+	acctest.Needs(t, "1.12", "")
+	e := acctest.New(t, acctest.Options{})
+	d, _ := studioByHand(e)
+	e.Apply(studioSite{profile: "ann"}.hcl() + studioImports(
+		`identity = { id = "`+*d.DomainId+`" }`,
+		`identity = { domain_id = "`+*d.DomainId+`", user_profile_name = "ann" }`,
+	)).Says("2 imported, 0 added, 0 changed")
+}
