@@ -27,7 +27,7 @@ type ComponentProgress struct {
 	Revision string    `json:"revision,omitempty"`
 	Trail    []Ref     `json:"trail,omitempty"` // to sweep after the next success
 	Created  time.Time `json:"created,omitzero"`
-	// Unfinished is set while the outcome of an update has not been seen.
+	// Unfinished is set while an update has not been seen through, clean-up included.
 	Unfinished bool `json:"unfinished,omitempty"`
 }
 

@@ -52,6 +52,12 @@ func (s *Service) ObserveComponent(ctx context.Context, c *Component, p *Compone
 		return deployed, false, err
 	}
 	if p.Revision == "" || !sameRefs(p.Models, deployed.Models()) {
+		// A run that was killed after its update has not swept the models before it.
+		left, err := s.hasLeftovers(ctx, p.Models, "")
+		if err != nil {
+			return deployed, false, err
+		}
+		p.Unfinished = p.Unfinished || left
 		p.Revision, p.Trail = content.modelRevision(), union(p.Trail, p.Models)
 	}
 	p.Models, p.Created = deployed.Models(), aws.ToTime(c.CreationTime)

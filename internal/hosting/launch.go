@@ -23,7 +23,12 @@ func (s *Service) Launch(ctx context.Context, request Rollout, p *Progress) (*En
 	if err != nil {
 		return nil, err
 	}
-	err = r.launch(ctx)
+	if err = r.launch(ctx); err != nil && r.Owned && r.endpoint != nil && p.Pending != nil {
+		// The failure puts the endpoint in state, so no other run may resume it.
+		ctx, cancel := object.Detach(ctx)
+		defer cancel()
+		p.Pending.Creating = r.dropMarks(ctx, markJournal) != nil
+	}
 	return r.endpoint, err
 }
 

@@ -208,7 +208,7 @@ func (s *Service) sweepOne(ctx context.Context, ref Ref, owner string) (*Spec, e
 	case err != nil:
 	case len(users) == 0:
 		err = s.delete(ctx, ref)
-	case !Discarded(tags) && !slices.Equal(users, []Ref{endpointRef(owner)}):
+	case !Discarded(tags):
 		notice.Warn(ctx, "Kept "+ref.String()+" while it is in use", "The deployment no longer needs it, but it is used by %s.", list(users))
 	}
 	if s.aws.Forgo(ctx, err, loss) {

@@ -50,8 +50,9 @@ func modelPackageData() *dataSource {
 }
 
 func readModelPackage(ctx context.Context, op *operation) error {
-	wanted, err := op.config.Get("arn").Str(), error(nil)
+	wanted := op.config.Get("arn").Str()
 	if wanted == "" {
+		var err error
 		if wanted, err = newestApproved(ctx, op); err != nil {
 			return err
 		}

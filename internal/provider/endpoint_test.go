@@ -161,7 +161,7 @@ func TestTagsAndPolicyEditsStartNoRollout(t *testing.T) {
 func TestTimeoutsKeepTheEndpointInState(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	release := e.Sim.Hold()
-	e.ApplyFails(stack{endpoint: `timeouts { create = "2s" }`}.hcl()).Says("timed out", "last Creating", "terraform untaint", "timeouts.create")
+	e.ApplyFails(stack{endpoint: `timeouts { create = "2s" }`}.hcl()).Says("Timed out", "last Creating", "terraform untaint", "timeouts.create")
 	acctest.Equal(t, "id", e.Attr(endpointAddress, "id"), "live")
 	release()
 	e.Exits(0, "untaint", endpointAddress)

@@ -57,7 +57,7 @@ func TestTimedOutRolloutThatRollsBackFailsTheNextApply(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(stack{}.hcl())
 	release := e.Sim.Hold()
-	e.ApplyFails(stack{image: broken, endpoint: `timeouts { update = "3s" }`}.hcl()).Says("timed out", "last Updating", "timeouts.update")
+	e.ApplyFails(stack{image: broken, endpoint: `timeouts { update = "3s" }`}.hcl()).Says("Timed out", "last Updating", "timeouts.update")
 	e.ReleaseAfter("DescribeEndpoint", 3, release)
 	e.ApplyFails(stack{image: broken}.hcl()).Says("Rollout was rolled back", "ModuleNotFoundError")
 	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 1)
@@ -66,7 +66,7 @@ func TestTimedOutRolloutThatRollsBackFailsTheNextApply(t *testing.T) {
 func TestInterruptedCreateKeepsTheID(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	out, release := e.Interrupt(stack{}.hcl(), acctest.CtrlC, acctest.On("CreateEndpoint"))
-	out.Says("interrupted", "terraform untaint")
+	out.Says("Interrupted while waiting", "terraform untaint")
 	acctest.Equal(t, "id", e.Attr(endpointAddress, "id"), "live")
 	release()
 	e.Destroy()

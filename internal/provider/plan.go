@@ -88,10 +88,11 @@ func (r *resource) amend(ctx context.Context, provider *configured, req *tfproto
 	if p.planned.IsNull() {
 		return nil
 	}
+	// In a replacement, the delete is given the private state of the creation's plan.
+	if p.memory, err = recall(req.PriorPrivate); err != nil {
+		return err
+	}
 	if !p.creating() {
-		if p.memory, err = recall(req.PriorPrivate); err != nil {
-			return err
-		}
 		for _, path := range resp.RequiresReplace {
 			if name, _ := path.Steps()[0].(tftypes.AttributeName); name != "id" {
 				p.replace(string(name))

@@ -54,7 +54,7 @@ func TestObjectsUsedOutsideTerraformAreKept(t *testing.T) {
 	e.Holds(2, 1)
 
 	endpointByHand(e, "outsider", e.Endpoint("live").Config)
-	e.Exits(0, "destroy", "-auto-approve").Omits("Kept")
+	e.Exits(0, "destroy", "-auto-approve").Omits("Warning: Kept")
 	acctest.Equal(t, "what is left", append(e.AWS.Configs(), e.AWS.Models()...), []string{"theirs"})
 }
 

@@ -3,6 +3,7 @@ package provider_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
 // scaleByHand gives a variant of "live" a target with tags, two policies, an
@@ -58,8 +60,11 @@ func scaleByHand(e *acctest.Env, variant string) (intact func()) {
 	}
 }
 
+// liveCounts returns the instances of each variant of "live", in the order of their names.
 func liveCounts(e *acctest.Env) (counts []int) {
-	for _, v := range e.Endpoint("live").Variants {
+	variants := e.Endpoint("live").Variants
+	slices.SortFunc(variants, func(a, b simulator.VariantView) int { return strings.Compare(a.Name, b.Name) })
+	for _, v := range variants {
 		counts = append(counts, v.Count)
 	}
 	return counts

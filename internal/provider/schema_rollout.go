@@ -124,6 +124,7 @@ func liveFields() shape.Fields {
 // progressFields show what has been rolled out.
 func progressFields() shape.Fields {
 	return shape.Fields{
+		shape.String("creation_time", "When the endpoint was created, in RFC 3339."),
 		shape.String("revision", "Stands for the content of the configuration and models that were deployed."),
 		shape.String("deployed_config_name", "The configuration that the endpoint really runs. It is a copy where SageMaker would refuse the original."),
 		shape.String("pending_rollout", "Set while a rollout is unfinished: its record as JSON, with any autoscaling that is saved. The next apply finishes it."),

@@ -1,0 +1,206 @@
+package provider_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	random "github.com/hashicorp/terraform-plugin-testing/helper/acctest"
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+	"github.com/hashicorp/terraform-plugin-testing/terraform"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider"
+)
+
+// The tests in this file inject no fault, so `make testacc` can run them on AWS.
+
+// accPrefix starts the name of all that they create, and of all that is swept.
+const accPrefix = "tf-acc-sagemaker-"
+
+type accCase struct {
+	t      *testing.T
+	name   string
+	client *sagemaker.Client
+}
+
+func newAccCase(t *testing.T) accCase {
+	cfg, err := config.LoadDefaultConfig(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return accCase{t: t, name: accPrefix + random.RandString(8), client: sagemaker.NewFromConfig(cfg)}
+}
+
+func (c accCase) run(steps ...resource.TestStep) {
+	resource.ParallelTest(c.t, resource.TestCase{
+		ProtoV5ProviderFactories: map[string]func() (tfprotov5.ProviderServer, error){
+			"sagemaker": func() (tfprotov5.ProviderServer, error) { return provider.New(provider.Options{Version: "test"}), nil },
+		},
+		Steps: steps,
+		CheckDestroy: func(*terraform.State) error {
+			left, err := findByPrefix(context.Background(), c.client, c.name)
+			if err == nil && len(left) > 0 {
+				err = fmt.Errorf("left after destroy: %v", left)
+			}
+			return err
+		},
+	})
+}
+
+func (c accCase) hcl(body string) string {
+	setting := func(name, onSimulator string) string {
+		if onRealAWS() {
+			return os.Getenv(name)
+		}
+		return onSimulator
+	}
+	return fmt.Sprintf("locals {\n name = %q\n role = %q\n image = %q\n artifact = %q\n}\n%s", c.name,
+		setting("SAGEMAKER_ACC_ROLE_ARN", acctest.Role), setting("SAGEMAKER_ACC_IMAGE", v1),
+		setting("SAGEMAKER_ACC_MODEL_DATA_URL", "s3://bucket/model.tar.gz"), body)
+}
+
+// serves asks the service, not state, which model the endpoint runs.
+func (c accCase) serves(release string) resource.TestCheckFunc {
+	return func(*terraform.State) error {
+		ctx := context.Background()
+		e, err := c.client.DescribeEndpoint(ctx, &sagemaker.DescribeEndpointInput{EndpointName: &c.name})
+		if err != nil {
+			return err
+		}
+		configuration, err := c.client.DescribeEndpointConfig(ctx, &sagemaker.DescribeEndpointConfigInput{EndpointConfigName: e.EndpointConfigName})
+		if err != nil {
+			return err
+		}
+		model, err := c.client.DescribeModel(ctx, &sagemaker.DescribeModelInput{ModelName: configuration.ProductionVariants[0].ModelName})
+		if err != nil {
+			return err
+		}
+		if got := model.PrimaryContainer.Environment["RELEASE"]; got != release || e.EndpointStatus != types.EndpointStatusInService {
+			return fmt.Errorf("the endpoint is %s with release %q, want %q", e.EndpointStatus, got, release)
+		}
+		return nil
+	}
+}
+
+func imports(address string, ignore ...string) resource.TestStep {
+	return resource.TestStep{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateVerifyIgnore: ignore}
+}
+
+func accModel(release, more string) string {
+	return fmt.Sprintf(`
+resource "sagemaker_model" "m" {
+  name_prefix        = "${local.name}-"
+  execution_role_arn = local.role
+  primary_container {
+    image          = local.image
+    model_data_url = local.artifact
+    environment    = { RELEASE = %q }
+  }
+  %s
+}`, release, more)
+}
+
+const accConfiguration = `
+resource "sagemaker_endpoint_configuration" "c" {
+  name_prefix = "${local.name}-"
+  production_variants {
+    model_name             = sagemaker_model.m.name
+    instance_type          = "ml.m5.large"
+    initial_instance_count = 1
+    initial_variant_weight = 0.8
+  }
+}`
+
+func TestAccModel_basic(t *testing.T) {
+	c := newAccCase(t)
+	c.run(
+		resource.TestStep{Config: c.hcl(accModel("1", `tags = { stage = "a" }`))},
+		resource.TestStep{Config: c.hcl(accModel("1", `tags = { team = "b" }`)), Check: func(s *terraform.State) error {
+			arn := s.RootModule().Resources["sagemaker_model.m"].Primary.Attributes["arn"]
+			out, err := c.client.ListTags(context.Background(), &sagemaker.ListTagsInput{ResourceArn: &arn})
+			if err == nil && (len(out.Tags) != 1 || aws.ToString(out.Tags[0].Key) != "team") {
+				err = fmt.Errorf("the model has %d tags, want only team", len(out.Tags))
+			}
+			return err
+		}},
+		imports("sagemaker_model.m"),
+	)
+}
+
+func TestAccEndpointConfiguration_basic(t *testing.T) {
+	c := newAccCase(t)
+	const address = "sagemaker_endpoint_configuration.c"
+	c.run(
+		resource.TestStep{Config: c.hcl(accModel("1", "") + accConfiguration), Check: resource.TestCheckResourceAttr(address, "production_variants.0.variant_name", "variant-1")},
+		imports(address),
+	)
+}
+
+func TestAccEndpoint_basic(t *testing.T) {
+	c := newAccCase(t)
+	release := func(n string) resource.TestStep {
+		return resource.TestStep{Check: c.serves(n), Config: c.hcl(accModel(n, "") + accConfiguration + `
+resource "sagemaker_endpoint" "e" {
+  name                 = local.name
+  endpoint_config_name = sagemaker_endpoint_configuration.c.name
+}`)}
+	}
+	c.run(release("1"), release("2"), imports(endpointAddress))
+}
+
+func TestAccDeployment_basic(t *testing.T) {
+	c := newAccCase(t)
+	release := func(n string) resource.TestStep {
+		return resource.TestStep{Check: c.serves(n), Config: c.hcl(fmt.Sprintf(`
+resource "sagemaker_deployment" "d" {
+  name               = local.name
+  execution_role_arn = local.role
+  variant {
+    image          = local.image
+    model_data_url = local.artifact
+    environment    = { RELEASE = %q }
+    instance_type  = "ml.m5.large"
+  }
+}`, n))}
+	}
+	c.run(release("1"), release("2"), imports(deploymentAddress))
+}
+
+func TestAccInferenceComponent_basic(t *testing.T) {
+	c := newAccCase(t)
+	copies := func(n int) resource.TestStep {
+		return resource.TestStep{
+			Check: resource.TestCheckResourceAttr(componentAddress, "current_copy_count", fmt.Sprint(n)),
+			Config: c.hcl(accModel("1", "") + fmt.Sprintf(`
+resource "sagemaker_deployment" "d" {
+  name               = local.name
+  execution_role_arn = local.role
+  variant {
+    inference_components = true
+    instance_type        = "ml.m5.2xlarge"
+  }
+}
+resource "sagemaker_inference_component" "llm" {
+  name          = local.name
+  endpoint_name = sagemaker_deployment.d.name
+  variant_name  = "AllTraffic"
+  specification {
+    model_name = sagemaker_model.m.name
+    compute_resource_requirements {
+      min_memory_required_in_mb    = 1024
+      number_of_cpu_cores_required = 1
+    }
+  }
+  runtime_config { copy_count = %d }
+}`, n)),
+		}
+	}
+	c.run(copies(1), copies(2), imports(componentAddress))
+}

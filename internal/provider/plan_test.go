@@ -1,0 +1,69 @@
+package provider_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+)
+
+// The second plan is empty for every way in which AWS answers differently from what it was told.
+func TestSecondPlanIsEmpty(t *testing.T) {
+	hcl, err := os.ReadFile("../../test-fixtures/spellings.tf")
+	if err != nil {
+		t.Fatal(err)
+	}
+	acctest.EitherWay(t, func(e *acctest.Env) {
+		e.Apply(string(hcl))
+		e.PlanIsEmpty(string(hcl), "-refresh-only")
+
+		weights := map[string]float64{}
+		for _, v := range e.Endpoint("Weights").Variants {
+			weights[v.Name] = float64(float32(v.Weight))
+		}
+		acctest.Equal(e.T, "weights", weights, map[string]float64{"z": float64(float32(0.8)), "a": 0, "variant-1": 1})
+		acctest.Equal(e.T, "environment", e.Endpoint("Weights").Variants[0].Environment, map[string]string{"SET": "1", "EMPTY": ""})
+		acctest.Equal(e.T, "length of the longest generated name", len(e.Attr("sagemaker_model.bare", "name")), 63)
+
+		// Without the provider's memory of having created them, they are compared field by field.
+		forgetPrivateState(e)
+		e.PlanIsEmpty(string(hcl))
+		e.Destroy()
+	})
+}
+
+func forgetPrivateState(e *acctest.Env) {
+	state, err := os.ReadFile(e.Dir + "/terraform.tfstate")
+	e.Must(err)
+	forgotten := privateState.ReplaceAllString(string(state), `"private": ""`)
+	if forgotten == string(state) {
+		e.T.Fatal("the state has nothing private")
+	}
+	e.File("terraform.tfstate", forgotten)
+}
+
+var privateState = regexp.MustCompile(`"private": ?"[^"]+"`)
+
+func TestEditsThatTheSDKCannotSeeAreDeployed(t *testing.T) {
+	e := acctest.Quirky(t)
+	scaling := func(minimum string) string {
+		return "async_inference_config {\n output_config { s3_output_path = \"s3://b/o\" }\n}\n" +
+			productionVariant("instance_type = \"ml.m5.large\"\nmanaged_instance_scaling {\n max_instance_count = 2\n"+minimum+"\n}")
+	}
+	config := func(body string) string {
+		return "resource \"sagemaker_model\" \"m\" {\n name = \"m\"\n" + roleArgument + "}\n" +
+			"resource \"sagemaker_endpoint_configuration\" \"c\" {\n depends_on = [sagemaker_model.m]\n" + body + "}"
+	}
+	e.ApplyOnly(config(scaling("")))
+	e.Apply(config(scaling("min_instance_count = 0"))).Says("must be replaced")
+	sent(e, "CreateEndpointConfig", `"MinInstanceCount":0`)
+
+	sized := productionVariant("instance_type = \"ml.m5.large\"\nvolume_size_in_gb = 200")
+	e.ApplyOnly(config(sized))
+	e.Apply(config(strings.Replace(sized, "volume_size_in_gb = 200", "", 1))).Says("must be replaced")
+	if body := lastBody(e, "CreateEndpointConfig"); strings.Contains(body, "VolumeSizeInGB") {
+		t.Errorf("the removed volume size was sent: %s", body)
+	}
+}

@@ -1,0 +1,117 @@
+package provider_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+)
+
+const (
+	roleArgument = `execution_role_arn = "` + acctest.Role + `"` + "\n"
+	serverless   = "serverless_config {\n memory_size_in_mb = 1024\n max_concurrency = 2\n}\n"
+)
+
+func productionVariant(body string) string {
+	return "production_variants {\n model_name = \"m\"\n" + body + "\n}\n"
+}
+
+func rollingPolicy(percent int) string {
+	return fmt.Sprintf("rolling_update_policy {\n wait_interval_in_seconds = 0\n maximum_batch_size {\n type = \"CAPACITY_PERCENT\"\n value = %d\n}\n}\n", percent)
+}
+
+func TestMistakesAreRefusedAtPlan(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	const instance, target = "instance_type = \"ml.m5.large\"\n", "endpoint_config_name = \"c\"\n"
+	const blueGreen = "blue_green_update_policy {\n traffic_routing_configuration {\n type = \"CANARY\"\n wait_interval_in_seconds = 0\n}\n}\n"
+	environment := func(entries string) string {
+		return roleArgument + "primary_container { environment = " + entries + " }"
+	}
+	cases := []struct{ resource, body, says string }{
+		{"model", roleArgument + `name = "a_b"`, `name must be letters, digits and hyphens`},
+		{"model", roleArgument + `name = "` + strings.Repeat("a", 64) + `"`, "name has 64 characters, and at most 63"},
+		{"model", roleArgument + `name_prefix = "` + strings.Repeat("a", 38) + `"`, "name_prefix has 38 characters, and at most 37"},
+		{"model", roleArgument + "name = \"a\"\nname_prefix = \"a\"", "name_prefix cannot be combined with name"},
+		{"model", `execution_role_arn = "serving"`, "execution_role_arn must be an ARN"},
+		{"model", roleArgument + `tags = { "aws:x" = "y" }`, `tags["aws:x"] has a reserved key`},
+		{"model", roleArgument + `tags = { k = "a,b" }`, `tags["k"] has a character that is not allowed`},
+		{"model", roleArgument + `tags = { for i in range(51) : "k${i}" => "v" }`, "tags has 51 entries"},
+		{"model", environment(`{ "1ST" = "x" }`), `primary_container[0].environment["1ST"] has a character`},
+		{"model", environment(`{ LONG = format("%01025d", 0) }`), `environment["LONG"] has a value of 1025 characters`},
+		{"model", environment(`{ for i in range(40) : "K${i}" => format("%01000d", 0) }`), "brings the model's environment to"},
+		{"model", roleArgument + "primary_container {}\ncontainer {}", "container cannot be combined with primary_container"},
+		{"model", roleArgument + `timeouts { create = "soon" }`, "timeouts.create must be a duration"},
+		{"endpoint_configuration", productionVariant(instance + serverless), "production_variants[0].serverless_config cannot be combined with production_variants[0].instance_type"},
+		{"endpoint_configuration", productionVariant(""), "production_variants[0].instance_type or"},
+		{"endpoint_configuration", strings.Repeat(productionVariant(instance+`variant_name = "a"`), 2), "production_variants[1].variant_name is a duplicate"},
+		{"endpoint_configuration", productionVariant(instance + "volume_size_in_gb = 0"), "volume_size_in_gb must be from 1 to 512, not 0"},
+		{"endpoint_configuration", productionVariant(instance + "initial_instance_count = 1e12"), "initial_instance_count is too large"},
+		{"endpoint_configuration", productionVariant(instance + "initial_variant_weight = -1"), "initial_variant_weight must be at least 0"},
+		{"endpoint_configuration", productionVariant(strings.Replace(serverless, "}", "provisioned_concurrency = 3\n}", 1)), "provisioned_concurrency is 3, which is more than"},
+		{"endpoint_configuration", "production_variants {\n" + instance + "}", "model_name must be set, unless"},
+		{"endpoint", target + "deployment_config {\n" + blueGreen + rollingPolicy(10) + "}", "rolling_update_policy cannot be combined with"},
+		{"endpoint", target + "deployment_config {\n" + blueGreen + "}", "canary_size must be set when type is CANARY"},
+		{"endpoint", target + "deployment_config {\n" + rollingPolicy(60) + "}", "must be from 5 to 50 percent, not 60"},
+		{"endpoint", target + "smoke_test {\n body = \"x\"\n response_pattern = \"(\"\n}", "smoke_test[0].response_pattern is not a regular expression"},
+		{"endpoint", target + `exclude_retained_variant_properties { variant_property_type = "DesiredWeight" }`, "needs retain_all_variant_properties = true"},
+		{"deployment", roleArgument + "name = \"d\"\nvariant {\n" + instance + "}", "variant[0].image must be set, unless"},
+		{"deployment", roleArgument + "name = \"d\"\n" + strings.Repeat("variant {\n image = \"i\"\n"+instance+"}\n", 2), `variant[1].name is a duplicate: another variant is also named "AllTraffic"`},
+		{"deployment", roleArgument + "name = \"d\"\nvariant {\n image = \"i\"\n container {}\n" + instance + "}", "variant[0].image is for a variant with one container"},
+		{"deployment", roleArgument + "name = \"d\"\n" + variant("a", v1) + "\n" + smokeTest + "\nasync_inference_config {\n output_config { s3_output_path = \"s3://b/o\" }\n}", "smoke_test cannot work"},
+		{"inference_component", `endpoint_name = "e"`, "specification or specifications must be set"},
+		{"inference_component", "endpoint_name = \"e\"\nspecification { base_inference_component_name = \"b\" }", "artifact_url must be set for an adapter"},
+		{"inference_component", "endpoint_name = \"e\"\nspecification { model_name = \"m\" }", "runtime_config must be set, except for an adapter"},
+	}
+	var hcl strings.Builder
+	for i, c := range cases {
+		fmt.Fprintf(&hcl, "resource \"sagemaker_%s\" \"r%d\" {\n%s\n}\n", c.resource, i, c.body)
+	}
+	out := e.PlanFails(hcl.String())
+	for i, c := range cases {
+		out.Says(c.says, fmt.Sprintf("with sagemaker_%s.r%d,", c.resource, i))
+	}
+	acctest.Equal(t, "writes", e.Writes(), nil)
+}
+
+func TestUnknownValuesAndNewEnumValuesPass(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.PlanChanges(stack{instanceType: "ml.m5.larg"}.hcl()).Says("Warning:", `instance_type is "ml.m5.larg"`, `Did you mean "ml.m5.large"?`)
+
+	e.Apply(fmt.Sprintf(`
+resource "terraform_data" "late" {
+  input = { name = "late", region = "US-EAST", image = %q, type = "ml.m5.large", none = null, count = 2, variants = ["a", "b"], tags = { k = "v" } }
+}
+locals { late = terraform_data.late.output }
+resource "sagemaker_model" "m" {
+  name   = local.late.name
+  region = local.late.region
+  %s
+  primary_container {
+    image       = local.late.image
+    environment = { KNOWN = "1", LATE = local.late.name, NONE = local.late.none }
+  }
+  tags = local.late.tags
+}
+resource "sagemaker_endpoint_configuration" "c" {
+  dynamic "production_variants" {
+    for_each = local.late.variants
+    content {
+      variant_name           = production_variants.value
+      model_name             = sagemaker_model.m.name
+      instance_type          = local.late.type
+      initial_instance_count = local.late.count
+    }
+  }
+}
+resource "sagemaker_endpoint" "e" {
+  name                 = "late"
+  endpoint_config_name = sagemaker_endpoint_configuration.c.name
+  triggers             = local.late.tags
+  failure_log_lines    = local.late.count
+}
+%s`, v1, roleArgument, deployment("variant {\n image = local.late.image\n instance_type = local.late.type\n instance_count = local.late.count\n}")))
+	e.Serves("late", v1, v1)
+	e.Serves("live", v1)
+	acctest.Equal(t, "environment", e.Endpoint("late").Variants[0].Environment, map[string]string{"KNOWN": "1", "LATE": "late"})
+}
