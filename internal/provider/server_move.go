@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"path"
 	"slices"
 	"strings"
 
@@ -53,7 +54,8 @@ func (s *server) checkMove(req *tfprotov5.MoveResourceStateRequest) error {
 		return apierr.Problemf(summary, "nothing can be moved to %s", req.TargetTypeName)
 	}
 	source := req.SourceProviderAddress
-	known := strings.HasSuffix(source, "/hashicorp/aws") || strings.HasSuffix(source, "/sagemaker")
+	// Terraform sends the provider's whole address; OpenTofu, only its last part.
+	known := source == "aws" || strings.HasSuffix(source, "/hashicorp/aws") || path.Base(source) == "sagemaker"
 	if !known || !slices.Contains(target.typeNames(), req.SourceTypeName) {
 		return apierr.Problemf(summary, "%s of %s cannot be moved to %s, which takes only %s of hashicorp/aws or of this provider. "+
 			"Use a removed block and an import block instead.", req.SourceTypeName, source, req.TargetTypeName, strings.Join(target.typeNames(), " or "))
