@@ -5,10 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
-
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
 // Content is all that decides what an endpoint serves: a configuration and its models.
@@ -51,24 +49,17 @@ func (s *Service) modelContent(ctx context.Context, models []Ref, maxAge time.Du
 // unreadable is the revision of content with a part missing. It equals no other.
 const unreadable = "unreadable"
 
-// Revision is a hash of the content alone: objects of other names that hold the
-// same have the same revision.
+// Revision is a hash of the content: a copy of the configuration has the same
+// revision. The models' names count, since a fleet scales out from them.
 func (c Content) Revision() string {
 	if len(c.Missing) > 0 {
 		return unreadable
 	}
-	hashed := func(name *string) *string {
-		if model := c.Model(aws.ToString(name)); model != nil {
-			return new(model.leaves().Hash())
-		}
-		return name
+	models := map[string]string{}
+	for _, model := range c.Models {
+		models[model.Ref().folded().Name] = model.leaves().Hash()
 	}
-	return c.Config.editVariants(func(v *types.ProductionVariant) {
-		v.ModelName = hashed(v.ModelName)
-		for i := range v.InstancePools {
-			v.InstancePools[i].ModelNameOverride = hashed(v.InstancePools[i].ModelNameOverride)
-		}
-	}).leaves().Hash()
+	return object.Hash(c.Config.leaves(), models)
 }
 
 // Model returns the model of that name, or nil.
