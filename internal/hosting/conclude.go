@@ -155,7 +155,7 @@ func (r *rollout) goBack(ctx context.Context, failure error) error {
 	if err != nil {
 		return fmt.Errorf("%s\n\nreading the previous configuration: %w", report, err)
 	}
-	if j.From.Config == j.To.Config || len(old.Missing) > 0 || old.Revision() != j.From.Fingerprint {
+	if j.From.Config == j.To.Config || j.StandIn || len(old.Missing) > 0 || old.Revision() != j.From.Fingerprint {
 		// The journal stays, so that every apply fails until the test passes.
 		return errors.Join(apierr.Problemf(summary, "%s failed its smoke test, and there is nothing left to go back to: %s or its model has been "+
 			"deleted, or replaced under the same name. The new model is serving. With name_prefix, the old objects stay until the test has passed.\n\n%s",
