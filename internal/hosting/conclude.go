@@ -113,15 +113,16 @@ func (r *rollout) undo(ctx context.Context) error {
 	if err := errors.Join(r.restoreScaling(ctx), r.removeStandIn(ctx)); err != nil {
 		return err
 	}
-	candidates := []Ref{ConfigRef(j.To.Config)}
-	keep := union(j.From.Trail, []Ref{ConfigRef(j.From.Config)})
+	// The trail also holds what an unfinished rollout made before this one took its place.
+	candidates := slices.DeleteFunc(p.trail(), func(ref Ref) bool { return !r.Owned && !isCopy(ref) })
+	keep := union(slices.DeleteFunc(slices.Clone(j.From.Trail), isCopy), []Ref{ConfigRef(j.From.Config)})
 	if r.Owned {
 		// Of a deployment's children, only the generation that serves stays.
 		old, err := r.Service.content(ctx, j.From.Source, recent)
 		if err != nil {
 			return err
 		}
-		if candidates = union(candidates, j.To.Trail); old.Config != nil {
+		if old.Config != nil {
 			keep = append(old.refs(), ConfigRef(j.From.Config))
 		}
 	} else {

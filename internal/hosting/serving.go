@@ -168,6 +168,9 @@ func (s *Service) catchUp(ctx context.Context, t Target, e *Endpoint, tags objec
 
 var copyName = regexp.MustCompile(`-tf[0-9a-f]{8}$`)
 
+// isCopy reports whether an object is named like a copy. Only its mark proves that it is one.
+func isCopy(ref Ref) bool { return copyName.MatchString(ref.Name) }
+
 // nameForCopy derives the name of a marked copy from its source's.
 func nameForCopy(source, hash string) string {
 	return strings.TrimRight(source[:min(len(source), 52)], "-") + "-tf" + hash[:8]
@@ -178,7 +181,7 @@ func copyMark(source, revision string) string { return source + " " + revision }
 
 // sourceOf returns what a marked copy stands for, or the object's own name.
 func (s *Service) sourceOf(ctx context.Context, ref Ref) (source, revision string, err error) {
-	if copyName.MatchString(ref.Name) {
+	if isCopy(ref) {
 		_, tags, err := s.lookup(ctx, ref, thisRun)
 		if source, revision, ok := strings.Cut(tags[markCopy], " "); ok || err != nil {
 			return source, revision, err
