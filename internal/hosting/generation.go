@@ -109,6 +109,7 @@ func (r *rollout) createChildren(ctx context.Context) error {
 func (r *rollout) createChild(ctx context.Context, spec *Spec) error {
 	ref, tags := spec.Ref(), r.Tags.Marked(markOwner, r.Name)
 	defer r.lock(ref)()
+	r.absent.store(ref, true)
 	for attempt := 0; ; attempt++ {
 		old, oldTags, err := r.lookup(ctx, ref, recent)
 		switch {

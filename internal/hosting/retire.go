@@ -23,6 +23,7 @@ func Discarded(tags object.Tags) bool { return tags.Has(markRetired, markCopy, m
 func (s *Service) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Spec, error) {
 	ref := spec.Ref()
 	defer s.lock(ref)()
+	s.absent.store(ref, true)
 	old, oldTags, err := s.lookup(ctx, ref, fresh)
 	switch {
 	case err != nil:
@@ -147,9 +148,6 @@ func (s *Service) retire(ctx context.Context, ref Ref, force bool) (deleted *Spe
 // just before will not have swept the object.
 func (s *Service) markRetired(ctx context.Context, ref Ref) ([]Ref, error) {
 	spec, tags, err := s.lookup(ctx, ref, recent)
-	if err == nil && spec == nil {
-		spec, tags, err = s.lookup(ctx, ref, fresh) // a user was just seen, so doubt the absence once
-	}
 	if err != nil || spec == nil {
 		return nil, err
 	}

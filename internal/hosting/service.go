@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
@@ -50,6 +51,8 @@ type Service struct {
 	usage usage
 
 	specs    syncMap[Ref, *Spec]
+	absent   syncMap[Ref, bool]      // a read that finds nothing needs no confirming
+	modified syncMap[Ref, time.Time] // of an endpoint: a read from before this is stale
 	locks    syncMap[Ref, *sync.Mutex]
 	expected syncMap[Ref, bool] // planned for creation
 	outlooks syncMap[Ref, Outlook]

@@ -134,6 +134,7 @@ func (s *Service) Spec(ctx context.Context, ref Ref) (*Spec, error) { return s.s
 // Refresh reads a model or configuration that was created at the given time, and
 // its tags. The Spec is nil if it is gone.
 func (s *Service) Refresh(ctx context.Context, ref Ref, created time.Time) (*Spec, object.Tags, error) {
+	s.absent.store(ref, true) // Find knows better when to doubt it
 	spec, err := object.Find(ctx, ref.Kind, created, func() (*Spec, error) { return s.Spec(ctx, ref) })
 	if err != nil || spec == nil {
 		return nil, nil, err
@@ -145,13 +146,25 @@ func (s *Service) spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spe
 	if known, ok := s.specs.load(ref); ok && time.Since(known.readAt) < maxAge {
 		return known, nil
 	}
-	spec, err := s.describe(ctx, ref)
+	// A new object can be invisible to a read. Believing that would leave it
+	// unswept, or its models unprotected, so an unexpected absence is confirmed.
+	_, expected := s.absent.load(ref)
+	var spec *Spec
+	err := wait.Retry(ctx, wait.SecondLook, func(err error) bool { return !expected && apierr.Missing(err, ref.Kind) }, func() (err error) {
+		spec, err = s.describe(ctx, ref)
+		return err
+	})
 	if apierr.Missing(err, ref.Kind) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		s.specs.take(ref)
+		s.absent.store(ref, true)
 	}
 	if err != nil {
 		return nil, err
 	}
+	s.absent.take(ref)
 	spec.readAt = time.Now()
 	s.specs.store(ref, spec)
 	if spec.Config != nil {
@@ -219,6 +232,7 @@ func (s *Service) create(ctx context.Context, spec *Spec, tags object.Tags, pred
 			return err == nil && got.matches(spec) && maps.Equal(gotTags.Plain(), tags.Plain()), err
 		},
 	})
+	s.absent.take(ref)
 	if err != nil {
 		return nil, err
 	}
@@ -249,5 +263,6 @@ func (s *Service) delete(ctx context.Context, ref Ref) (err error) {
 		_, err = s.aws.SageMaker().DeleteEndpointConfig(ctx, &sagemaker.DeleteEndpointConfigInput{EndpointConfigName: &ref.Name})
 	}
 	s.specs.take(ref)
+	s.absent.store(ref, true)
 	return apierr.IgnoreMissing(err, ref.Kind)
 }

@@ -14,9 +14,12 @@ import (
 func Find[T any](ctx context.Context, subject apierr.Subject, created time.Time, read func() (*T, error)) (*T, error) {
 	young := time.Since(created) < wait.Propagation
 	var found *T
-	err := wait.Retry(ctx, time.Second/2, func(err error) bool { return young && apierr.Missing(err, subject) }, func() (err error) {
+	err := wait.Retry(ctx, wait.SecondLook, func(err error) bool { return young && apierr.Missing(err, subject) }, func() (err error) {
 		found, err = read()
 		return err
 	})
+	if apierr.Missing(err, subject) && ctx.Err() != nil {
+		return nil, ctx.Err() // the absence is unconfirmed
+	}
 	return found, apierr.IgnoreMissing(err, subject)
 }

@@ -20,6 +20,8 @@ const (
 
 	// Visibility is how long a new object, or a change, may stay unseen by reads.
 	Visibility = 30 * time.Second
+	// SecondLook is how long a read that may be stale is repeated, where waiting for Visibility would cost too much.
+	SecondLook = time.Second / 2
 	// Propagation is how long IAM may take to make a new role or policy work.
 	Propagation = 2 * time.Minute
 )
