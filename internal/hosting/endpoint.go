@@ -43,15 +43,37 @@ func (e *Endpoint) pendingConfig() string {
 	return aws.ToString(e.PendingDeploymentSummary.EndpointConfigName)
 }
 
-// DescribeEndpoint reads an endpoint.
+var errStale = errors.New("the read is stale")
+
+// expectModified notes that an endpoint was, or may have been, modified at a time by AWS's clock.
+func (s *Service) expectModified(name string, at time.Time) {
+	if known, _ := s.modified.load(endpointRef(name)); at.After(known) {
+		s.modified.store(endpointRef(name), at)
+	}
+}
+
+// DescribeEndpoint reads an endpoint. Reads can go back in time, so one that is
+// older than what this run knows is repeated for a moment.
 func (s *Service) DescribeEndpoint(ctx context.Context, name string) (*Endpoint, error) {
-	out, err := s.aws.SageMaker().DescribeEndpoint(ctx, &sagemaker.DescribeEndpointInput{EndpointName: &name})
+	known, _ := s.modified.load(endpointRef(name))
+	var out *sagemaker.DescribeEndpointOutput
+	err := wait.Retry(ctx, wait.SecondLook, func(err error) bool { return errors.Is(err, errStale) }, func() (err error) {
+		out, err = s.aws.SageMaker().DescribeEndpoint(ctx, &sagemaker.DescribeEndpointInput{EndpointName: &name})
+		if err == nil && aws.ToTime(out.LastModifiedTime).Before(known) {
+			return errStale
+		}
+		return err
+	})
+	if errors.Is(err, errStale) {
+		err = ctx.Err()
+	}
 	if apierr.Missing(err, apierr.Endpoint) {
 		s.usage.record(endpointRef(name), nil, time.Time{})
 	}
 	if err != nil {
 		return nil, err
 	}
+	s.modified.store(endpointRef(name), aws.ToTime(out.LastModifiedTime))
 	s.noteEndpoint((*Endpoint)(out))
 	return (*Endpoint)(out), nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
@@ -132,6 +133,9 @@ func (r *rollout) deploy(ctx context.Context) error {
 
 // arrive waits out whatever the endpoint is doing and learns where that left it.
 func (r *rollout) arrive(ctx context.Context) (awaited string, err error) {
+	if j := r.progress.Pending; j != nil {
+		r.expectModified(r.Name, j.Started.Add(time.Nanosecond)) // its update may have only just begun
+	}
 	e, awaited, err := r.Settle(ctx, r.Name)
 	if err != nil {
 		return "", err

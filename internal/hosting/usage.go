@@ -169,6 +169,7 @@ func (s *Service) listEndpoints(ctx context.Context) ([]Ref, error) {
 		}
 		for _, e := range page.Endpoints {
 			refs = append(refs, endpointRef(aws.ToString(e.EndpointName)))
+			s.expectModified(aws.ToString(e.EndpointName), aws.ToTime(e.LastModifiedTime))
 		}
 	}
 	return refs, nil
@@ -189,8 +190,9 @@ func (s *Service) reread(ctx context.Context, user Ref) error {
 }
 
 func (s *Service) rereadEndpoint(ctx context.Context, user Ref) error {
-	e, err := s.DescribeEndpoint(ctx, user.Name)
-	if err != nil {
+	modified, _ := s.modified.load(user)
+	e, err := object.Find(ctx, apierr.Endpoint, modified, func() (*Endpoint, error) { return s.DescribeEndpoint(ctx, user.Name) })
+	if e == nil {
 		return err
 	}
 	if strings.EqualFold(e.config(), e.pendingConfig()) && e.EndpointStatus != types.EndpointStatusCreating {
@@ -199,7 +201,7 @@ func (s *Service) rereadEndpoint(ctx context.Context, user Ref) error {
 			return err
 		}
 		if j := journalIn(tags); j != nil {
-			s.usage.record(user, union(s.usage.of(user).to, []Ref{ConfigRef(j.From.Config)}), time.Time{})
+			s.usage.record(user, union(s.usage.of(user).to, []Ref{ConfigRef(j.From.Config)}), aws.ToTime(e.LastModifiedTime))
 		}
 	}
 	for _, config := range s.usage.of(user).to {
