@@ -146,6 +146,23 @@ func (s *Service) Managed(ctx context.Context, e *Endpoint, generation Content) 
 	return live, nil
 }
 
+// isResizing reports whether a weight, or a count that no autoscaler owns, is on its way to another value.
+func (s *Service) isResizing(ctx context.Context, e *Endpoint, declared Capacities) (bool, error) {
+	if e.EndpointStatus != types.EndpointStatusUpdating && e.EndpointStatus != types.EndpointStatusRollingBack {
+		return false, nil
+	}
+	targets, err := s.variantTargets(ctx, e)
+	desired := e.Capacities()
+	return slices.ContainsFunc(slices.Concat(e.ProductionVariants, e.ShadowProductionVariants), func(v types.ProductionVariantSummary) bool {
+		name := aws.ToString(v.VariantName)
+		now := Capacity{Count: aws.ToInt32(v.CurrentInstanceCount), Weight: aws.ToFloat32(v.CurrentWeight)}.with(v.CurrentServerlessConfig)
+		if declared[name].Managed || isScaled(targets, name) {
+			now.Count, now.Provisioned = desired[name].Count, desired[name].Provisioned
+		}
+		return now != desired[name]
+	}), err
+}
+
 // resizeToGoal changes counts and weights in place, given what was declared before.
 func (r *rollout) resizeToGoal(ctx context.Context, before Capacities) error {
 	if len(resizeSteps(r.endpoint.Capacities(), r.goal.Declared)) == 0 {

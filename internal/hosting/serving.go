@@ -105,6 +105,13 @@ func (s *Service) Observe(ctx context.Context, t Target, p *Progress) (Observati
 	if err := s.catchUp(ctx, t, e, tags, p); err != nil {
 		return Observation{}, err
 	}
+	if t.Owned && p.Pending == nil && !importing {
+		if resizing, err := s.isResizing(ctx, e, p.Serving.Declared); err != nil {
+			return Observation{}, err
+		} else if resizing {
+			p.Pending = &Journal{From: p.Serving, To: p.Serving} // so that an apply sees it through
+		}
+	}
 	deployed, err := s.Content(ctx, p.Serving.Config)
 	if err != nil {
 		return Observation{Endpoint: e, Tags: tags}, s.forgoContent(ctx, err)

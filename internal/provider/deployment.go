@@ -137,7 +137,7 @@ func planDeployment(ctx context.Context, p *plan) error {
 	switch {
 	case err != nil:
 		return err
-	case !known || !intact || generation.Config.Ref().Name != serving.Revision || p.prior.Get("pending_rollout").IsSet() || dropsProvisioned(p):
+	case !known || !intact || generation.Config.Ref().Name != serving.Revision || p.isUnfinished() || dropsProvisioned(p):
 		for _, name := range arguments {
 			p.set(name, p.exact.Get(name).Raw())
 		}

@@ -68,7 +68,7 @@ func planEndpoint(ctx context.Context, p *plan) error {
 	if p.memory.Serving.Config != "" {
 		deployedTriggers = p.memory.Serving.Triggers
 	}
-	if p.changes("endpoint_config_name", "triggers") || hashTriggers(p.planned) != deployedTriggers || p.prior.Get("pending_rollout").IsSet() {
+	if p.changes("endpoint_config_name", "triggers") || hashTriggers(p.planned) != deployedTriggers || p.isUnfinished() {
 		p.planRollout()
 		return nil
 	}

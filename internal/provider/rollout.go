@@ -35,6 +35,12 @@ func (p *plan) planRollout() {
 	p.unknown(append(liveAttributes, "revision", "deployed_config_name")...)
 }
 
+// isUnfinished reports whether there is an outcome to wait for: that of a rollout,
+// or of the creation of an endpoint that was imported meanwhile.
+func (p *plan) isUnfinished() bool {
+	return p.prior.Get("pending_rollout").IsSet() || p.prior.Get("status").Str() == string(types.EndpointStatusCreating)
+}
+
 // rollsOut reports whether the plan asked for the endpoint to be visited.
 func (op *operation) rollsOut() bool { return op.planned.Get("status").IsUnknown() }
 
