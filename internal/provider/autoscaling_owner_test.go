@@ -13,6 +13,7 @@ import (
 
 func TestAutoscalingAfterKills(t *testing.T) {
 	e := acctest.Quirky(t)
+	e.ApplyOnly(autoscaledDeployment("ml.m5.large", autoscaledQueue))
 	_, release := e.Interrupt(autoscaledAsync("ml.m5.large", 0, ""), acctest.Kill, acctest.On("PutMetricAlarm"))
 	release()
 	e.ApplyOnly(autoscaledAsync("ml.m5.large", 1, ""))
