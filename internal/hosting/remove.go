@@ -25,7 +25,7 @@ func (s *Service) Remove(ctx context.Context, r Removal, p *Progress) error {
 	if s.adopted.take(endpointRef(r.Name)) {
 		return nil
 	}
-	e, tags, err := s.lookupEndpoint(ctx, r.Name, p.Created)
+	e, tags, err := s.lookupEndpoint(ctx, r.Name, orNow(p.Created))
 	if err != nil {
 		return err
 	}

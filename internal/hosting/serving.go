@@ -93,7 +93,7 @@ type Observation struct {
 // Observe reads an endpoint, brings p up to date with it, and warns about
 // states that need attention. It writes nothing.
 func (s *Service) Observe(ctx context.Context, t Target, p *Progress) (Observation, error) {
-	e, tags, err := s.lookupEndpoint(ctx, t.Name, p.Created)
+	e, tags, err := s.lookupEndpoint(ctx, t.Name, orNow(p.Created))
 	if err != nil {
 		return Observation{}, err
 	}

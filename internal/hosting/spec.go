@@ -1,6 +1,7 @@
 package hosting
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -135,12 +136,15 @@ func (s *Service) Spec(ctx context.Context, ref Ref) (*Spec, error) { return s.s
 // its tags. The Spec is nil if it is gone.
 func (s *Service) Refresh(ctx context.Context, ref Ref, created time.Time) (*Spec, object.Tags, error) {
 	s.absent.store(ref, true) // Find knows better when to doubt it
-	spec, err := object.Find(ctx, ref.Kind, created, func() (*Spec, error) { return s.Spec(ctx, ref) })
+	spec, err := object.Find(ctx, ref.Kind, orNow(created), func() (*Spec, error) { return s.Spec(ctx, ref) })
 	if err != nil || spec == nil {
 		return nil, nil, err
 	}
 	return s.lookup(ctx, ref, thisRun)
 }
+
+// orNow takes an object for new if its create was stopped before any read showed it.
+func orNow(created time.Time) time.Time { return cmp.Or(created, time.Now()) }
 
 func (s *Service) spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spec, error) {
 	if known, ok := s.specs.load(ref); ok && time.Since(known.readAt) < maxAge {
