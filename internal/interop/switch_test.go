@@ -1,6 +1,7 @@
 package interop_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
@@ -51,7 +52,23 @@ func TestGoingBackFromACopy(t *testing.T) {
 	acctest.Equal(t, "configurations", e.AWS.Configs(), []string{name, copied})
 
 	// What this provider remembers from before is out of date, and must not be believed.
-	e.File("main.tf", interop.Switched(stack(name, name, name, v2)))
-	interop.Quietly(e, "apply", "-auto-approve")
+	withPolicy := strings.Replace(stack(name, name, name, v2), "  endpoint_config_name", allAtOnce+"  endpoint_config_name", 1)
+	e.Sim.ResetCalls()
+	e.ApplyOnly(interop.Switched(withPolicy))
+	acctest.Equal(t, "writes", e.Writes(), nil)
 	acctest.Equal(t, "deployed_config_name", e.Attr("aws_sagemaker_endpoint.app", "deployed_config_name"), name)
+
+	// AWS learns of a policy only with the next rollout.
+	e.PlanChanges(withPolicy).Says("+ deployment_config")
 }
+
+const allAtOnce = `
+  deployment_config {
+    blue_green_update_policy {
+      traffic_routing_configuration {
+        type                     = "ALL_AT_ONCE"
+        wait_interval_in_seconds = 0
+      }
+    }
+  }
+`
