@@ -102,6 +102,7 @@ func New(t *testing.T, o Options) *Env {
 		t.Fatal(err)
 	}
 	t.Cleanup(sim.Close)
+	holdToPolicy(t, sim)
 	return newEnv(t, sim, o)
 }
 

@@ -1,7 +1,6 @@
 package provider_test
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -67,7 +66,7 @@ func exampleFolders(t *testing.T) map[string]string {
 func readmeExamples(t *testing.T) map[string]string {
 	t.Helper()
 	text, err := os.ReadFile("../../README.md")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		t.Fatal(err)
 	}
 	found := map[string]string{}
@@ -101,6 +100,14 @@ func TestExamples(t *testing.T) {
 			t.Run(name, func(t *testing.T) { runExample(acctest.New(t, acctest.Options{}), name, hcl) })
 		}
 	}
+}
+
+func TestExampleOfTerraformTest(t *testing.T) {
+	acctest.Needs(t, "1.6.0", "1.6.0")
+	e := acctest.New(t, acctest.Options{})
+	e.Must(os.CopyFS(e.Dir, os.DirFS(examplesDir+"/guides/terraform-test")))
+	e.Exits(0, "test").Says("2 passed, 0 failed")
+	acctest.Equal(t, "rollouts and what is left", []int{e.Sim.Count("UpdateEndpoint"), len(e.AWS.Endpoints())}, []int{1, 0})
 }
 
 func runExample(e *acctest.Env, name, hcl string) {

@@ -1,0 +1,14 @@
+variable "release" {
+  type    = string
+  default = "v1"
+}
+
+resource "sagemaker_deployment" "churn" {
+  name               = "churn"
+  execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
+
+  variant {
+    image         = "123456789012.dkr.ecr.us-east-1.amazonaws.com/churn:${var.release}"
+    instance_type = "ml.m5.large"
+  }
+}
