@@ -111,14 +111,26 @@ func (s *Service) Outdated(ctx context.Context, config, revision string) (bool, 
 }
 
 // Upcoming returns the content that a configuration will have when this run
-// reaches its endpoints, as far as that is known: it leaves out what is yet to be created.
-func (s *Service) Upcoming(ctx context.Context, config string) (Content, error) {
-	if s.isExpected(ConfigRef(config)) {
-		return Content{}, nil
+// reaches its endpoints, leaving out the parts that are not known yet.
+func (s *Service) Upcoming(ctx context.Context, config string) (c Content, err error) {
+	upcoming := func(ref Ref) (*Spec, error) {
+		if planned, ok := s.expected.load(ref); ok {
+			return planned, nil
+		}
+		spec, err := s.Spec(ctx, ref)
+		return spec, s.forgoContent(ctx, apierr.IgnoreMissing(err, ref.Kind))
 	}
-	c, err := s.Content(ctx, config)
-	c.Models = slices.DeleteFunc(c.Models, func(m *Spec) bool { return s.isExpected(m.Ref()) })
-	return c, s.forgoContent(ctx, err)
+	if c.Config, err = upcoming(ConfigRef(config)); c.Config == nil {
+		return c, err
+	}
+	for _, ref := range c.Config.models() {
+		if model, err := upcoming(ref); err != nil {
+			return c, err
+		} else if model != nil {
+			c.Models = append(c.Models, model)
+		}
+	}
+	return c, nil
 }
 
 // forgoContent lets an endpoint work for a role that may not read its configuration or models.

@@ -54,7 +54,7 @@ type Service struct {
 	absent   syncMap[Ref, bool]      // a read that finds nothing needs no confirming
 	modified syncMap[Ref, time.Time] // of an endpoint: a read from before this is stale
 	locks    syncMap[Ref, *sync.Mutex]
-	expected syncMap[Ref, bool] // planned for creation
+	expected syncMap[Ref, *Spec] // planned for creation
 	outlooks syncMap[Ref, Outlook]
 	adopted  syncMap[Ref, bool] // taken back by a create, with an older state object still to be destroyed
 }
@@ -63,8 +63,9 @@ type Service struct {
 func New(clients *awsclient.Clients) *Service { return &Service{aws: clients} }
 
 // Expect notes that this run is going to create an object. What depends on it,
-// and is planned later, can then plan a rollout although no name changes.
-func (s *Service) Expect(ref Ref) { s.expected.store(ref, true) }
+// and is planned later, can then plan a rollout although no name changes. The
+// Spec is nil if its content is not known yet.
+func (s *Service) Expect(ref Ref, planned *Spec) { s.expected.store(ref, planned) }
 
 func (s *Service) isExpected(ref Ref) bool {
 	_, ok := s.expected.load(ref)

@@ -31,7 +31,9 @@ func endpointConfigurationFields() shape.Fields {
 func endpointConfigurationResource() *resource {
 	return immutable{
 		ref: hosting.ConfigRef, expand: expandEndpointConfiguration,
-		flatten: func(op *operation, spec *hosting.Spec) { op.flatten(spec.Config) },
+		flatten: func(op *operation, spec *hosting.Spec) {
+			op.state = op.fields.Flatten(spec.Config, nameVariants(op.state))
+		},
 	}.into(&resource{
 		name:     "endpoint_configuration",
 		doc:      "An endpoint configuration: which models an endpoint serves, and on what. An edit replaces it and reaches the endpoints that use it.",
@@ -57,10 +59,9 @@ func endpointConfigurationRules(r *shape.Report, config shape.Value) {
 	}
 }
 
-func expandEndpointConfiguration(op *operation, name string) (*hosting.Spec, error) {
-	nameVariants(op)
+func expandEndpointConfiguration(fields shape.Fields, planned shape.Value, name string) (*hosting.Spec, error) {
 	in := &sagemaker.CreateEndpointConfigInput{EndpointConfigName: &name}
-	err := op.fields.Expand(op.state, in)
+	err := fields.Expand(nameVariants(planned), in)
 	for _, variants := range [][]types.ProductionVariant{in.ProductionVariants, in.ShadowProductionVariants} {
 		for i := range variants {
 			completeVariant(&variants[i], variants[i].ModelName != nil)
@@ -71,16 +72,16 @@ func expandEndpointConfiguration(op *operation, name string) (*hosting.Spec, err
 
 // nameVariants numbers the unnamed variants. Names that stay the same from one
 // configuration to the next keep autoscaling and deployment guardrails working.
-func nameVariants(op *operation) {
+func nameVariants(config shape.Value) shape.Value {
 	blocks := []string{"production_variants", "shadow_production_variants"}
 	taken := map[string]bool{}
 	for _, block := range blocks {
-		for _, v := range op.state.Get(block).Items() {
+		for _, v := range config.Get(block).Items() {
 			taken[v.Get("variant_name").Str()] = true
 		}
 	}
 	for _, block := range blocks {
-		op.state = op.state.WithEach(block, func(_ int, v shape.Value) shape.Value {
+		config = config.WithEach(block, func(_ int, v shape.Value) shape.Value {
 			for n := 1; !v.Get("variant_name").IsSet(); n++ {
 				if name := fmt.Sprintf("variant-%d", n); !taken[name] {
 					taken[name], v = true, v.With("variant_name", cty.StringVal(name))
@@ -89,6 +90,7 @@ func nameVariants(op *operation) {
 			return v
 		})
 	}
+	return config
 }
 
 // completeVariant leaves out what SageMaker refuses to be told, although it may

@@ -13,7 +13,7 @@ import (
 // updated, and neither may be deleted from under a live endpoint.
 type immutable struct {
 	ref     func(name string) hosting.Ref
-	expand  func(op *operation, name string) (*hosting.Spec, error)
+	expand  func(fields shape.Fields, planned shape.Value, name string) (*hosting.Spec, error)
 	flatten func(op *operation, spec *hosting.Spec)
 }
 
@@ -27,13 +27,19 @@ func (m immutable) into(r *resource) *resource {
 	return r
 }
 
-func (m immutable) plan(ctx context.Context, p *plan) error {
+func (m immutable) plan(ctx context.Context, p *plan) (err error) {
 	name := p.config.Get("name")
 	if p.updating() || !name.IsSet() || p.hosting == nil {
 		return nil
 	}
 	ref := m.ref(name.Str())
-	p.hosting.Expect(ref)
+	var spec *hosting.Spec
+	if p.config.IsWhollyKnown() {
+		if spec, err = m.expand(p.fields, p.planned, ref.Name); err != nil {
+			return err
+		}
+	}
+	p.hosting.Expect(ref, spec)
 	if name.Str() == p.prior.Get("name").Str() && !p.changes("region") {
 		notice.Warn(ctx, "Replacing an object with a fixed name", "%s keeps its name, so the old one is deleted before any rollout. "+
 			"Endpoints go on serving, but if the rollout fails they cannot scale out from the old one or be sent back to it by a smoke test. "+
@@ -44,7 +50,7 @@ func (m immutable) plan(ctx context.Context, p *plan) error {
 
 func (m immutable) create(ctx context.Context, op *operation) error {
 	name := op.chooseName()
-	spec, err := m.expand(op, name)
+	spec, err := m.expand(op.fields, op.planned, name)
 	if err != nil {
 		return err
 	}

@@ -37,9 +37,9 @@ func modelResource() *resource {
 	})
 }
 
-func expandModel(op *operation, name string) (*hosting.Spec, error) {
+func expandModel(fields shape.Fields, planned shape.Value, name string) (*hosting.Spec, error) {
 	in := &sagemaker.CreateModelInput{ModelName: &name}
-	err := op.expand(in)
+	err := fields.Expand(planned, in)
 	return &hosting.Spec{Model: editContainers(in, func(_ int, c *types.ContainerDefinition) { dropMirror(c) })}, err
 }
 
