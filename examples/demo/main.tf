@@ -12,18 +12,14 @@ variable "image" {
   default     = "123456789012.dkr.ecr.us-east-1.amazonaws.com/demo:v1"
 }
 
-# A new image makes a new model and a new configuration. The old ones go only
-# after the endpoint has moved to the new ones.
+# A new image makes a new model and a new configuration. With no lifecycle block,
+# the provider still keeps the old ones until the endpoint has moved.
 resource "sagemaker_model" "demo" {
   name_prefix        = "demo-"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
 
   primary_container {
     image = var.image
-  }
-
-  lifecycle {
-    create_before_destroy = true
   }
 }
 
@@ -35,10 +31,6 @@ resource "sagemaker_endpoint_configuration" "demo" {
     model_name             = sagemaker_model.demo.name
     instance_type          = "ml.m5.large"
     initial_instance_count = 1
-  }
-
-  lifecycle {
-    create_before_destroy = true
   }
 }
 

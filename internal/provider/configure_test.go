@@ -26,8 +26,14 @@ func bareModel(body string) string {
 	return "resource \"sagemaker_model\" \"m\" {\n name = \"m\"\n" + roleArgument + body + "\n}\n"
 }
 
-// lookUp is a configuration whose plan makes one SageMaker call, and fails.
 const lookUp = `data "sagemaker_model" "m" { name = "m" }`
+
+// withModel returns an Env in which lookUp finds something.
+func withModel(t *testing.T) *acctest.Env {
+	e := acctest.New(t, acctest.Options{})
+	acctest.Do(e, e.SageMaker().CreateModel, &sagemaker.CreateModelInput{ModelName: aws.String("m"), ExecutionRoleArn: aws.String(acctest.Role)})
+	return e
+}
 
 func keysUsed(e *acctest.Env, operation string) (keys []string) {
 	for _, c := range e.Sim.Calls() {
@@ -39,12 +45,12 @@ func keysUsed(e *acctest.Env, operation string) (keys []string) {
 }
 
 func TestCredentials(t *testing.T) {
-	e := acctest.New(t, acctest.Options{})
+	e := withModel(t)
 	e.File("credentials", "[ml]\naws_access_key_id = FROMFILE\naws_secret_access_key = dummy\n")
 	plan := func(body string) {
 		t.Helper()
 		e.Sim.ResetCalls()
-		e.PlanFails(providerBlock(body) + lookUp).Says("No such model")
+		e.PlanIsEmpty(providerBlock(body) + lookUp)
 	}
 
 	plan("access_key = \"STATIC\"\nsecret_key = \"dummy\"\nskip_credentials_validation = true\nskip_requesting_account_id = true\nskip_metadata_api_check = true\nassume_role {}")
@@ -76,7 +82,7 @@ assume_role {
 }
 
 func TestTransport(t *testing.T) {
-	e := acctest.New(t, acctest.Options{})
+	e := withModel(t)
 	var arrived atomic.Int32
 	counting := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		arrived.Add(1)
@@ -85,14 +91,14 @@ func TestTransport(t *testing.T) {
 	secure := httptest.NewTLSServer(counting)
 	t.Cleanup(secure.Close)
 	e.File("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
-	e.PlanFails(providerBlock(fmt.Sprintf("custom_ca_bundle = \"ca.pem\"\nendpoints { sagemaker = %q }", secure.URL)) + lookUp).Says("No such model")
-	acctest.Equal(t, "calls over TLS", arrived.Swap(0), 1)
+	e.PlanIsEmpty(providerBlock(fmt.Sprintf("custom_ca_bundle = \"ca.pem\"\nendpoints { sagemaker = %q }", secure.URL)) + lookUp)
+	acctest.Equal(t, "calls over TLS", arrived.Swap(0), 2)
 
 	// Loopback addresses are never proxied. This reserved name is not even looked up: the proxy answers.
 	proxy := httptest.NewServer(counting)
 	t.Cleanup(proxy.Close)
-	e.PlanFails(providerBlock(fmt.Sprintf("http_proxy = %q\nhttps_proxy = \"\"\nendpoints { sagemaker = \"http://sagemaker.localhost\" }", proxy.URL)) + lookUp).Says("No such model")
-	acctest.Equal(t, "calls through the proxy", arrived.Load(), 1)
+	e.PlanIsEmpty(providerBlock(fmt.Sprintf("http_proxy = %q\nhttps_proxy = \"\"\nendpoints { sagemaker = \"http://sagemaker.localhost\" }", proxy.URL)) + lookUp)
+	acctest.Equal(t, "calls through the proxy", arrived.Load(), 2)
 
 	e.Sim.ResetCalls()
 	e.Inject("DescribeModel", 100, simulator.ServerError())
