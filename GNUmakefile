@@ -92,9 +92,11 @@ real-aws:
 		exit 1; \
 	fi
 
-soak: build ## Run 2,000 random sequences of edits and faults
-	@$(call use-cli,$(FIND_CLI)); \
-	$(LOCAL) TF_ACC=1 $(GO_TEST) -timeout 12h ./internal/soak -run TestSequences -rapid.checks=2000 $(ARGS)
+soak: ## Run 2,000 random sequences of edits and faults (ARGS=-rapid.seed=0 for new ones)
+	$(GO_TEST) -timeout 12h ./internal/soak -run TestSequences -rapid.checks=2000 $(ARGS)
+
+soak-mutants: ## Check that the sequences catch a broken rollback check and a broken in-use check
+	@internal/soak/mutants
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' internal | while IFS=': ' read -r file _ target; do \

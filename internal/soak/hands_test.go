@@ -1,0 +1,189 @@
+package soak
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+const (
+	// colleague is the access key of calls by hand, which meet no faults.
+	colleague = "colleague"
+	// stranger names a foreign model and configuration, just as a deployment names its children.
+	stranger = "live0-0123456789abcdef"
+	// borrower is a foreign endpoint on one of the stack's configurations.
+	borrower = "borrower"
+)
+
+// hands are a colleague's clients.
+type hands struct {
+	sageMaker *sagemaker.Client
+	scaling   *aas.Client
+}
+
+func newHands(sim *simulator.Simulator) hands {
+	config := aws.Config{
+		Region: region, BaseEndpoint: aws.String(nowhere), HTTPClient: &http.Client{Transport: &wire{sim: sim}},
+		Credentials: credentials.NewStaticCredentialsProvider(colleague, "dummy", ""),
+	}
+	return hands{sagemaker.NewFromConfig(config), aas.NewFromConfig(config)}
+}
+
+func call[In, Out, Option any](operation func(context.Context, *In, ...Option) (*Out, error), in *In) error {
+	_, err := operation(context.Background(), in)
+	return err
+}
+
+func (w *world) addStrangers() {
+	w.addForeign(ref{modelKind, stranger})
+	w.addForeign(ref{configKind, stranger})
+}
+
+// addForeign creates an object that is someone else's, and holds what no wish asks for.
+func (w *world) addForeign(r ref) {
+	w.foreign[r] = true
+	switch r.kind {
+	case modelKind:
+		check(call(w.sageMaker.CreateModel, &sagemaker.CreateModelInput{
+			ModelName: &r.name, ExecutionRoleArn: aws.String(role), PrimaryContainer: &types.ContainerDefinition{Image: aws.String("registry.example/other:v1")},
+		}))
+	case configKind:
+		check(call(w.sageMaker.CreateEndpointConfig, &sagemaker.CreateEndpointConfigInput{
+			EndpointConfigName: &r.name, ProductionVariants: []types.ProductionVariant{{
+				VariantName: aws.String(mainVariant), ModelName: aws.String(stranger), InstanceType: small, InitialInstanceCount: aws.Int32(1),
+			}},
+		}))
+	default:
+		check(call(w.sageMaker.CreateEndpoint, &sagemaker.CreateEndpointInput{EndpointName: &r.name, EndpointConfigName: aws.String(stranger)}))
+	}
+}
+
+// rest lets every transition end.
+func (w *world) rest() { time.Sleep(time.Hour) }
+
+func (w *world) deleteByHand(r ref) error {
+	switch r.kind {
+	case modelKind:
+		return call(w.sageMaker.DeleteModel, &sagemaker.DeleteModelInput{ModelName: &r.name})
+	case configKind:
+		return call(w.sageMaker.DeleteEndpointConfig, &sagemaker.DeleteEndpointConfigInput{EndpointConfigName: &r.name})
+	}
+	return call(w.sageMaker.DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: &r.name})
+}
+
+// discard deletes what a killed create has left.
+func (w *world) discard(r ref) {
+	w.logf("by hand: discard %s", r)
+	delete(w.lost, r)
+	w.rest()
+	doomed := []ref{r}
+	if w.Deployment {
+		doomed = append(doomed, w.usedBy(r.name)...)
+	}
+	for _, r := range doomed {
+		if w.exists(r) {
+			check(w.deleteByHand(r))
+		}
+	}
+	w.rest()
+}
+
+type meddling string
+
+const (
+	deleteModel    meddling = "delete the model"
+	deleteConfig   meddling = "delete the configuration"
+	deleteEndpoint meddling = "delete the endpoint"
+	repoint        meddling = "point the endpoint elsewhere"
+	reweigh        meddling = "change a weight"
+	autoscale      meddling = "autoscale"
+	borrow         meddling = "run another endpoint on the configuration"
+	failEndpoint   meddling = "the endpoint fails"
+	patchEndpoint  meddling = "AWS patches the endpoint"
+	taint          meddling = "taint the endpoint"
+)
+
+func scalingID(endpoint string) string { return "endpoint/" + endpoint + "/variant/" + mainVariant }
+
+// meddle makes a change behind Terraform's back, if the endpoint is in service and AWS accepts it.
+func (w *world) meddle(m meddling) {
+	name := w.endpointName()
+	view, _ := w.aws.Endpoint(name)
+	if view.Status != inService || m == "" {
+		return
+	}
+	w.logf("by hand: %s", m)
+	f := w.fleets[name]
+	var refusal error
+	switch m {
+	case deleteModel, deleteConfig:
+		if view.Config != stranger {
+			refusal = w.deleteByHand(map[meddling]ref{deleteModel: {modelKind, view.Variants[0].Model}, deleteConfig: {configKind, view.Config}}[m])
+		}
+	case deleteEndpoint:
+		refusal = w.deleteByHand(ref{endpointKind, name})
+	case repoint:
+		refusal = call(w.sageMaker.UpdateEndpoint, &sagemaker.UpdateEndpointInput{EndpointName: &name, EndpointConfigName: aws.String(stranger)})
+		f.count = 0
+		w.rest()
+	case reweigh:
+		if w.Deployment { // A plain endpoint has no argument for it.
+			refusal = call(w.sageMaker.UpdateEndpointWeightsAndCapacities, &sagemaker.UpdateEndpointWeightsAndCapacitiesInput{
+				EndpointName:                &name,
+				DesiredWeightsAndCapacities: []types.DesiredWeightAndCapacity{{VariantName: aws.String(mainVariant), DesiredWeight: aws.Float32(9)}},
+			})
+			w.rest()
+		}
+	case autoscale:
+		w.autoscale(name, view)
+	case borrow:
+		w.foreign[ref{endpointKind, borrower}] = true
+		refusal = call(w.sageMaker.CreateEndpoint, &sagemaker.CreateEndpointInput{EndpointName: aws.String(borrower), EndpointConfigName: &view.Config})
+		w.rest()
+	case failEndpoint:
+		w.aws.SetStatus(name, "Failed", "The endpoint's KMS key was disabled.")
+	case patchEndpoint:
+		w.aws.SetStatus(name, "SystemUpdating", "")
+	case taint:
+		last := &w.state[len(w.state)-1]
+		last.current = &object{value: last.current.value, private: last.current.private, tainted: true}
+	}
+	if refusal != nil {
+		w.logf("  refused: %v", refusal)
+	}
+	// A refresh can only be asked to notice a change that reads show.
+	time.Sleep(staleFor)
+}
+
+func (w *world) autoscale(name string, view simulator.EndpointView) {
+	const dimension, namespace, count = aastypes.ScalableDimensionSageMakerVariantDesiredInstanceCount, aastypes.ServiceNamespaceSagemaker, 6
+	f := w.fleets[name]
+	if f.scaled {
+		return
+	}
+	check(call(w.scaling.RegisterScalableTarget, &aas.RegisterScalableTargetInput{
+		ServiceNamespace: namespace, ResourceId: new(scalingID(name)), ScalableDimension: dimension, MinCapacity: aws.Int32(1), MaxCapacity: aws.Int32(10),
+	}))
+	check(call(w.scaling.PutScalingPolicy, &aas.PutScalingPolicyInput{
+		ServiceNamespace: namespace, ResourceId: new(scalingID(name)), ScalableDimension: dimension,
+		PolicyName: aws.String("load"), PolicyType: aastypes.PolicyTypeTargetTrackingScaling,
+		TargetTrackingScalingPolicyConfiguration: &aastypes.TargetTrackingScalingPolicyConfiguration{
+			TargetValue:                   aws.Float64(100),
+			PredefinedMetricSpecification: &aastypes.PredefinedMetricSpecification{PredefinedMetricType: aastypes.MetricTypeSageMakerVariantInvocationsPerInstance},
+		},
+	}))
+	w.aws.Scale(name, mainVariant, count)
+	// An edit of the count that is yet to be applied wins over the autoscaler's.
+	if f.scaled = true; view.Variants[0].Count == w.wish.count && w.wish == w.lastGood {
+		f.count = count
+	}
+}

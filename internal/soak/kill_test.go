@@ -1,0 +1,66 @@
+package soak
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+// brief keeps each transition under way for a few polls, and so for the next run to meet.
+var brief = simulator.Durations{Create: time.Second, Update: time.Second, Rollback: time.Second, Scale: time.Second, Delete: time.Second}
+
+func killAt(at position) weather { return weather{Faults: []fault{{Kind: kill, At: at}}} }
+
+func (w *world) mustServe(meddlings ...meddling) {
+	check(w.apply(weather{}))
+	for _, m := range meddlings {
+		w.meddle(m)
+	}
+}
+
+func TestDeploymentKilledAfterEachCall(t *testing.T) {
+	t.Parallel()
+	l := layout{Deployment: true, SmokeTest: true, Durations: brief}
+	applyOnce := func(w *world) { w.convergeIn(1) }
+	revertEdit := func(w *world) { w.edit(revert); w.convergeIn(1) }
+	for _, test := range []struct {
+		name          string
+		before, after func(*world)
+		destroy       bool
+	}{
+		{name: "create", before: func(*world) {}, after: applyOnce},
+		{name: "rollout", before: func(w *world) { w.mustServe(autoscale); w.edit(newImage, newType) }, after: applyOnce},
+		{name: "rollout, then destroy", before: func(w *world) { w.mustServe(); w.edit(newImage) }, after: func(*world) {}},
+		{name: "failing rollout", before: func(w *world) { w.mustServe(); w.edit(brokenImage) }, after: revertEdit},
+		{name: "failing smoke test", before: func(w *world) { w.mustServe(); w.edit(unansweringImage) }, after: revertEdit},
+		{name: "destroy", before: func(w *world) { w.mustServe() }, destroy: true, after: func(*world) {}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			var calls []position
+			play(t, l, func(w *world) {
+				test.before(w)
+				_ = w.terraform(test.destroy, weather{}) // Some of them fail by design.
+				calls = w.run.positions
+			})
+			for i, at := range calls {
+				play(t, l, func(w *world) {
+					test.before(w)
+					if err := w.terraform(test.destroy, killAt(at)); !w.run.wire.cut.Load() {
+						check(errors.Join(fmt.Errorf("the run never got to %v", at), err))
+					}
+					// The last call of a create clears the journal, by which the endpoint is recognised.
+					if needsImport := test.name == "create" && i == len(calls)-1; needsImport != (len(w.lost) > 0) {
+						violated("only the last call of a create needs an import", "call %d of %d left %v", i+1, len(calls), w.lost)
+					}
+					test.after(w)
+					w.tearDown()
+				})
+			}
+			t.Logf("killed after each of %d calls", len(calls))
+		})
+	}
+}

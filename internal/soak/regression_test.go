@@ -1,0 +1,137 @@
+package soak
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+// Each test here is the shortest story of one kind of fault that the sequences can find.
+
+var (
+	deployment  = layout{Deployment: true, Durations: brief}
+	allPrefixed = layout{Names: [3]naming{prefixed, prefixed, fixed}, Durations: brief}
+)
+
+const alwaysStale = 0xff
+
+// on makes a fault hit the first call of an operation.
+func on(operation string, kind faultKind) weather {
+	return weather{Faults: []fault{{Kind: kind, Operation: operation}}}
+}
+
+func mustFail(err error, saying string) {
+	if err == nil || !strings.Contains(strings.ToLower(err.Error()), saying) {
+		violated("the run fails, saying "+saying, "%v", err)
+	}
+}
+
+// regress plays a story, and then requires convergence and a clean destroy.
+func regress(t *testing.T, l layout, story func(*world)) {
+	t.Helper()
+	play(t, l, func(w *world) {
+		story(w)
+		w.converge()
+		w.tearDown()
+	})
+}
+
+func TestEndpointThatIsBeingDeletedIsReplaced(t *testing.T) {
+	for _, l := range []layout{deployment, allPrefixed} {
+		l.Durations = realistic
+		regress(t, l, func(w *world) { w.mustServe(deleteEndpoint) })
+	}
+}
+
+func TestRenamedModelIsRolledOut(t *testing.T) {
+	regress(t, allFixed, func(w *world) {
+		w.mustServe()
+		w.edit(renameModel)
+	})
+}
+
+func TestSmokeTestDoesNotGoBackToAStandIn(t *testing.T) {
+	l := allPrefixed
+	l.SmokeTest = true
+	regress(t, l, func(w *world) {
+		w.mustServe()
+		w.edit(unansweringImage)
+		mustFail(w.apply(on("UpdateEndpoint", interrupt)), "unfinished")
+		w.rest()
+		w.meddle(deleteConfig)
+		mustFail(w.apply(weather{}), "nothing left to go back to")
+		w.edit(revert)
+	})
+}
+
+func TestOvertakenRolloutIsSweptAfterAFailure(t *testing.T) {
+	regress(t, deployment, func(w *world) {
+		w.mustServe()
+		w.edit(brokenImage)
+		mustFail(w.apply(on("UpdateEndpoint", interrupt)), "unfinished")
+		w.edit(toggleVariant)
+		mustFail(w.apply(weather{}), "rolled back")
+		w.edit(revert)
+	})
+}
+
+func TestInvisibleChildIsSwept(t *testing.T) {
+	play(t, layout{Deployment: true}, func(w *world) {
+		w.mustServe()
+		check(w.destroy(weather{Stale: alwaysStale}))
+		w.checkLeftovers()
+	})
+}
+
+func TestStaleReadDoesNotHideARollout(t *testing.T) {
+	for _, l := range []layout{deployment, allPrefixed} {
+		l.Durations = realistic
+		for _, stale := range []uint8{alwaysStale, 0xf2, 0xaa, 0x55} {
+			regress(t, l, func(w *world) {
+				w.mustServe()
+				w.rest()
+				w.edit(newImage)
+				mustFail(w.apply(on("UpdateEndpoint", kill)), "killed")
+				w.edit(revert)
+				check(w.apply(weather{Stale: stale}))
+			})
+		}
+	}
+}
+
+func TestStaleReadDoesNotKeepTheOldConfiguration(t *testing.T) {
+	l := allPrefixed
+	l.Quirks = simulator.Quirks{NewNameWhileUpdating: true}
+	regress(t, l, func(w *world) {
+		w.mustServe()
+		w.edit(newImage)
+		check(w.apply(weather{Stale: alwaysStale}))
+	})
+}
+
+func TestInterruptedCreateOutlivesAStaleRead(t *testing.T) {
+	for _, operation := range []string{"CreateModel", "CreateEndpoint"} {
+		regress(t, allPrefixed, func(w *world) {
+			mustFail(w.apply(on(operation, interrupt)), "interrupted")
+			check(w.apply(weather{Stale: alwaysStale}))
+		})
+	}
+}
+
+func TestEndpointImportedWhileCreatingIsAwaited(t *testing.T) {
+	l := allPrefixed
+	l.Durations.Create = time.Minute
+	regress(t, l, func(w *world) { mustFail(w.apply(on("CreateEndpoint", kill)), "killed") })
+}
+
+func TestChangeOfCapacityIsAwaited(t *testing.T) {
+	for _, e := range []edit{newWeight, newCount} {
+		regress(t, layout{Deployment: true, Durations: realistic}, func(w *world) {
+			w.mustServe()
+			w.edit(e)
+			mustFail(w.apply(on("UpdateEndpointWeightsAndCapacities", kill)), "killed")
+		})
+	}
+}

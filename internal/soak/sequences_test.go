@@ -1,0 +1,248 @@
+package soak
+
+import (
+	"flag"
+	"io"
+	"log"
+	"os"
+	"reflect"
+	"runtime/debug"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+func TestMain(m *testing.M) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "TF_") {
+			check(os.Unsetenv(name))
+		}
+	}
+	for name, value := range map[string]string{"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_EC2_METADATA_DISABLED": "true"} {
+		check(os.Setenv(name, value))
+	}
+	// These are defaults: the command line is parsed later, and -rapid.seed=0 picks a random seed.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "60", "rapid.nofailfile": "true"} {
+		check(flag.Set(name, value))
+	}
+	log.SetOutput(io.Discard) // the plugin SDK debugs there
+	debug.SetGCPercent(800)   // the heap is small, and nearly all garbage
+	m.Run()
+}
+
+func TestSequences(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(rt *rapid.T) {
+		s := sequences.Draw(rt, "sequence")
+		if failure, trace := inWorld(t, s.Layout, s.play); failure != nil {
+			rt.Log(failure.detail + "\n" + trace)
+			rt.Fatalf("invariant broken: %s", failure.invariant)
+		}
+	})
+}
+
+// sequence is one test case.
+type sequence struct {
+	Layout layout
+	// Fresh starts from nothing, not from a stack that serves.
+	Fresh bool
+	Turns []turn
+	// Revert makes a bad image give way to the last good wish, not to a new image.
+	Revert bool
+}
+
+// turn is one run of Terraform, and what happens before it.
+type turn struct {
+	Pause   time.Duration
+	Meddle  meddling
+	Edits   []edit
+	Destroy bool
+	Weather weather
+}
+
+func (s sequence) play(w *world) {
+	if !s.Fresh {
+		check(w.apply(weather{}))
+	}
+	for _, t := range s.Turns {
+		time.Sleep(t.Pause)
+		w.meddle(t.Meddle)
+		w.edit(t.Edits...)
+		// A destroy knows nothing of what a killed create has made.
+		allKnown := len(w.lost) == 0 && (!w.Deployment || w.endpointName() != "")
+		err := w.terraform(t.Destroy, t.Weather)
+		if t.Destroy && err == nil && allKnown {
+			w.checkLeftovers()
+		}
+		w.followAdvice(err)
+		// An import takes the configuration's present content for what is deployed, so it comes before any edit.
+		if !w.Deployment && w.lost[ref{endpointKind, w.name(w.wish, 2)}] {
+			w.followAdvice(w.apply(weather{}))
+		}
+	}
+	if w.wish.image == broken || w.wish.image == unanswering {
+		if s.Revert && w.lastGood.image != unanswering {
+			w.edit(revert)
+		} else {
+			w.edit(newImage)
+		}
+	}
+	w.converge()
+	w.tearDown()
+}
+
+type edit string
+
+const (
+	newImage         edit = "new image"
+	brokenImage      edit = "broken image"
+	unansweringImage edit = "unanswering image"
+	revert           edit = "revert"
+	newType          edit = "instance type"
+	newCount         edit = "count"
+	newWeight        edit = "weight"
+	toggleVariant    edit = "add or remove a variant"
+	newTriggers      edit = "triggers"
+	renameModel      edit = "rename the model"
+	renameConfig     edit = "rename the configuration"
+	renameEndpoint   edit = "rename the endpoint"
+)
+
+func (w *world) edit(edits ...edit) {
+	for _, e := range edits {
+		before := w.wish
+		switch wish := &w.wish; e {
+		case newImage:
+			wish.image = map[string]string{v1: v2, v2: v3, v3: v1, broken: v2, unanswering: v3}[wish.image]
+		case brokenImage:
+			wish.image = broken
+		case unansweringImage:
+			wish.image = unanswering
+		case revert:
+			*wish = w.lastGood
+		case newType:
+			wish.instanceType = map[string]string{small: large, large: small}[wish.instanceType]
+		case newCount:
+			wish.count = wish.count%3 + 1
+		case newWeight:
+			wish.weight = wish.weight%3 + 1
+		case toggleVariant:
+			wish.second = !wish.second
+		case newTriggers:
+			wish.triggers++
+		case renameModel:
+			wish.renames[0] ^= 1
+		case renameConfig:
+			wish.renames[1] ^= 1
+		case renameEndpoint:
+			wish.renames[2] ^= 1
+		}
+		if w.Deployment && w.endpointName() == "" {
+			w.wish.renames = before.renames // what a killed create has made is found by the name alone
+		}
+		if w.wish.count != before.count {
+			for _, f := range w.fleets {
+				f.count = 0
+			}
+		}
+	}
+	w.discardUnnamed()
+}
+
+func oneOf[T any](t *rapid.T, label string, values ...T) T {
+	return rapid.SampledFrom(values).Draw(t, label)
+}
+
+// sometimes is true about once in n times, and shrinks to false.
+func sometimes(t *rapid.T, label string, n int) bool {
+	for ; n > 1; n /= 2 {
+		if !rapid.Bool().Draw(t, label) {
+			return false
+		}
+	}
+	return true
+}
+
+var realistic = simulator.Durations{Create: 50 * time.Second, Update: 70 * time.Second, Rollback: 40 * time.Second, Scale: 20 * time.Second, Delete: 15 * time.Second}
+
+var layouts = rapid.Custom(func(t *rapid.T) layout {
+	l := layout{
+		Deployment: sometimes(t, "deployment", 2), SmokeTest: sometimes(t, "smoke test", 2), Impatient: sometimes(t, "impatient", 2),
+		Durations: realistic,
+	}
+	if sometimes(t, "instant", 4) {
+		l.Durations = simulator.Durations{}
+	}
+	for _, quirk := range reflect.ValueOf(&l.Quirks).Elem().Fields() {
+		quirk.SetBool(sometimes(t, "quirk", 2))
+	}
+	if l.Deployment {
+		return l
+	}
+	l.CreateFirst = oneOf(t, "create first", 0, 2, 0, 1, 3)
+	for i := range l.Names {
+		switch {
+		case i >= l.CreateFirst:
+			l.Names[i] = oneOf(t, "naming", fixed, prefixed, generated)
+		case i == 0, i == 1 && l.Names[0] == derived:
+			l.Names[i] = oneOf(t, "naming", prefixed, derived, generated)
+		default:
+			l.Names[i] = oneOf(t, "naming", prefixed, generated)
+		}
+	}
+	return l
+})
+
+var faults = rapid.Custom(func(t *rapid.T) fault {
+	f := fault{Kind: oneOf(t, "kind", kill, lostReply, interrupt, serverError, lateError, throttle, interruptNow), Repeats: rapid.IntRange(0, 2).Draw(t, "repeats")}
+	// Some of the calls that matter most are too rare to be found by position.
+	if sometimes(t, "by name", 2) {
+		f.Operation = oneOf(t, "operation", "UpdateEndpoint", "CreateEndpointConfig", "DeleteEndpointConfig", "DeleteModel", "InvokeEndpoint", "CreateEndpoint",
+			"DeleteTags", "AddTags", "CreateModel", "DeleteEndpoint", "UpdateEndpointWeightsAndCapacities", "DeregisterScalableTarget", "RegisterScalableTarget")
+		return f
+	}
+	for bit := range 3 {
+		if sometimes(t, "write", 2) {
+			f.At.Write += 1 << bit
+		}
+	}
+	f.At.Write += oneOf(t, "later", 1, 0, 4)
+	if sometimes(t, "on a read", 2) {
+		f.At.Call = rapid.IntRange(1, 12).Draw(t, "call")
+	}
+	return f
+})
+
+var turns = rapid.Custom(func(t *rapid.T) turn {
+	edits := rapid.SampledFrom([]edit{
+		newImage, brokenImage, revert, newType, unansweringImage, newCount, newTriggers, toggleVariant, newWeight, renameConfig, renameModel, renameEndpoint,
+	})
+	n := turn{
+		Pause: oneOf(t, "pause", 0, time.Hour, 20*time.Second), Destroy: sometimes(t, "destroy", 8),
+		Weather: weather{Faults: rapid.SliceOfN(faults, 0, 3).Draw(t, "faults"), NoCapacity: sometimes(t, "no capacity", 8)},
+	}
+	if !sometimes(t, "same again", 4) {
+		n.Edits = rapid.SliceOfN(edits, 1, 2).Draw(t, "edits")
+	}
+	if sometimes(t, "meddle", 2) {
+		n.Meddle = oneOf(t, "meddling", autoscale, deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint)
+	}
+	if sometimes(t, "stale", 2) {
+		n.Weather.Stale = ^rapid.Uint8().Draw(t, "fresh reads")
+	}
+	if sometimes(t, "breakdown", 16) {
+		n.Weather.Breakdown = oneOf(t, "status", "UpdateRollbackFailed", "Failed")
+	}
+	return n
+})
+
+var sequences = rapid.Custom(func(t *rapid.T) sequence {
+	return sequence{
+		Layout: layouts.Draw(t, "layout"), Fresh: sometimes(t, "fresh", 4),
+		Turns: rapid.SliceOfN(turns, 2, 6).Draw(t, "turns"), Revert: sometimes(t, "revert", 2),
+	}
+})

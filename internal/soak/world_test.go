@@ -1,0 +1,242 @@
+package soak
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+// world is one simulated region, one configuration and its state file.
+type world struct {
+	layout
+	sim *simulator.Simulator
+	aws *simulator.Region
+	hands
+
+	wish, lastGood wish
+	state          []slot
+	idle           bool // the last run's plan was empty
+	plugins        []plugin
+	// beforeCall, if set, lets a colleague get in just ahead of a call.
+	beforeCall func(operation string, of ref)
+
+	mu    sync.Mutex // held while a call is intercepted
+	run   *run
+	trace []string
+	facts
+	changed  map[ref]time.Time
+	statuses map[string]string
+}
+
+// violation is a broken invariant. It is thrown, to end the sequence from any depth.
+type violation struct{ invariant, detail string }
+
+func violated(invariant, format string, args ...any) {
+	panic(&violation{invariant, fmt.Sprintf(format, args...)})
+}
+
+func check(err error) {
+	if err != nil {
+		violated("the test's own step failed", "%v", err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+// inWorld plays a story on a fake clock. It returns the invariant that broke, if
+// one did, and all that happened.
+func inWorld(t *testing.T, l layout, story func(*world)) (failure *violation, trace string) {
+	t.Helper()
+	synctest.Test(t, func(*testing.T) {
+		w := &world{
+			layout: l, sim: simulator.New(simulator.Options{Durations: l.Durations, Quirks: l.Quirks, DiscardCalls: true}),
+			wish: firstWish(), lastGood: firstWish(), facts: newFacts(), changed: map[ref]time.Time{}, statuses: map[string]string{},
+		}
+		defer func() {
+			r := recover()
+			for _, p := range w.plugins {
+				p.stop()
+			}
+			if failure, _ = r.(*violation); failure == nil && r != nil {
+				panic(r)
+			} else if r != nil {
+				trace = strings.Join(w.trace, "\n")
+			}
+		}()
+		w.aws, w.hands, w.state = w.sim.Region(region), newHands(w.sim), make([]slot, len(l.resources(w.wish)))
+		w.sim.Intercept(w.intercept)
+		w.addStrangers()
+		story(w)
+	})
+	return failure, trace
+}
+
+// play is inWorld for a story that must end well.
+func play(t *testing.T, l layout, story func(*world)) {
+	t.Helper()
+	if failure, trace := inWorld(t, l, story); failure != nil {
+		t.Fatalf("%s: %s\n%s", failure.invariant, failure.detail, trace)
+	}
+}
+
+func (w *world) logf(format string, args ...any) {
+	w.trace = append(w.trace, time.Now().Format("15:04:05.0 ")+fmt.Sprintf(format, args...))
+}
+
+// command starts a run of Terraform in the given weather.
+func (w *world) command(name string, wx weather) (c *command, end func()) {
+	w.logf("terraform %s %+v", name, w.wish)
+	ctx, cancel := context.WithCancel(context.Background())
+	wx.Faults = slices.Clone(wx.Faults)
+	r := &run{weather: wx, wire: &wire{sim: w.sim}, cancel: cancel, staleRun: map[ref]int{}}
+	w.run, w.step = r, stepInFlight{}
+	setCapacity := func(out bool) {
+		w.aws.SetOutOfCapacity(small, out)
+		w.aws.SetOutOfCapacity(large, out)
+	}
+	setCapacity(wx.NoCapacity)
+	attempts := 25
+	if w.Impatient {
+		attempts = 2
+	}
+	return &command{
+			ctx: ctx, resources: w.resources(w.wish), state: slices.Clone(w.state), killed: r.wire.cut.Load,
+			start: func() plugin {
+				p := startPlugin(ctx, r.wire, attempts, w.logf)
+				w.plugins = append(w.plugins, p)
+				return p
+			},
+			begin: func(i int, a action, name string) {
+				w.logf("  %s %s %s", a, w.kind(i), name)
+				w.step = stepInFlight{index: i, action: a, subject: ref{w.kind(i), name}}
+			},
+			save: w.saveState,
+		}, func() {
+			cancel()
+			setCapacity(false)
+		}
+}
+
+// terraform applies or destroys, and then checks every invariant.
+func (w *world) terraform(destroy bool, wx weather) error {
+	c, end := w.command(map[bool]string{false: "apply", true: "destroy"}[destroy], wx)
+	err := c.plan(destroy)
+	if w.idle = err == nil && c.isEmpty(); err == nil {
+		err = c.apply()
+	}
+	end()
+	if w.breach != nil {
+		panic(w.breach)
+	}
+	if errors.Is(err, errKilled) {
+		w.noteLoss()
+	}
+	w.checkMemory()
+	if err == nil && !destroy {
+		w.checkServing()
+		w.lastGood = w.wish
+	}
+	return err
+}
+
+func (w *world) apply(wx weather) error   { return w.terraform(false, wx) }
+func (w *world) destroy(wx weather) error { return w.terraform(true, wx) }
+
+var printedImport = regexp.MustCompile(`id\s*= "([^"@]+)(@[^"]*)"`)
+
+// followAdvice does what an "already exists" error says, in the two cases where
+// the provider cannot know that the object is its own. It reports whether it did.
+func (w *world) followAdvice(failure error) bool {
+	if failure == nil {
+		return false
+	}
+	m, i := printedImport.FindStringSubmatch(failure.Error()), w.step.index
+	if m == nil {
+		return false
+	}
+	found := ref{w.kind(i), m[1]}
+	if !w.lost[found] {
+		return w.avoidCollision(i, found)
+	}
+	if w.state[i].current != nil {
+		// Under create_before_destroy the address is still taken, and Terraform refuses an import.
+		w.discard(found)
+		return true
+	}
+	c, end := w.command("import "+m[1], weather{})
+	defer end()
+	c.state[i].current = must(c.start().importObject(c.ctx, c.resources[i].kind, m[1]+m[2]))
+	w.saveState(c.state)
+	delete(w.lost, found)
+	if f := w.fleets[found.name]; found.kind == endpointKind {
+		f.unverified = true
+	}
+	return true
+}
+
+// avoidCollision takes another name where create_before_destroy asks for one that
+// a deposed or tainted object in state still holds. Terraform destroys that object
+// last and does not tell the create about it, so only a rolled-back endpoint that
+// still serves from it can prove whose it is.
+func (w *world) avoidCollision(i int, found ref) bool {
+	if i >= w.CreateFirst || !w.inState()[found] {
+		return false
+	}
+	name := w.endpointName()
+	if used := w.usedBy(name); slices.Contains(used, found) && w.fleets[name].pending != used[0].name && w.exists(used[0]) {
+		return false
+	}
+	w.wish.renames[i] += 2
+	return true
+}
+
+// converge requires that, with no more faults, two applies give an empty plan and leave nothing over.
+func (w *world) converge() { w.convergeIn(2) }
+
+func (w *world) convergeIn(applies int) {
+	var err error
+	for applies > 0 {
+		if err = w.apply(weather{}); w.followAdvice(err) {
+			continue
+		}
+		if applies--; err == nil && (w.idle || w.planIsEmpty()) {
+			w.checkLeftovers()
+			return
+		}
+	}
+	violated("no convergence", "the last apply gave: %v", err)
+}
+
+func (w *world) planIsEmpty() bool {
+	c, end := w.command("plan", weather{})
+	defer end()
+	return c.plan(false) == nil && c.isEmpty()
+}
+
+// tearDown requires that one destroy leaves nothing.
+func (w *world) tearDown() {
+	if err := w.destroy(weather{}); err != nil {
+		violated("destroy failed", "%v", err)
+	}
+	w.checkLeftovers()
+}
+
+// endpointName is that of the endpoint in state, or "".
+func (w *world) endpointName() string {
+	if o := w.state[len(w.state)-1].current; o != nil {
+		return text(o.value, "name")
+	}
+	return ""
+}
