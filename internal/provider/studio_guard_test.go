@@ -128,3 +128,20 @@ resource "sagemaker_user_profile" "p" {
 }`).Says("vpc_id must be set", "must be one of Retain, Delete", "only on a user profile", "points into Studio", "efs_file_system_config or",
 		"is 50, which is more than", "must be a domain ID", "single_sign_on_user_identifier must be set")
 }
+
+func TestStudioWithoutOptionalPermissions(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	for _, action := range []string{"ListDomains", "ListApps", "ListSpaces", "ListUserProfiles"} {
+		e.Sim.Deny("sagemaker:" + action)
+	}
+	e.ApplyOnly(studioSite{profile: "ann"}.hcl()).Says("Missing optional permission sagemaker:ListDomains")
+	studioStartApp(e, new("ann"), nil)
+	e.Exits(1, "destroy", "-auto-approve").Says("Missing optional permission sagemaker:ListApps", "App(s) are associated with it")
+
+	// Once somebody else has deleted it all, state is the last place that knows the volume.
+	d, client := studioDomain(e), e.SageMaker()
+	acctest.Do(e, client.DeleteApp, &sagemaker.DeleteAppInput{DomainId: d.DomainId, UserProfileName: new("ann"), AppType: types.AppTypeJupyterLab, AppName: new("lab")})
+	acctest.Do(e, client.DeleteUserProfile, &sagemaker.DeleteUserProfileInput{DomainId: d.DomainId, UserProfileName: new("ann")})
+	acctest.Do(e, client.DeleteDomain, &sagemaker.DeleteDomainInput{DomainId: d.DomainId})
+	e.PlanChanges(studioSite{profile: "ann"}.hcl()).Says("2 to add", "no longer exists", "EFS volume "+*d.HomeEfsFileSystemId)
+}

@@ -2,8 +2,6 @@ package provider_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
@@ -33,11 +31,11 @@ func studioImports(domain, profile string) string {
 
 func TestStudioImportClearsNothing(t *testing.T) {
 	e := acctest.Quirky(t)
-	d, profileARN := studioByHand(e)
+	d, _ := studioByHand(e)
 	site := studioSite{profile: "ann"}
 	e.ApplyOnly(site.hcl()+studioImports(`id = "`+*d.DomainArn+`"`, `id = "`+*d.DomainId+`/ann@us-east-1"`)).
 		Says("2 imported, 0 added, 0 changed", "Settings outside the configuration", "default_user_settings.security_groups")
-	acctest.Equal(t, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")}, []string{*d.DomainId, profileARN})
+	acctest.Equal(t, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")}, []string{*d.DomainId, *d.DomainId + "/ann"})
 
 	site.role = studioOtherRole
 	e.Sim.ResetCalls()
@@ -54,9 +52,6 @@ func TestStudioGeneratedConfigurationPlansNothing(t *testing.T) {
 	d, profileARN := studioByHand(e)
 	e.File("main.tf", studioImports(`id = "`+*d.DomainId+`@us-east-1"`, `id = "`+profileARN+`"`))
 	e.Exits(0, "plan", "-generate-config-out=generated.tf").Says("2 to import, 0 to add, 0 to change")
-	generated, err := os.ReadFile(filepath.Join(e.Dir, "generated.tf"))
-	e.Must(err)
-	t.Logf("%s", generated)
 	e.Exits(0, "plan").Says("2 to import, 0 to add, 0 to change").Omits("Settings outside")
 }
 

@@ -15,7 +15,7 @@ func TestStudioUpdatesInPlace(t *testing.T) {
 		site := studioSite{profile: "ann", users: `security_groups = ["sg-1"]`, top: studioBlock("domain_settings", `security_group_ids = ["sg-1"]`)}
 		e.Apply(site.hcl())
 		before, ann := studioDomain(e), studioProfile(e, "ann")
-		acctest.Equal(e.T, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")}, []string{*before.DomainId, *ann.UserProfileArn})
+		acctest.Equal(e.T, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")}, []string{*before.DomainId, *before.DomainId + "/ann"})
 
 		site.subnets, site.role = `"subnet-1", "subnet-2"`, studioOtherRole
 		site.top = `app_network_access_type = "VpcOnly"` + "\n" + studioBlock("domain_settings", `security_group_ids = ["sg-2"]`)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -104,13 +103,16 @@ func createUserProfile(ctx context.Context, op *operation) error {
 		return err
 	}
 	in.UserSettings = followPortal(in.UserSettings, nil, op.config.Get("user_settings"), false)
-	id, p, err := studio.New(op.aws).CreateProfile(ctx, in)
-	op.setID(id)
-	op.setString("arn", id)
+	arn, p, err := studio.New(op.aws).CreateProfile(ctx, in)
+	if arn == "" {
+		return err
+	}
+	op.setID(profileRef(op.state).ID())
+	op.setString("arn", arn)
 	s := profileSettings(op.fields, studioMemory{})
 	op.memory.Created, op.memory.Studio.Written = time.Now(), settingAddresses(s.fields, op.config)
 	if p != nil {
-		op.flattenStudioOutputs(id, p)
+		op.flattenStudioOutputs(arn, p)
 		op.state = s.observe(op.state, p, false)
 	}
 	return err
@@ -125,16 +127,14 @@ func readUserProfile(ctx context.Context, op *operation) error {
 		op.gone()
 		return nil
 	}
-	live := aws.ToString(p.UserProfileArn)
-	if !strings.EqualFold(op.id(), live) {
-		op.setID(live)
-	}
 	// These never change, so another spelling in a later read must not plan a replacement.
+	// Nor does the id, which is the ARN in state from hashicorp/aws 5.x.
 	if op.importing() {
 		op.memory.Studio.Imported = true
 		op.state = op.fields.Only("user_profile_name", "single_sign_on_user_identifier", "single_sign_on_user_value").Flatten(p, op.state)
+		op.setID(profileRef(op.state).ID())
 	}
-	op.flattenStudioOutputs(live, p)
+	op.flattenStudioOutputs(aws.ToString(p.UserProfileArn), p)
 	op.state = profileSettings(op.fields, op.memory.Studio).observe(op.state, p, op.importing())
 	return readStudioTags(ctx, op)
 }

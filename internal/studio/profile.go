@@ -19,6 +19,9 @@ type Profile = sagemaker.DescribeUserProfileOutput
 // ProfileRef names a user profile in a region.
 type ProfileRef struct{ DomainID, Name string }
 
+// ID returns the form that import takes.
+func (r ProfileRef) ID() string { return r.DomainID + "/" + r.Name }
+
 func (s Service) profile(ref ProfileRef) lifecycle[Profile] {
 	return lifecycle[Profile]{
 		scope: scope{Service: s, domainID: ref.DomainID, profile: ref.Name}, subject: apierr.UserProfile,
@@ -40,15 +43,15 @@ func (s Service) FindProfile(ctx context.Context, ref ProfileRef, created time.T
 // ARN is returned, also with an error; the description may then be nil.
 func (s Service) CreateProfile(ctx context.Context, in *sagemaker.CreateUserProfileInput) (arn string, _ *Profile, _ error) {
 	ref := ProfileRef{DomainID: aws.ToString(in.DomainId), Name: aws.ToString(in.UserProfileName)}
-	l, importID := s.profile(ref), ref.DomainID+"/"+ref.Name
+	l := s.profile(ref)
 	switch existing, err := l.find(ctx, time.Time{}); {
 	case err != nil:
 		return "", nil, err
 	case existing != nil:
-		return "", nil, &object.ExistsError{Subject: apierr.UserProfile, Name: importID}
+		return "", nil, &object.ExistsError{Subject: apierr.UserProfile, Name: ref.ID()}
 	}
 	err := object.Create(ctx, object.Creation{
-		Subject: apierr.UserProfile, Name: importID,
+		Subject: apierr.UserProfile, Name: ref.ID(),
 		Call: func(ctx context.Context) error {
 			out, err := s.aws.SageMaker().CreateUserProfile(ctx, in)
 			if err == nil {

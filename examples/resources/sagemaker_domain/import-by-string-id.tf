@@ -1,0 +1,4 @@
+import {
+  to = sagemaker_domain.research
+  id = "d-abc123def456"
+}
