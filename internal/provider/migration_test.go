@@ -1,7 +1,7 @@
 package provider_test
 
 import (
-	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -84,6 +84,7 @@ func forEachRelease(t *testing.T, quirky string, test func(*acctest.Env)) {
 }
 
 func TestSwitchFromHashicorpAWS(t *testing.T) {
+	acctest.Needs(t, "1.7.0", "1.7.0") // for the model with a fixed name
 	forEachRelease(t, interop.AWS6, func(e *acctest.Env) {
 		migratesQuietly(e, interop.Switched).Says("No changes.")
 		acctest.Equal(e.T, "region", e.Attr("aws_sagemaker_endpoint.plain", "region"), acctest.Region)
@@ -157,58 +158,84 @@ moved {
 	acctest.Equal(t, "writes", e.Writes(), nil)
 }
 
-type deadlineWatch func(*http.Request) (*http.Response, error)
+type inMemoryAWS struct {
+	sim   *simulator.Simulator
+	watch func(*http.Request)
+}
 
-func (f deadlineWatch) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+func (a inMemoryAWS) RoundTrip(r *http.Request) (*http.Response, error) {
+	a.watch(r)
+	reply := httptest.NewRecorder()
+	a.sim.ServeHTTP(reply, r)
+	return reply.Result(), nil
+}
 
-// The SDK would give a resource whose private state holds no timeouts 20 minutes.
-func TestMovedEndpointGetsOurTimeouts(t *testing.T) {
+// configuredFor returns the provider as a version of the CLI has configured it, and what it said to that.
+func configuredFor(t *testing.T, cliVersion string, watch func(*http.Request)) (tfprotov5.ProviderServer, []*tfprotov5.Diagnostic) {
+	t.Helper()
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
 			t.Setenv(name, "")
 		}
 	}
-	sim := simulator.New(simulator.Options{})
+	server := provider.New(provider.Options{HTTPClient: &http.Client{Transport: inMemoryAWS{simulator.New(simulator.Options{}), watch}}})
+	schemas, err := server.GetProviderSchema(t.Context(), &tfprotov5.GetProviderSchemaRequest{})
+	acceptedCall(t, err, schemas.Diagnostics...)
+	settings := tfprotov5.DynamicValue{JSON: fmt.Appendf(nil, `{
+		"region": "us-east-1", "access_key": "test", "secret_key": "dummy", "skip_metadata_api_check": true,
+		"shared_config_files": [%[1]q], "shared_credentials_files": [%[1]q]
+	}`, os.DevNull)}
+	value, err := settings.Unmarshal(schemas.Provider.ValueType())
+	acceptedCall(t, err)
+	config, err := tfprotov5.NewDynamicValue(value.Type(), value)
+	acceptedCall(t, err)
+	configured, err := server.ConfigureProvider(t.Context(), &tfprotov5.ConfigureProviderRequest{TerraformVersion: cliVersion, Config: &config})
+	acceptedCall(t, err)
+	return server, configured.Diagnostics
+}
+
+func acceptedCall(t *testing.T, err error, diags ...*tfprotov5.Diagnostic) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	acctest.Equal(t, "diagnostics", diags, nil)
+}
+
+func TestOldTerraformIsWarnedOfFixedNames(t *testing.T) {
+	for cliVersion, want := range map[string][]string{
+		"1.5.7": {"WARNING: An edited model with a fixed name may need a second apply"}, "1.7.0": nil, "1.15.5": nil, "": nil,
+	} {
+		_, diags := configuredFor(t, cliVersion, func(*http.Request) {})
+		var got []string
+		for _, d := range diags {
+			got = append(got, d.Severity.String()+": "+d.Summary)
+		}
+		acctest.Equal(t, "diagnostics for version "+cliVersion, got, want)
+	}
+}
+
+// The SDK would give a resource whose private state holds no timeouts 20 minutes.
+func TestMovedEndpointGetsOurTimeouts(t *testing.T) {
 	var allowed time.Duration
-	server := provider.New(provider.Options{HTTPClient: &http.Client{Transport: deadlineWatch(func(r *http.Request) (*http.Response, error) {
+	server, diags := configuredFor(t, tfcli.PinnedTerraform, func(r *http.Request) {
 		if deadline, ok := r.Context().Deadline(); ok {
 			allowed = max(allowed, time.Until(deadline))
 		}
-		reply := httptest.NewRecorder()
-		sim.ServeHTTP(reply, r)
-		return reply.Result(), nil
-	})}})
-	must := func(err error, diags ...*tfprotov5.Diagnostic) {
-		t.Helper()
-		acctest.Equal(t, "error", err, nil)
-		acctest.Equal(t, "diagnostics", diags, nil)
-	}
-
-	settings, err := json.Marshal(map[string]any{
-		"region": acctest.Region, "access_key": "test", "secret_key": "dummy", "skip_credentials_validation": true, "skip_metadata_api_check": true,
-		"shared_config_files": []string{os.DevNull}, "shared_credentials_files": []string{os.DevNull},
 	})
-	must(err)
-	schemas, err := server.GetProviderSchema(t.Context(), &tfprotov5.GetProviderSchemaRequest{})
-	must(err)
-	value, err := (&tfprotov5.DynamicValue{JSON: settings}).Unmarshal(schemas.Provider.ValueType())
-	must(err)
-	config, err := tfprotov5.NewDynamicValue(value.Type(), value)
-	must(err)
-	configured, err := server.ConfigureProvider(t.Context(), &tfprotov5.ConfigureProviderRequest{Config: &config})
-	must(err, configured.Diagnostics...)
+	acceptedCall(t, nil, diags...)
 
 	moved, err := server.MoveResourceState(t.Context(), &tfprotov5.MoveResourceStateRequest{
 		SourceProviderAddress: "registry.terraform.io/" + interop.AWSSource, SourceTypeName: "aws_sagemaker_endpoint", TargetTypeName: "sagemaker_endpoint",
 		SourcePrivate: []byte("null"),
 		SourceState:   &tfprotov5.RawState{JSON: []byte(`{"id":"Plain","name":"Plain","arn":"` + importedARN + `endpoint/Plain"}`)},
 	})
-	must(err, moved.Diagnostics...)
+	acceptedCall(t, err, moved.Diagnostics...)
 
 	null := &tfprotov5.DynamicValue{MsgPack: []byte{0xc0}}
 	deleted, err := server.ApplyResourceChange(t.Context(), &tfprotov5.ApplyResourceChangeRequest{
 		TypeName: "sagemaker_endpoint", PriorState: moved.TargetState, PlannedState: null, Config: null, PlannedPrivate: moved.TargetPrivate,
 	})
-	must(err, deleted.Diagnostics...)
+	acceptedCall(t, err, deleted.Diagnostics...)
 	acctest.Equal(t, "time allowed for the deletion", allowed.Round(time.Hour), 18*time.Hour)
 }
