@@ -195,13 +195,15 @@ func (s *Service) rereadEndpoint(ctx context.Context, user Ref) error {
 	if e == nil {
 		return err
 	}
-	if strings.EqualFold(e.config(), e.pendingConfig()) && e.EndpointStatus != types.EndpointStatusCreating {
+	// Only the journal names both configurations if AWS shows just the new one, or a failed rollback has left a mix.
+	hidesOld := strings.EqualFold(e.config(), e.pendingConfig()) && e.EndpointStatus != types.EndpointStatusCreating
+	if hidesOld || e.EndpointStatus == types.EndpointStatusUpdateRollbackFailed {
 		tags, err := object.ListTags(ctx, s.aws, aws.ToString(e.EndpointArn))
 		if err != nil {
 			return err
 		}
 		if j := journalIn(tags); j != nil {
-			s.usage.record(user, union(s.usage.of(user).to, []Ref{ConfigRef(j.From.Config)}), aws.ToTime(e.LastModifiedTime))
+			s.usage.record(user, union(s.usage.of(user).to, []Ref{ConfigRef(j.From.Config), ConfigRef(j.To.Config)}), aws.ToTime(e.LastModifiedTime))
 		}
 	}
 	for _, config := range s.usage.of(user).to {

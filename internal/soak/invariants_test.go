@@ -15,6 +15,8 @@ const (
 	standInMark = "terraform-provider-sagemaker:stand-in"
 	journalMark = "terraform-provider-sagemaker:rollout-log0"
 	inService   = "InService"
+	// rollbackFailed serves a mix of the old configuration and the new.
+	rollbackFailed = "UpdateRollbackFailed"
 )
 
 // facts are what the test knows from watching the calls, whatever the provider believes.
@@ -122,7 +124,7 @@ func (w *world) usedBy(endpoint string) []ref {
 	for _, v := range view.Variants {
 		used = append(used, ref{modelKind, v.Model})
 	}
-	if pending := w.fleets[endpoint].pending; view.Status == "Creating" || w.isRollingOut(endpoint, view) {
+	if pending := w.fleets[endpoint].pending; view.Status == "Creating" || view.Status == rollbackFailed || w.isRollingOut(endpoint, view) {
 		used = append(used, ref{configKind, pending})
 		for _, model := range w.models[pending] {
 			used = append(used, ref{modelKind, model})

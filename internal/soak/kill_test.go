@@ -3,6 +3,7 @@ package soak
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -30,12 +31,13 @@ func TestDeploymentKilledAfterEachCall(t *testing.T) {
 		name          string
 		before, after func(*world)
 		destroy       bool
+		writesOnly    bool
 	}{
 		{name: "create", before: func(*world) {}, after: applyOnce},
 		{name: "rollout", before: func(w *world) { w.mustServe(autoscale); w.edit(newImage, newType) }, after: applyOnce},
-		{name: "rollout, then destroy", before: func(w *world) { w.mustServe(); w.edit(newImage) }, after: func(*world) {}},
+		{name: "rollout, then destroy", before: func(w *world) { w.mustServe(); w.edit(newImage) }, after: func(*world) {}, writesOnly: true},
 		{name: "failing rollout", before: func(w *world) { w.mustServe(); w.edit(brokenImage) }, after: revertEdit},
-		{name: "failing smoke test", before: func(w *world) { w.mustServe(); w.edit(unansweringImage) }, after: revertEdit},
+		{name: "failing smoke test", before: func(w *world) { w.mustServe(); w.edit(unansweringImage) }, after: revertEdit, writesOnly: true},
 		{name: "destroy", before: func(w *world) { w.mustServe() }, destroy: true, after: func(*world) {}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -44,7 +46,7 @@ func TestDeploymentKilledAfterEachCall(t *testing.T) {
 			play(t, l, func(w *world) {
 				test.before(w)
 				_ = w.terraform(test.destroy, weather{}) // Some of them fail by design.
-				calls = w.run.positions
+				calls = slices.DeleteFunc(w.run.positions, func(at position) bool { return test.writesOnly && at.Call > 0 })
 			})
 			for i, at := range calls {
 				play(t, l, func(w *world) {

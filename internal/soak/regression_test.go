@@ -77,6 +77,15 @@ func TestOvertakenRolloutIsSweptAfterAFailure(t *testing.T) {
 	})
 }
 
+func TestFailedRollbackKeepsBothConfigurations(t *testing.T) {
+	regress(t, allPrefixed, func(w *world) {
+		w.mustServe()
+		w.edit(newImage)
+		mustFail(w.apply(weather{Breakdown: rollbackFailed}), "rollout failed")
+		w.edit(revert)
+	})
+}
+
 func TestInvisibleChildIsSwept(t *testing.T) {
 	play(t, layout{Deployment: true}, func(w *world) {
 		w.mustServe()

@@ -235,7 +235,7 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 		n.Weather.Stale = ^rapid.Uint8().Draw(t, "fresh reads")
 	}
 	if sometimes(t, "breakdown", 16) {
-		n.Weather.Breakdown = oneOf(t, "status", "UpdateRollbackFailed", "Failed")
+		n.Weather.Breakdown = oneOf(t, "status", rollbackFailed, "Failed")
 	}
 	return n
 })
