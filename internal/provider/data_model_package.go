@@ -23,7 +23,7 @@ func modelPackageFields() shape.Fields {
 		shape.String("model_package_description", "Its description."),
 		shape.String("creation_time", "When it was registered, in RFC 3339."),
 		shape.Map("customer_metadata_properties", "Your own metadata."),
-		shape.Block("inference_specification", "How it is served: `containers`, each with `image`, `image_digest`, `model_data_url` and `environment`, and the supported types.",
+		shape.Block("inference_specification", "How it is served.",
 			shape.Blocks("containers", "Its containers.",
 				shape.String("image", "The inference image."),
 				shape.String("image_digest", "The image's digest."),

@@ -103,7 +103,6 @@ func TestExamples(t *testing.T) {
 }
 
 func TestExampleOfTerraformTest(t *testing.T) {
-	acctest.Needs(t, "1.6.0", "1.6.0")
 	e := acctest.New(t, acctest.Options{})
 	e.Must(os.CopyFS(e.Dir, os.DirFS(examplesDir+"/guides/terraform-test")))
 	e.Exits(0, "test").Says("2 passed, 0 failed")

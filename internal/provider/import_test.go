@@ -85,7 +85,6 @@ resource "sagemaker_user_profile" "p" {
 `, acctest.Role, v1)
 
 func TestImportByID(t *testing.T) {
-	acctest.Needs(t, "1.5.0", "1.6.0")
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(importable)
 	far := e.Sim.Region("eu-west-1").Domains()[0]
@@ -152,7 +151,6 @@ func TestImportByIdentity(t *testing.T) {
 }
 
 func TestImportOfABadID(t *testing.T) {
-	acctest.Needs(t, "1.5.0", "1.6.0")
 	e := acctest.New(t, acctest.Options{})
 	interop.Restore(e.Neighbour(), interop.AWS6)
 	var blocks, errors []string
@@ -254,7 +252,6 @@ resource "sagemaker_inference_component" "adapter" {
 
 // Every object in the region is imported, and every endpoint as a deployment too.
 func TestImportGeneratesConfiguration(t *testing.T) {
-	acctest.Needs(t, "1.5.0", "1.6.0")
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		e.ApplyOnly(beyondHashicorpAWS)
 		interop.Restore(e.Neighbour(), interop.AWS6)

@@ -84,7 +84,6 @@ func forEachRelease(t *testing.T, quirky string, test func(*acctest.Env)) {
 }
 
 func TestSwitchFromHashicorpAWS(t *testing.T) {
-	acctest.Needs(t, "1.7.0", "1.7.0") // for the model with a fixed name
 	forEachRelease(t, interop.AWS6, func(e *acctest.Env) {
 		migratesQuietly(e, interop.Switched).Says("No changes.")
 		acctest.Equal(e.T, "region", e.Attr("aws_sagemaker_endpoint.plain", "region"), acctest.Region)

@@ -111,13 +111,11 @@ func liveFields() shape.Fields {
 			shape.String("resolved_image", "The image by digest."),
 		),
 	}
-	const inside = ": each has `variant_name`, `current_instance_count`, `desired_instance_count`, `current_weight`, `desired_weight`, " +
-		"`current_serverless_config`, and `deployed_images` with `specified_image` and `resolved_image`."
 	return shape.Fields{
 		shape.String("status", "The endpoint's status, such as `InService`.").API("EndpointStatus"),
 		shape.String("failure_reason", "SageMaker's reason for the last failure."),
-		shape.Blocks("production_variants", "The live variants, sorted by name"+inside, variant...),
-		shape.Blocks("shadow_production_variants", "The live shadow variants, in the form of `production_variants`.", variant...),
+		shape.Blocks("production_variants", "The live variants, sorted by name.", variant...),
+		shape.Blocks("shadow_production_variants", "The live shadow variants.", variant...),
 	}.Each(shape.Field.Output)
 }
 

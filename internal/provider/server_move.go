@@ -13,22 +13,6 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 )
 
-func (s *server) GetMetadata(ctx context.Context, req *tfprotov5.GetMetadataRequest) (*tfprotov5.GetMetadataResponse, error) {
-	resp, err := s.ProviderServer.GetMetadata(ctx, req)
-	if err == nil {
-		resp.ServerCapabilities.MoveResourceState = true
-	}
-	return resp, err
-}
-
-func (s *server) GetProviderSchema(ctx context.Context, req *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
-	resp, err := s.ProviderServer.GetProviderSchema(ctx, req)
-	if err == nil {
-		resp.ServerCapabilities.MoveResourceState = true
-	}
-	return resp, err
-}
-
 // MoveResourceState serves moved blocks. The types that may be moved have the
 // same attributes, so a move is an upgrade, which drops those we do not know.
 func (s *server) MoveResourceState(ctx context.Context, req *tfprotov5.MoveResourceStateRequest) (*tfprotov5.MoveResourceStateResponse, error) {

@@ -47,7 +47,6 @@ func TestStudioImportClearsNothing(t *testing.T) {
 }
 
 func TestStudioGeneratedConfigurationPlansNothing(t *testing.T) {
-	acctest.Needs(t, "1.5", "1.6")
 	e := acctest.Quirky(t)
 	d, profileARN := studioByHand(e)
 	e.File("main.tf", studioImports(`id = "`+*d.DomainId+`@us-east-1"`, `id = "`+profileARN+`"`))

@@ -1,8 +1,11 @@
 package provider
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
@@ -24,6 +27,16 @@ var (
 
 func (t timeouts) sdk() *schema.ResourceTimeout {
 	return &schema.ResourceTimeout{Create: &t.create, Read: new(readTimeout), Update: &t.update, Delete: &t.delete}
+}
+
+func (t timeouts) describe(block *tfprotov5.SchemaBlock) {
+	defaults := map[step]time.Duration{creating: t.create, reading: readTimeout, updating: t.update, deleting: t.delete}
+	block.Description = "How long each operation may take, waits and retries included."
+	for _, attribute := range block.Attributes {
+		short := strings.Replace(strings.TrimSuffix(defaults[step(attribute.Name)].String(), "0s"), "h0m", "h", 1)
+		attribute.Description = fmt.Sprintf("The time allowed to %s it, such as `1h30m`. Defaults to `%s`.", attribute.Name, short)
+		attribute.DescriptionKind = tfprotov5.StringKindMarkdown
+	}
 }
 
 func validateTimeouts(r *shape.Report, config shape.Value) {

@@ -164,6 +164,9 @@ func (f Field) SameWhen(same func(a, b string) bool) Field { f.same = same; retu
 // Name returns the field's name in HCL.
 func (f Field) Name() string { return f.name }
 
+// Doc returns the field's own description, without its limits.
+func (f Field) Doc() string { return f.doc }
+
 // Children returns the fields inside a block.
 func (f Field) Children() Fields { return f.children }
 

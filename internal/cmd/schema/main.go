@@ -13,6 +13,8 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
 )
 
@@ -28,15 +30,18 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for address, provider := range schemas.Schemas {
+	resources, dataSources := provider.Declarations()
+	for address, schema := range schemas.Schemas {
 		if !strings.HasSuffix(address, "/"+tfcli.Source()) {
 			continue
 		}
-		dropAliases(provider.ResourceSchemas)
-		dropAliases(provider.ResourceIdentitySchemas)
-		dropAliases(provider.DataSourceSchemas)
+		dropAliases(schema.ResourceSchemas)
+		dropAliases(schema.ResourceIdentitySchemas)
+		dropAliases(schema.DataSourceSchemas)
+		describeOutputs(schema.ResourceSchemas, resources)
+		describeOutputs(schema.DataSourceSchemas, dataSources)
 		// tfplugindocs finds a provider outside the hashicorp namespace only by its bare name.
-		schemas.Schemas = map[string]*tfjson.ProviderSchema{"sagemaker": provider}
+		schemas.Schemas = map[string]*tfjson.ProviderSchema{"sagemaker": schema}
 		return json.NewEncoder(os.Stdout).Encode(schemas)
 	}
 	return fmt.Errorf("the CLI printed no schema for %s", tfcli.Source())
@@ -44,6 +49,31 @@ func run(ctx context.Context) error {
 
 func dropAliases[T any](types map[string]T) {
 	maps.DeleteFunc(types, func(name string, _ T) bool { return strings.HasPrefix(name, "aws_") })
+}
+
+// describeOutputs turns each read-only block, which the CLI prints as a bare
+// object type, into nested attributes with descriptions.
+func describeOutputs(schemas map[string]*tfjson.Schema, declared map[string]shape.Fields) {
+	for name, fields := range declared {
+		for _, f := range fields {
+			if attribute := schemas[name].Block.Attributes[f.Name()]; attribute != nil {
+				nest(attribute, f)
+			}
+		}
+	}
+}
+
+func nest(attribute *tfjson.SchemaAttribute, f shape.Field) {
+	if !f.IsBlock() {
+		return
+	}
+	nested := &tfjson.SchemaNestedAttributeType{NestingMode: tfjson.SchemaNestingModeList, Attributes: map[string]*tfjson.SchemaAttribute{}}
+	for _, child := range f.Children() {
+		inner := &tfjson.SchemaAttribute{AttributeType: attribute.AttributeType.ElementType().AttributeType(child.Name()), Computed: true, Description: child.Doc()}
+		nest(inner, child)
+		nested.Attributes[child.Name()] = inner
+	}
+	*attribute = tfjson.SchemaAttribute{AttributeNestedType: nested, Computed: true, Description: attribute.Description}
 }
 
 func readSchemas(ctx context.Context) (*tfjson.ProviderSchemas, error) {
