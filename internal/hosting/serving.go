@@ -3,6 +3,7 @@ package hosting
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,6 +89,8 @@ type Observation struct {
 	Endpoint  *Endpoint
 	Tags      object.Tags
 	Leftovers bool
+	// Behind is the part of the trail that the endpoint no longer leads to.
+	Behind []Ref
 }
 
 // Observe reads an endpoint, brings p up to date with it, and warns about
@@ -100,7 +103,7 @@ func (s *Service) Observe(ctx context.Context, t Target, p *Progress) (Observati
 	importing := p.Serving.Config == "" && p.Pending == nil
 	if e == nil || (!importing && !t.isOurs(e, tags, p)) {
 		left, err := s.hasLeftovers(ctx, p.trail(), t.owner())
-		return Observation{Leftovers: left}, err
+		return Observation{Leftovers: left, Behind: p.trail()}, err
 	}
 	if err := s.catchUp(ctx, t, e, tags, p); err != nil {
 		return Observation{}, err
@@ -122,7 +125,9 @@ func (s *Service) Observe(ctx context.Context, t Target, p *Progress) (Observati
 	}
 	p.Serving.remember(deployed.refs(), source.refs())
 	warnAbout(ctx, e, deployed)
-	return Observation{Endpoint: e, Tags: tags}, nil
+	current := union(deployed.refs(), source.refs())
+	behind := slices.DeleteFunc(p.trail(), func(ref Ref) bool { return slices.Contains(current, ref) })
+	return Observation{Endpoint: e, Tags: tags, Behind: behind}, nil
 }
 
 func warnAbout(ctx context.Context, e *Endpoint, deployed Content) {

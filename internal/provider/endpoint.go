@@ -18,6 +18,7 @@ func endpointFields() shape.Fields {
 			shape.Enum[types.VariantPropertyType]("variant_property_type", "The property.").Required(),
 		).Items(0, 3).Local(),
 		shape.Bool("retain_deployment_config", "Without a `deployment_config`, use the policy of the endpoint's last rollout again.").Local(),
+		shape.String("left_behind", "After a failed rollout or a change by hand: earlier models and configurations, as JSON. Those that are retired go with the next rollout, or with the endpoint.").Output().Unmapped(),
 	}, rolloutFields(), liveFields(), progressFields())
 }
 
@@ -104,7 +105,9 @@ func updateEndpoint(ctx context.Context, op *operation) error {
 	if err != nil {
 		return err
 	}
-	err = op.deployEndpoint(ctx, r)
+	if err = op.deployEndpoint(ctx, r); err == nil {
+		op.setString("left_behind", "")
+	}
 	if source := op.memory.Serving.Source; source != "" {
 		op.setString("endpoint_config_name", source)
 	}

@@ -33,6 +33,9 @@ var liveAttributes = []string{"status", "failure_reason", "production_variants",
 // planRollout makes the apply visit the endpoint, which may then find nothing to do.
 func (p *plan) planRollout() {
 	p.unknown(append(liveAttributes, "revision", "deployed_config_name")...)
+	if p.prior.Get("left_behind").IsSet() {
+		p.unknown("left_behind")
+	}
 }
 
 // isUnfinished reports whether there is an outcome to wait for: that of a rollout,
@@ -137,6 +140,9 @@ func (op *operation) observeEndpoint(ctx context.Context, target hosting.Target)
 		seen, err = op.hosting.Observe(ctx, target, p)
 		return seen.Endpoint, err
 	})
+	if err == nil && !target.Owned { // a deployment finds its children by their names
+		err = op.setLeftBehind(seen.Behind)
+	}
 	switch e := seen.Endpoint; {
 	case err != nil:
 	case e == nil && seen.Leftovers:
@@ -154,6 +160,17 @@ func (op *operation) observeEndpoint(ctx context.Context, target hosting.Target)
 	return seen.Endpoint, err
 }
 
+// setLeftBehind keeps part of the trail in plain state, because the delete of a
+// tainted endpoint is given no private state.
+func (op *operation) setLeftBehind(refs []hosting.Ref) error {
+	text, err := json.Marshal(refs)
+	if len(refs) == 0 {
+		text = nil
+	}
+	op.setString("left_behind", string(text))
+	return err
+}
+
 func (op *operation) deployEndpoint(ctx context.Context, r hosting.Rollout) error {
 	return op.withProgress(func(p *hosting.Progress) (*hosting.Endpoint, error) { return op.hosting.Deploy(ctx, r, p) })
 }
@@ -162,6 +179,11 @@ func (op *operation) removeEndpoint(ctx context.Context, target hosting.Target) 
 	removal := hosting.Removal{Target: target, WithComponents: op.state.Get("force_delete_components").Bool()}
 	return op.withProgress(func(p *hosting.Progress) (*hosting.Endpoint, error) {
 		p.Serving.Config = cmp.Or(p.Serving.Config, op.state.Get("deployed_config_name").Str())
+		if behind := op.state.Get("left_behind"); behind.IsSet() && p.Serving.Trail == nil {
+			if err := json.Unmarshal([]byte(behind.Str()), &p.Serving.Trail); err != nil {
+				return nil, fmt.Errorf("left_behind in state is damaged: %w", err)
+			}
+		}
 		return nil, op.hosting.Remove(ctx, removal, p)
 	})
 }

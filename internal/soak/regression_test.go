@@ -86,6 +86,17 @@ func TestFailedRollbackKeepsBothConfigurations(t *testing.T) {
 	})
 }
 
+func TestTaintedEndpointSweepsWhatItLeftBehind(t *testing.T) {
+	regress(t, allPrefixed, func(w *world) {
+		w.mustServe()
+		w.edit(brokenImage)
+		mustFail(w.apply(weather{}), "rolled back")
+		w.meddle(repoint)
+		w.meddle(taint)
+		w.edit(revert)
+	})
+}
+
 func TestInvisibleChildIsSwept(t *testing.T) {
 	play(t, layout{Deployment: true}, func(w *world) {
 		w.mustServe()
