@@ -131,6 +131,9 @@ func (r *rollout) createChild(ctx context.Context, spec *Spec) error {
 // hasStaleCapacity reports whether a configuration that is about to be deployed
 // was made before its counts or weights were edited.
 func (r *rollout) hasStaleCapacity(old *Spec) bool {
+	if r.endpoint != nil && r.endpoint.EndpointStatus == types.EndpointStatusUpdateRollbackFailed {
+		return false // it may serve in part, and the fleet is resized afterwards
+	}
 	p := r.progress
 	aboutToDeploy := p.Pending != nil && p.Pending.To.Config == old.Ref().Name && (r.endpoint == nil || !r.endpoint.isOn(old.Ref().Name))
 	return old.Config != nil && aboutToDeploy && object.Hash(declaredBy(old)) != object.Hash(r.goal.Declared)

@@ -38,6 +38,9 @@ func (s *Service) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Sp
 			return nil, err
 		}
 	}
+	if spec.Config != nil && tags.Has(markCopy) && oldTags[markCopy] == tags[markCopy] && old.matches(spec) {
+		return old, nil // an earlier attempt's, which serves in part if its rollback failed
+	}
 	if Discarded(oldTags) {
 		return s.replace(ctx, old, oldTags, spec, tags)
 	}

@@ -196,7 +196,7 @@ func (r *rollout) replaceFleet(ctx context.Context) error {
 	to, needsCopy := r.goal, r.retain(&in, wanted)
 	if needsCopy || r.endpoint.isOn(to.Config) {
 		// SageMaker refuses an update to the name in use, whatever it holds now.
-		to.Config = nameForCopy(to.Source, object.Hash(r.Name, r.endpoint.config(), to.Revision, to.Triggers))
+		to.Config = nameForCopy(to.Source, object.Hash(r.Name, r.endpoint.config(), to.Revision, to.Triggers, wanted))
 	}
 	in.EndpointConfigName = &to.Config
 

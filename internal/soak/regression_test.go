@@ -78,12 +78,18 @@ func TestOvertakenRolloutIsSweptAfterAFailure(t *testing.T) {
 }
 
 func TestFailedRollbackKeepsBothConfigurations(t *testing.T) {
-	regress(t, allPrefixed, func(w *world) {
-		w.mustServe()
-		w.edit(newImage)
-		mustFail(w.apply(weather{Breakdown: rollbackFailed}), "rollout failed")
-		w.edit(revert)
-	})
+	for _, test := range []struct {
+		layout layout
+		next   edit
+	}{{allPrefixed, revert}, {allFixed, ""}, {deployment, newCount}} {
+		test.layout.Durations = brief
+		regress(t, test.layout, func(w *world) {
+			w.mustServe()
+			w.edit(newImage)
+			mustFail(w.apply(weather{Breakdown: rollbackFailed}), "rollout failed")
+			w.edit(test.next)
+		})
+	}
 }
 
 func TestTaintedEndpointSweepsWhatItLeftBehind(t *testing.T) {
