@@ -131,8 +131,9 @@ func (r *rollout) undo(ctx context.Context) error {
 	if err := r.sweep(ctx, candidates, keep, r.owner()); err != nil {
 		return err
 	}
-	if !r.Owned && slices.ContainsFunc(r.content.refs(), r.isExpected) && len(r.tags) < object.MaxTags {
-		if err := r.retag(ctx, r.tags.Marked(markLeaving, "true")); err != nil && !apierr.Is(err, apierr.Denied) {
+	leaving := slices.DeleteFunc(p.trail(), func(ref Ref) bool { return isCopy(ref) || slices.Contains(r.content.refs(), ref) })
+	if !r.Owned && len(leaving) > 0 && len(r.tags) < object.MaxTags {
+		if err := r.retag(ctx, r.tags.Marked(markLeaving, leavingMark(leaving))); err != nil && !apierr.Is(err, apierr.Denied) {
 			return err
 		}
 	}

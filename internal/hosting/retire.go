@@ -5,9 +5,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
@@ -78,32 +77,36 @@ func (s *Service) replace(ctx context.Context, old *Spec, oldTags object.Tags, s
 	return created, err
 }
 
-// leftBehind reports whether an object is used by an endpoint that this provider
-// tried, and failed, to move to new objects. Under create_before_destroy,
-// Terraform then still holds the object as deposed, and reverting the edit asks
-// for it to be created again before that deposed object is destroyed.
+// leftBehind reports whether this provider tried, and failed, to move an endpoint
+// away from an object. Under create_before_destroy, Terraform then still holds the
+// object as deposed, and reverting the edit asks for it to be created again before
+// that deposed object is destroyed. Every endpoint is asked, since a configuration
+// that was replaced or deleted no longer leads to its models.
 func (s *Service) leftBehind(ctx context.Context, ref Ref) (bool, error) {
-	users, err := s.usersOf(ctx, ref)
-	if err != nil {
+	endpoints, err := s.listEndpoints(ctx)
+	if err != nil && !s.aws.Forgo(ctx, err, unprotected) {
 		return false, err
 	}
-	for _, user := range users {
-		if user.Kind != apierr.Endpoint {
-			continue
-		}
-		e, err := s.DescribeEndpoint(ctx, user.Name)
-		if err != nil {
+	for _, endpoint := range endpoints {
+		_, tags, err := s.lookupEndpoint(ctx, endpoint.Name, time.Now())
+		if err != nil && !apierr.Is(err, apierr.Denied) {
 			return false, err
 		}
-		tags, err := object.ListTags(ctx, s.aws, aws.ToString(e.EndpointArn))
-		if err != nil {
-			return false, err
-		}
-		if tags.Has(markLeaving) || journalIn(tags) != nil {
+		if j := journalIn(tags); strings.Contains(tags[markLeaving], leavingMark([]Ref{ref})) || (j != nil && slices.Contains(j.From.Trail, ref)) {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// leavingMark is the value of markLeaving: a short hash of each object, as many as fit.
+func leavingMark(refs []Ref) string {
+	const digits = 8
+	var hashes []string
+	for _, ref := range refs[max(0, len(refs)-tagValueLength/(digits+1)):] {
+		hashes = append(hashes, object.Hash(ref.folded())[:digits])
+	}
+	return strings.Join(hashes, " ")
 }
 
 // Retire deletes a model or configuration unless something live uses it. Then it

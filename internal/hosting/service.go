@@ -20,7 +20,7 @@ const (
 	markCopy    = object.MarkPrefix + "copy-of"     // deployed in place of a name that was in use
 	markStandIn = object.MarkPrefix + "stand-in"    // fills in for a deleted configuration during an update
 	markOwner   = object.MarkPrefix + "deployment"  // a child of the deployment that it names
-	markLeaving = object.MarkPrefix + "leaving"     // on an endpoint that failed to move to new objects
+	markLeaving = object.MarkPrefix + "leaving"     // on an endpoint: the objects that it failed to move away from
 	markJournal = object.MarkPrefix + "rollout-log" // on an endpoint, numbered: its unfinished rollout
 )
 

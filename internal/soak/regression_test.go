@@ -103,6 +103,16 @@ func TestTaintedEndpointSweepsWhatItLeftBehind(t *testing.T) {
 	})
 }
 
+func TestRevertTakesBackADeposedModel(t *testing.T) {
+	regress(t, layout{Names: [3]naming{derived, fixed, fixed}, CreateFirst: 1}, func(w *world) {
+		w.mustServe()
+		w.edit(brokenImage)
+		mustFail(w.apply(weather{}), "rolled back")
+		w.edit(revert)
+		check(w.apply(weather{}))
+	})
+}
+
 func TestInvisibleChildIsSwept(t *testing.T) {
 	play(t, layout{Deployment: true}, func(w *world) {
 		w.mustServe()

@@ -195,7 +195,7 @@ func (w *world) avoidCollision(i int, found ref) bool {
 		return false
 	}
 	name := w.endpointName()
-	if used := w.usedBy(name); slices.Contains(used, found) && w.fleets[name].pending != used[0].name && !w.fleets[name].severed[used[0].name] {
+	if used := w.usedBy(name); slices.Contains(used, found) && w.fleets[name].pending != used[0].name {
 		return false
 	}
 	w.wish.renames[i] += 2
