@@ -162,6 +162,8 @@ func (w *world) meddle(m meddling) {
 	}
 	// A refresh can only be asked to notice a change that reads show.
 	time.Sleep(staleFor)
+	view, _ = w.aws.Endpoint(name)
+	w.statuses[name] = view.Status
 }
 
 func (w *world) autoscale(name string, view simulator.EndpointView) {
