@@ -118,8 +118,11 @@ func (r *rollout) deploy(ctx context.Context) error {
 		return apierr.Problemf("Endpoint has failed", "%s is Failed, and SageMaker cannot update it. The next apply replaces it.\n\n%s",
 			r.ref, r.diagnosis(ctx, r.endpoint.reason()))
 	}
-	if err := r.restoreScaling(ctx); err != nil {
-		return err
+	// AWS registers no variant of an endpoint that is out of order: the repair takes the saved scaling along.
+	if healthy {
+		if err := r.restoreScaling(ctx); err != nil {
+			return err
+		}
 	}
 	if healthy && r.isGoal(r.progress.Serving) {
 		if inPlace, err := r.fitsInPlace(ctx); err != nil {
@@ -192,7 +195,11 @@ func (r *rollout) replaceFleet(ctx context.Context) error {
 	if in.DeploymentConfig != nil {
 		in.RetainDeploymentConfig = nil // the policy that is written down wins
 	}
-	wanted := r.wantedCapacity(p.Serving.Declared, targets)
+	unfinished, scaled := cmp.Or(p.Pending, &Journal{}), slices.Clone(targets)
+	for _, saved := range unfinished.Scaling {
+		scaled = append(scaled, scalableTarget{ScalableTarget: saved.Target, variant: variantOf(saved.Target)})
+	}
+	wanted := r.wantedCapacity(p.Serving.Declared, scaled)
 	to, needsCopy := r.goal, r.retain(&in, wanted)
 	if needsCopy || r.endpoint.isOn(to.Config) {
 		// SageMaker refuses an update to the name in use, whatever it holds now.
@@ -204,7 +211,7 @@ func (r *rollout) replaceFleet(ctx context.Context) error {
 	from.remember(p.trail())
 	p.Pending = &Journal{
 		From: from, To: to, Started: aws.ToTime(r.endpoint.LastModifiedTime), Capacity: r.endpoint.Capacities(),
-		StandIn: p.Pending != nil && p.Pending.StandIn,
+		Scaling: unfinished.Scaling, StandIn: unfinished.StandIn,
 	}
 	if err := r.saveJournal(ctx); err != nil {
 		return err

@@ -113,6 +113,14 @@ func TestRevertTakesBackADeposedModel(t *testing.T) {
 	})
 }
 
+func TestFailedRollbackIsRepairedBeforeScalingIsRestored(t *testing.T) {
+	regress(t, allPrefixed, func(w *world) {
+		w.mustServe(autoscale)
+		w.edit(newType)
+		mustFail(w.apply(weather{Breakdown: rollbackFailed}), "rollout failed")
+	})
+}
+
 func TestInvisibleChildIsSwept(t *testing.T) {
 	play(t, layout{Deployment: true}, func(w *world) {
 		w.mustServe()
