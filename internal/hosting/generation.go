@@ -2,6 +2,7 @@ package hosting
 
 import (
 	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -121,22 +122,35 @@ func (r *rollout) createChild(ctx context.Context, spec *Spec) error {
 		case oldTags[markOwner] != r.Name && !oldTags.Has(markStandIn):
 			err = apierr.Problemf("A child's name is taken", "%s exists, but does not belong to this deployment, so it was left alone. "+
 				"Delete it, or change triggers to give the deployment's children other names.", ref)
-		case oldTags.Has(markStandIn), r.hasStaleCapacity(old):
+		case oldTags.Has(markStandIn):
 			_, err = r.replace(ctx, old, oldTags, spec, tags)
+		case r.endpoint == nil && r.hasStaleCapacity(old):
+			// If another endpoint uses it, the new one starts on it as it is, and is resized.
+			var users []Ref
+			if users, err = r.usersOf(ctx, ref); err == nil && len(users) == 0 {
+				_, err = r.replace(ctx, old, oldTags, spec, tags)
+			}
 		}
 		return err
 	}
 }
 
-// hasStaleCapacity reports whether a configuration that is about to be deployed
-// was made before its counts or weights were edited.
+// hasStaleCapacity reports whether a deployment's configuration was made before
+// its counts or weights were edited.
 func (r *rollout) hasStaleCapacity(old *Spec) bool {
-	if r.endpoint != nil && r.endpoint.EndpointStatus == types.EndpointStatusUpdateRollbackFailed {
-		return false // it may serve in part, and the fleet is resized afterwards
+	return old != nil && old.Config != nil && !maps.Equal(declaredBy(old), r.goal.Declared)
+}
+
+// goalIsStale reports whether the configuration to roll out exists already, with
+// other counts or weights. It may be serving, so a copy is deployed in its place.
+func (r *rollout) goalIsStale(ctx context.Context) (bool, error) {
+	if !r.Owned {
+		return false, nil
 	}
-	p := r.progress
-	aboutToDeploy := p.Pending != nil && p.Pending.To.Config == old.Ref().Name && (r.endpoint == nil || !r.endpoint.isOn(old.Ref().Name))
-	return old.Config != nil && aboutToDeploy && object.Hash(declaredBy(old)) != object.Hash(r.goal.Declared)
+	ref := ConfigRef(r.goal.Config)
+	r.absent.store(ref, true)
+	old, err := r.spec(ctx, ref, recent)
+	return r.hasStaleCapacity(old), apierr.IgnoreMissing(err, ref.Kind)
 }
 
 // childrenOf finds objects named like a deployment's children, which a killed

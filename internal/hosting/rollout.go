@@ -201,7 +201,11 @@ func (r *rollout) replaceFleet(ctx context.Context) error {
 	}
 	wanted := r.wantedCapacity(p.Serving.Declared, scaled)
 	to, needsCopy := r.goal, r.retain(&in, wanted)
-	if needsCopy || r.endpoint.isOn(to.Config) {
+	stale, err := r.goalIsStale(ctx)
+	if err != nil {
+		return err
+	}
+	if needsCopy || stale || r.endpoint.isOn(to.Config) {
 		// SageMaker refuses an update to the name in use, whatever it holds now.
 		to.Config = nameForCopy(to.Source, object.Hash(r.Name, r.endpoint.config(), to.Revision, to.Triggers, wanted))
 	}

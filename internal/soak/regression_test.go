@@ -121,6 +121,17 @@ func TestFailedRollbackIsRepairedBeforeScalingIsRestored(t *testing.T) {
 	})
 }
 
+func TestBorrowedChildIsNotRemade(t *testing.T) {
+	for _, meddling := range []meddling{"", deleteEndpoint} {
+		regress(t, deployment, func(w *world) {
+			w.mustServe(borrow)
+			w.edit(newType, newCount)
+			w.mustServe(meddling)
+			w.edit(newType)
+		})
+	}
+}
+
 func TestInvisibleChildIsSwept(t *testing.T) {
 	play(t, layout{Deployment: true}, func(w *world) {
 		w.mustServe()
