@@ -31,75 +31,6 @@ type ComponentProgress struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 }
 
-// ComponentSpecs is a component's one specification, or its one per instance type.
-type ComponentSpecs struct {
-	Specification  *types.InferenceComponentSpecification
-	Specifications []types.InferenceComponentSpecification
-}
-
-// Edit returns a copy with each specification edited.
-func (c ComponentSpecs) Edit(change func(*types.InferenceComponentSpecification)) ComponentSpecs {
-	if c.Specification != nil {
-		c.Specification = new(*c.Specification)
-		change(c.Specification)
-	}
-	c.Specifications = slices.Clone(c.Specifications)
-	for i := range c.Specifications {
-		change(&c.Specifications[i])
-	}
-	return c
-}
-
-func (c ComponentSpecs) all() []types.InferenceComponentSpecification {
-	if c.Specification != nil {
-		return append([]types.InferenceComponentSpecification{*c.Specification}, c.Specifications...)
-	}
-	return c.Specifications
-}
-
-// Models returns the models that the specifications name.
-func (c ComponentSpecs) Models() []Ref {
-	var refs []Ref
-	for _, spec := range c.all() {
-		refs = appendNamed(refs, spec.ModelName)
-	}
-	return refs
-}
-
-// leaves ignores the order of specifications.
-func (c ComponentSpecs) leaves() object.Leaves {
-	byType := map[string]types.InferenceComponentSpecification{}
-	for _, spec := range c.Specifications {
-		byType[string(spec.InstanceType)] = spec
-	}
-	return object.LeavesOf([]any{c.Specification, byType})
-}
-
-// Specs turns what Describe summarises back into what Create takes.
-func (c *Component) Specs() ComponentSpecs {
-	convert := func(summary *types.InferenceComponentSpecificationSummary) *types.InferenceComponentSpecification {
-		spec := object.Convert[types.InferenceComponentSpecification](summary)
-		if summary.DataCacheConfig != nil {
-			spec.DataCacheConfig = object.Convert[types.InferenceComponentDataCacheConfig](summary.DataCacheConfig)
-		}
-		if summary.Container != nil {
-			spec.Container = object.Convert[types.InferenceComponentContainerSpecification](summary.Container)
-			if image := summary.Container.DeployedImage; image != nil {
-				spec.Container.Image = image.SpecifiedImage
-			}
-		}
-		return spec
-	}
-	var specs ComponentSpecs
-	for i := range c.Specifications {
-		specs.Specifications = append(specs.Specifications, *convert(&c.Specifications[i]))
-	}
-	if c.Specification != nil && len(c.Specifications) == 0 {
-		specs.Specification = convert(c.Specification)
-	}
-	return specs
-}
-
 func (c *Component) base() string {
 	if c.Specification == nil {
 		return ""
@@ -255,7 +186,8 @@ func (c *Component) inquest(since time.Time, lines int, specs ComponentSpecs, mo
 // models that it leaves. It can be repeated.
 func (s *Service) RemoveComponent(ctx context.Context, name string, p *ComponentProgress) error {
 	trail := union(p.Models, p.Trail)
-	start := time.Now()
+	var endpoint *string
+	start, replaced := time.Now(), false
 	err := wait.Retry(ctx, 0, func(err error) bool {
 		// The deletion of a base's last adapter may take a moment to show.
 		return apierr.Is(err, apierr.Busy) || (apierr.Is(err, apierr.InUse) && time.Since(start) < wait.Visibility/6)
@@ -265,12 +197,18 @@ func (s *Service) RemoveComponent(ctx context.Context, name string, p *Component
 			return err
 		}
 		if c != nil {
-			trail = union(trail, c.Specs().Models())
+			if replaced = isSuccessor(p.Created, c.CreationTime); replaced {
+				return nil
+			}
+			trail, endpoint = union(trail, c.Specs().Models()), c.EndpointName
 		}
 		_, err = s.aws.SageMaker().DeleteInferenceComponent(ctx, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: &name})
 		return apierr.IgnoreMissing(err, apierr.Component)
 	})
-	if err == nil {
+	if apierr.Is(err, apierr.InUse) {
+		return s.blameAdapters(ctx, name, endpoint, err)
+	}
+	if err == nil && !replaced {
 		_, err = s.awaitComponent(ctx, name, wait.Gone)
 	}
 	if _, stopped := errors.AsType[*wait.StoppedError](err); stopped {
@@ -280,4 +218,18 @@ func (s *Service) RemoveComponent(ctx context.Context, name string, p *Component
 		return err
 	}
 	return s.sweep(ctx, trail, nil, "")
+}
+
+// blameAdapters names the adapters that keep a base from being deleted, if it can.
+func (s *Service) blameAdapters(ctx context.Context, base string, endpoint *string, refusal error) error {
+	neighbours, _ := s.listComponents(ctx, endpoint)
+	adapters := slices.DeleteFunc(neighbours, func(ref Ref) bool {
+		c, err := s.DescribeComponent(ctx, ref.Name)
+		return err != nil || c.base() != base
+	})
+	if len(adapters) == 0 {
+		return refusal
+	}
+	return apierr.Problemf("Inference component still has adapters", "%s was not deleted, because it is the base of %s.\n\n"+
+		"Delete them first. To have them replaced along with it, name its arn in their lifecycle.replace_triggered_by.", componentRef(base), list(adapters))
 }

@@ -26,7 +26,6 @@ func (c Content) modelRevision() string {
 	for _, m := range c.Models {
 		hashes = append(hashes, m.leaves().Hash())
 	}
-	slices.Sort(hashes)
 	return object.Hash(hashes)
 }
 
@@ -44,7 +43,16 @@ func (s *Service) ComponentOutdated(ctx context.Context, models []Ref, p Compone
 // It reports false in mid-update, when they may be neither the old nor the new.
 func (s *Service) ObserveComponent(ctx context.Context, c *Component, p *ComponentProgress) (ComponentSpecs, bool, error) {
 	if c.InferenceComponentStatus == types.InferenceComponentStatusUpdating && p.Revision != "" {
-		return ComponentSpecs{}, false, nil
+		// Unless an autoscaler is at work, this may be a killed run's update: an apply must see how it ends.
+		var (
+			scaling bool
+			err     error
+		)
+		if desired, current := c.Copies(); desired != current {
+			scaling, err = s.ComponentIsScaled(ctx, aws.ToString(c.InferenceComponentName))
+		}
+		p.Unfinished = p.Unfinished || !scaling
+		return ComponentSpecs{}, false, err
 	}
 	deployed := c.Specs()
 	content, err := s.modelContent(ctx, deployed.Models(), thisRun)
@@ -65,7 +73,7 @@ func (s *Service) ObserveComponent(ctx context.Context, c *Component, p *Compone
 		notice.Warn(ctx, "Inference component's model is missing", "%s runs %s, which has been deleted. It goes on serving, but may be unable to scale.",
 			componentRef(aws.ToString(c.InferenceComponentName)), missing)
 	}
-	specs := deployed.Edit(func(spec *types.InferenceComponentSpecification) {
+	specs := deployed.edit(func(spec *types.InferenceComponentSpecification) {
 		if spec.ModelName != nil && err == nil {
 			var source string
 			source, _, err = s.sourceOf(ctx, ModelRef(*spec.ModelName))
@@ -149,8 +157,7 @@ func (s *Service) deploySpecs(ctx context.Context, r ComponentRollout, c *Compon
 		return c, err
 	}
 	modelsChanged := len(models.Missing) == 0 && models.modelRevision() != p.Revision
-	removed := removedLeaves(r.Before, r.After)
-	if !modelsChanged && live.leaves().Covers(r.After.leaves()) && !live.keepsAny(removed) {
+	if !modelsChanged && live.amountTo(r.After, r.Before) {
 		return c, nil
 	}
 
@@ -160,17 +167,11 @@ func (s *Service) deploySpecs(ctx context.Context, r ComponentRollout, c *Compon
 			return c, err
 		}
 	}
-	// An update is judged by the specification that results: FailureReason stays
-	// after a later success. What was only removed may come back as AWS's default,
-	// so there an unchanged specification is a failure only if a reason is given.
+	// An update is judged by the specification that results: FailureReason stays after a later success.
 	before := c
-	onlyRemoves := before.Specs().leaves().Covers(send.leaves())
 	reached := func(c *Component) bool {
 		got := c.Specs().leaves()
-		if onlyRemoves && maps.Equal(got, before.Specs().leaves()) {
-			return c.FailureReason == nil && aws.ToTime(c.LastModifiedTime).After(aws.ToTime(before.LastModifiedTime))
-		}
-		return got.Covers(send.leaves())
+		return got.Covers(send.leaves()) && !maps.Equal(got, before.Specs().leaves())
 	}
 	in := object.Convert[sagemaker.UpdateInferenceComponentInput](&send)
 	in.InferenceComponentName, in.DeploymentConfig = &r.Name, r.Policy
@@ -198,21 +199,6 @@ func (s *Service) deploySpecs(ctx context.Context, r ComponentRollout, c *Compon
 	return c, err
 }
 
-func removedLeaves(before, after ComponentSpecs) object.Leaves {
-	removed, kept := before.leaves(), after.leaves()
-	maps.DeleteFunc(removed, func(path, _ string) bool { _, ok := kept[path]; return ok })
-	return removed
-}
-
-func (c ComponentSpecs) keepsAny(leaves object.Leaves) bool {
-	for path, value := range c.leaves() {
-		if old, ok := leaves[path]; ok && old == value {
-			return true
-		}
-	}
-	return false
-}
-
 // copyModelsInUse swaps each model that the component already runs by name for a
 // marked copy. Otherwise a rollback could not be told from success.
 func (s *Service) copyModelsInUse(ctx context.Context, r ComponentRollout, c *Component, models Content, p *ComponentProgress) (ComponentSpecs, error) {
@@ -226,7 +212,7 @@ func (s *Service) copyModelsInUse(ctx context.Context, r ComponentRollout, c *Co
 			}
 		}
 	}
-	return r.After.Edit(func(spec *types.InferenceComponentSpecification) {
+	return r.After.edit(func(spec *types.InferenceComponentSpecification) {
 		if name, ok := copies[aws.ToString(spec.ModelName)]; ok {
 			spec.ModelName = &name
 		}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
@@ -30,7 +32,7 @@ func (s *Service) Remove(ctx context.Context, r Removal, p *Progress) error {
 		return err
 	}
 	trail := p.trail()
-	if e != nil && r.isOurs(e, tags, p) {
+	if e != nil && r.isOurs(e, tags, p) && !isSuccessor(p.Created, e.CreationTime) {
 		trail = union(trail, (&Progress{Pending: journalIn(tags)}).trail(), []Ref{ConfigRef(e.config()), ConfigRef(e.pendingConfig())})
 		if err := s.deleteEndpoint(ctx, r, e); err != nil {
 			if _, stopped := errors.AsType[*wait.StoppedError](err); stopped {
@@ -48,6 +50,12 @@ func (s *Service) Remove(ctx context.Context, r Removal, p *Progress) error {
 		trail = union(trail, children)
 	}
 	return s.sweep(ctx, trail, nil, r.owner())
+}
+
+// isSuccessor reports whether an object has taken the name of the one that state
+// knows. Under create_before_destroy, that is the replacement.
+func isSuccessor(known time.Time, created *time.Time) bool {
+	return !known.IsZero() && created != nil && created.After(known)
 }
 
 func (s *Service) deleteEndpoint(ctx context.Context, r Removal, e *Endpoint) error {
@@ -107,7 +115,12 @@ func (s *Service) clearComponents(ctx context.Context, r Removal, e *Endpoint) e
 	}
 	if len(blocking) > 0 && !r.WithComponents {
 		return apierr.Problemf("Endpoint still has inference components", "%s was not deleted, because it hosts %s.\n\n"+
-			"Delete them first, or apply force_delete_components = true to have them deleted with the endpoint.", endpointRef(r.Name), list(blocking))
+			"To have those that Terraform manages replaced along with it, name its arn in their lifecycle.replace_triggered_by. "+
+			"Delete the others first, or apply force_delete_components = true.", endpointRef(r.Name), list(blocking))
+	}
+	if len(blocking) > 0 {
+		notice.Warn(ctx, "Deleting inference components with their endpoint", "force_delete_components has %s deleted with %s. "+
+			"If Terraform manages them, only the next apply creates them again.", list(blocking), endpointRef(r.Name))
 	}
 	for _, ref := range slices.Concat(adapters, bases) {
 		if err := s.RemoveComponent(ctx, ref.Name, &ComponentProgress{}); err != nil {

@@ -64,6 +64,9 @@ type Target struct {
 	Name string
 	// Owned is set for a deployment, which owns its configurations and models.
 	Owned bool
+	// Gone is set once the endpoint was found deleted. One of its name is then
+	// another's, such as its own replacement's.
+	Gone bool
 }
 
 func (t Target) owner() string {
@@ -73,9 +76,9 @@ func (t Target) owner() string {
 	return ""
 }
 
-// isOurs reports whether a deployment may act on an endpoint of its name.
+// isOurs reports whether a resource may act on an endpoint of its name.
 func (t Target) isOurs(e *Endpoint, tags object.Tags, p *Progress) bool {
-	if !t.Owned || p.Created.Equal(aws.ToTime(e.CreationTime)) {
+	if (!t.Owned && !t.Gone) || p.Created.Equal(aws.ToTime(e.CreationTime)) {
 		return true
 	}
 	j := journalIn(tags)

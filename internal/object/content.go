@@ -52,9 +52,13 @@ func (l Leaves) add(path string, v reflect.Value, explicit bool) {
 		for i := range v.Len() {
 			l.add(path+"["+elementKey(path, v.Index(i), i)+"]", v.Index(i), true)
 		}
+	case reflect.String:
+		if explicit || !v.IsZero() {
+			l[path] = strconv.Quote(foldARN(v.String())) // so that "0" is not 0
+		}
 	default:
 		if explicit || !v.IsZero() {
-			l[path] = foldARN(fmt.Sprint(v.Interface()))
+			l[path] = fmt.Sprint(v.Interface())
 		}
 	}
 }

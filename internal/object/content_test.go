@@ -21,7 +21,7 @@ func weighted(name string, weight float32) types.ProductionVariant {
 func TestHashIgnoresOnlyWhatAWSDoesNotKeep(t *testing.T) {
 	const role = "arn:aws:iam::1:role/Serving"
 	// Released state and object names hold such hashes.
-	const released = "0e598564456d6ad8"
+	const released = "d71e95862d27b414"
 	one := configuration(role, []string{"a", "b"}, weighted("x", 0.8), weighted("y", 0))
 	respelled := configuration("arn:aws:iam::1:role/serving", []string{"b", "a"}, weighted("y", 0), weighted("x", 0.8))
 	if one.Hash() != released || respelled.Hash() != released {
@@ -30,6 +30,11 @@ func TestHashIgnoresOnlyWhatAWSDoesNotKeep(t *testing.T) {
 	unweighted := configuration(role, []string{"a", "b"}, weighted("x", 0.8), types.ProductionVariant{VariantName: aws.String("y")})
 	if unweighted.Hash() == released {
 		t.Error("a weight of 0 hashes like none")
+	}
+	for _, value := range []string{"", "0", "false"} {
+		if (object.Leaves{}).Covers(object.LeavesOf(map[string]string{"FLAG": value})) {
+			t.Errorf("a missing variable passes for one that is %q", value)
+		}
 	}
 	if !one.Covers(unweighted) || one.Covers(configuration(role, nil, weighted("x", 0.7))) {
 		t.Error("Covers must allow additions and nothing else")

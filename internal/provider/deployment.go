@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
@@ -115,7 +116,7 @@ func deploymentVariantRules(r *shape.Report, v shape.Value) {
 }
 
 func planDeployment(ctx context.Context, p *plan) error {
-	p.replaceIfStatus(deadEnds...)
+	p.planReplacement(ctx)
 	arguments := append(fieldNames(deploymentSpecFields()), "triggers", "name")
 	known := !slices.ContainsFunc(arguments, func(name string) bool { return !p.exact.Get(name).IsWhollyKnown() })
 	var generation hosting.Content
@@ -131,6 +132,11 @@ func planDeployment(ctx context.Context, p *plan) error {
 	}
 	if !p.updating() {
 		return nil
+	}
+	// Only a warning: an error would stop -replace too, which Terraform first plans as an update.
+	if serverless := p.planned.Get("variant").Get("serverless_config"); serverless.IsSet() && p.prior.Get("variant").Get("serverless_config").IsUnset() {
+		notice.Warn(ctx, "SageMaker cannot move an endpoint from instances to serverless", "%s will be refused as an update. "+
+			"Apply with -replace, which leaves a gap in service, or create a deployment of another name.", serverless.Address())
 	}
 	serving := p.memory.Serving
 	intact, err := p.hosting.Intact(ctx, serving)

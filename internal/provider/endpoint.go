@@ -36,9 +36,13 @@ func endpointResource() *resource {
 		read:     readEndpoint,
 		update:   updateEndpoint,
 		delete: func(ctx context.Context, op *operation) error {
-			return op.removeEndpoint(ctx, hosting.Target{Name: op.id()})
+			return op.removeEndpoint(ctx, endpointTarget(op))
 		},
 	}
+}
+
+func endpointTarget(op *operation) hosting.Target {
+	return hosting.Target{Name: op.id(), Gone: op.prior.Get("status").Str() == statusDeleted}
 }
 
 func endpointRules(r *shape.Report, config shape.Value) {
@@ -51,7 +55,7 @@ func endpointRules(r *shape.Report, config shape.Value) {
 
 func planEndpoint(ctx context.Context, p *plan) error {
 	defer p.foreseeEndpoint(nil)
-	p.replaceIfStatus(deadEnds...)
+	p.planReplacement(ctx)
 	config := p.planned.Get("endpoint_config_name")
 	if tests := p.planned.Get("smoke_test"); tests.IsSet() && config.IsSet() && p.hosting != nil {
 		content, err := p.hosting.Upcoming(ctx, config.Str())
@@ -89,7 +93,7 @@ func createEndpoint(ctx context.Context, op *operation) error {
 }
 
 func readEndpoint(ctx context.Context, op *operation) error {
-	e, err := op.observeEndpoint(ctx, hosting.Target{Name: op.id()})
+	e, err := op.observeEndpoint(ctx, endpointTarget(op))
 	if err == nil && e != nil {
 		op.setName(op.state.Get("name").Str())
 		op.setString("endpoint_config_name", op.memory.Serving.Source)

@@ -40,7 +40,7 @@ func (m immutable) plan(ctx context.Context, p *plan) (err error) {
 		}
 	}
 	p.hosting.Expect(ref, spec)
-	if name.Str() == p.prior.Get("name").Str() && !p.changes("region") {
+	if name.Str() == p.prior.Get("name").Str() && (!p.changes("region") || p.config.Get("region").IsUnknown()) {
 		notice.Warn(ctx, "Replacing an object with a fixed name", "%s keeps its name, so the old one is deleted before any rollout. "+
 			"Endpoints go on serving, but if the rollout fails they cannot scale out from the old one or be sent back to it by a smoke test. "+
 			"Use name_prefix instead of name, and it stays until they have moved.", ref)

@@ -112,6 +112,7 @@ func inferenceComponentRules(r *shape.Report, config shape.Value) {
 		base, compute := spec.Get("base_inference_component_name"), spec.Get("compute_resource_requirements")
 		notAbove(r, compute.Get("min_memory_required_in_mb"), compute.Get("max_memory_required_in_mb"))
 		r.Exclusive(base, compute)
+		r.Exclusive(base, config.Get("runtime_config"))
 		if artifact := spec.Get("container").Get("artifact_url"); base.IsSet() && artifact.IsUnset() {
 			r.Fail(artifact, "must be set for an adapter")
 		}
@@ -131,7 +132,7 @@ func inferenceComponentRules(r *shape.Report, config shape.Value) {
 
 func planInferenceComponent(ctx context.Context, p *plan) error {
 	defer p.foreseeComponent()
-	p.replaceIfStatus(string(types.InferenceComponentStatusFailed), statusDeleted)
+	p.replaceIfStatus(deadEnds...)
 	if !p.updating() {
 		return nil
 	}
@@ -188,7 +189,7 @@ func readInferenceComponent(ctx context.Context, op *operation) error {
 	if err != nil {
 		return err
 	}
-	if c == nil {
+	if c == nil || (op.prior.Get("status").Str() == statusDeleted && !progress.Created.Equal(aws.ToTime(c.CreationTime))) {
 		left, err := op.hosting.ComponentLeftovers(ctx, *progress)
 		if op.setString("status", statusDeleted); err == nil && !left {
 			op.gone()
@@ -203,7 +204,11 @@ func readInferenceComponent(ctx context.Context, op *operation) error {
 	op.setName(aws.ToString(c.InferenceComponentName))
 	op.state = op.fields.Only("endpoint_name").Flatten(c, op.state)
 	if settled {
-		flattenSpecifications(op, specs)
+		var written hosting.ComponentSpecs
+		if err := op.fields.Expand(op.state, &written); err != nil {
+			return err
+		}
+		op.flatten(specs.WithoutFills(written))
 	}
 	if op.importing() {
 		op.flatten(struct {
@@ -216,33 +221,6 @@ func readInferenceComponent(ctx context.Context, op *operation) error {
 	}
 	op.setTags(tags)
 	return readCopyCount(ctx, op, c)
-}
-
-// flattenSpecifications leaves out what Describe adds unasked: a model's
-// container, a base's compute needs, and the default for caching.
-func flattenSpecifications(op *operation, specs hosting.ComponentSpecs) {
-	written := specificationsOf(op.state)
-	op.flatten(specs.Edit(func(spec *types.InferenceComponentSpecification) {
-		var was shape.Value
-		for _, w := range written {
-			if len(written) == 1 || w.Get("instance_type").Str() == string(spec.InstanceType) {
-				was = w
-			}
-		}
-		if spec.BaseInferenceComponentName != nil {
-			spec.ComputeResourceRequirements = nil
-		}
-		if spec.Container != nil && (spec.ModelName != nil || spec.BaseInferenceComponentName != nil) && was.Get("container").Get("image").IsUnset() {
-			spec.Container = new(*spec.Container)
-			spec.Container.Image = nil
-		}
-		if spec.ModelName != nil && was.Get("container").IsUnset() {
-			spec.Container = nil
-		}
-		if cache := spec.DataCacheConfig; cache != nil && was.Get("data_cache_config").IsUnset() && (!op.importing() || aws.ToBool(cache.EnableCaching)) {
-			spec.DataCacheConfig = nil
-		}
-	}))
 }
 
 func readCopyCount(ctx context.Context, op *operation, c *hosting.Component) error {

@@ -3,6 +3,7 @@ package provider_test
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -150,6 +151,7 @@ resource "sagemaker_inference_component" "adapter" {
 		adapter, _ := e.AWS.Component("adapter")
 		acctest.Equal(e.T, "artifact", adapter.ModelDataURL, "s3://b/two.tar.gz")
 
+		e.ApplyFails(both(v2, "s3://b/two.tar.gz"), "-replace="+componentAddress).Says(`is the base of inference component "adapter"`)
 		e.Inject("DeleteInferenceComponent", 1, simulator.Refuse("Cannot delete inference component while it is in state UPDATE_RC_IN_PROGRESS"))
 		e.Destroy()
 	})
@@ -169,7 +171,7 @@ func TestEndpointWithComponentsIsNotDeleted(t *testing.T) {
 		e.Exits(1, "destroy", "-auto-approve").Says(`it hosts inference component "theirs"`, "force_delete_components")
 		acctest.Equal(e.T, "endpoints", e.AWS.Endpoints(), []string{"live"})
 		e.ApplyOnly(componentHost("force_delete_components = true"))
-		e.Destroy()
+		e.Destroy().Says(`has inference component "theirs" deleted`)
 	})
 }
 
@@ -186,4 +188,104 @@ func TestInterruptedComponentUpdateIsPickedUp(t *testing.T) {
 		e.Holds(1, 1)
 	}
 	acctest.Equal(t, "deployed model", e.Attr(componentAddress, "deployed_model_names.0"), e.AWS.Models()[0])
+}
+
+func TestComponentEditsThatLookLikeNone(t *testing.T) {
+	e := acctest.Quirky(t)
+	with := func(environment, more string) string {
+		return hosted{spec: "container { environment = " + environment + " }\n" + more}.hcl()
+	}
+	const caching = "data_cache_config { enable_caching = true }"
+	environment := func() map[string]string { c, _ := e.AWS.Component("llm"); return c.Environment }
+	e.ApplyOnly(with(`{ A = "1" }`, caching))
+
+	const zeros = `{ A = "1", LORA = "false", GPU = "0", NOTE = "" }`
+	e.AWS.FailNextComponentUpdate("llm", "an alarm fired")
+	e.ApplyFails(with(zeros, caching)).Says("Rollout was rolled back")
+	e.ApplyOnly(with(zeros, caching))
+	wanted := map[string]string{"A": "1", "LORA": "false", "GPU": "0", "NOTE": ""}
+	acctest.Equal(t, "environment", environment(), wanted)
+
+	// The default comes back by itself, and FailureReason is stale.
+	e.Apply(with(zeros, ""))
+
+	// An addition is reverted while its update, from a run that was killed, is still going on.
+	_, release := e.Interrupt(with(strings.Replace(zeros, "}", `, B = "2" }`, 1), ""), acctest.Kill, acctest.On("UpdateInferenceComponent"))
+	e.ReleaseAfter("DescribeInferenceComponent", 3, release)
+	e.Apply(with(zeros, ""))
+	acctest.Equal(t, "environment", environment(), wanted)
+}
+
+func TestSwappedModelsReachTheirSpecifications(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(small, large string) string {
+		return deployment(`
+variant {
+  inference_components = true
+  instance_pools {
+    instance_type = "ml.g5.xlarge"
+    priority      = 1
+  }
+  instance_pools {
+    instance_type = "ml.g5.2xlarge"
+    priority      = 2
+  }
+}`) + fmt.Sprintf(`
+resource "sagemaker_model" "m" {
+  for_each = { xlarge = %q, "2xlarge" = %q }
+  name     = each.key
+  %s
+  primary_container { image = each.value }
+}
+resource "sagemaker_inference_component" "llm" {
+  name          = "llm"
+  endpoint_name = sagemaker_deployment.d.name
+  variant_name  = "AllTraffic"
+  dynamic "specifications" {
+    for_each = ["xlarge", "2xlarge"]
+    content {
+      instance_type = "ml.g5.${specifications.value}"
+      model_name    = sagemaker_model.m[specifications.value].name
+      compute_resource_requirements { min_memory_required_in_mb = 1024 }
+    }
+  }
+  runtime_config { copy_count = 1 }
+}`, small, large, roleArgument)
+	}
+	e.ApplyOnly(with(v1, v2))
+	componentServes(e, v1, 1)
+	e.Apply(with(v2, v1))
+	componentServes(e, v2, 1)
+	e.Destroy()
+}
+
+func TestRecreationUnderCreateBeforeDestroyStays(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	// Each comes to run a copy, so each stays in state when it is deleted by hand.
+	with := func(image string) string {
+		return hosted{modelName: fixed, image: image}.hcl() + `
+resource "sagemaker_model" "plain" {
+  ` + roleArgument + `
+  primary_container { image = "` + v1 + `" }
+}
+resource "sagemaker_endpoint_configuration" "c" {
+  production_variants {
+    model_name    = sagemaker_model.plain.name
+    instance_type = "ml.m5.large"
+  }
+}
+resource "sagemaker_endpoint" "e" {
+  name                 = "plain"
+  endpoint_config_name = sagemaker_endpoint_configuration.c.name
+  triggers             = { image = "` + image + `" }
+  ` + createFirst + "\n}"
+	}
+	e.ApplyOnly(with(v1))
+	e.ApplyOnly(with(v2))
+	acctest.Do(e, e.SageMaker().DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: aws.String("plain")})
+	acctest.Do(e, e.SageMaker().DeleteInferenceComponent, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: aws.String("llm")})
+	e.Apply(strings.Replace(with(v2), "runtime_config", createFirst+"\nruntime_config", 1)).Says("+/- create replacement and then destroy")
+	e.Serves("plain", v1)
+	componentServes(e, v2, 1)
+	e.Holds(2, 2)
 }

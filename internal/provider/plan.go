@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
@@ -20,7 +19,7 @@ import (
 // Terraform plans a replacement twice, the second time as a creation, and plans
 // every change again at apply. What was known the first time must stay as it was.
 type plan struct {
-	regional // zero while the region is unknown
+	regional // of the prior object if there is one; zero while a new one's region is unknown
 	fields   shape.Fields
 	memory   memory
 
@@ -113,6 +112,10 @@ func (r *resource) amend(ctx context.Context, provider *configured, req *tfproto
 		}
 	}
 
+	if err := p.checkStraying(ctx, provider); err != nil {
+		return err
+	}
+
 	for _, name := range p.replacing {
 		path := tftypes.NewAttributePath().WithAttributeName(name)
 		if !slices.ContainsFunc(resp.RequiresReplace, func(known *tftypes.AttributePath) bool { return known.Steps()[0].Equal(path.LastStep()) }) {
@@ -152,28 +155,4 @@ func (p *plan) sharpen() {
 		p.set(top.Name, p.config.Get(top.Name).Raw())
 		p.replace(top.Name)
 	}
-}
-
-// planRegion records the real region of a new object. An existing one stays where it is.
-func (p *plan) planRegion(ctx context.Context, provider *configured) (err error) {
-	configured := p.config.Get("region")
-	switch {
-	case p.updating():
-		if p.regional, err = provider.in(ctx, p.prior.Get("region").Str()); err != nil || configured.IsSet() || provider.regionUnknown {
-			return err
-		}
-		home, err := provider.in(ctx, "")
-		if err == nil && home.aws.Region != p.aws.Region {
-			notice.Warn(ctx, "Resource is outside the provider's region", "It stays in %[1]s, but a replacement would be created in %[2]s. "+
-				"Set region = %[1]q on it to keep it there, or region = %[2]q to move it.", p.aws.Region, home.aws.Region)
-		}
-		return err
-	case configured.IsUnknown(), provider.regionUnknown:
-		p.unknown("region")
-		return nil
-	}
-	if p.regional, err = provider.in(ctx, configured.Str()); err == nil && (p.creating() || configured.IsSet()) {
-		p.set("region", cty.StringVal(p.aws.Region))
-	}
-	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
@@ -25,7 +26,7 @@ import (
 // leftovers. Its replacement, or destroy, sweeps them.
 const statusDeleted = "Deleted"
 
-// deadEnds are the statuses from which an endpoint never serves again.
+// deadEnds are the statuses from which an endpoint or a component never serves again.
 var deadEnds = []string{string(types.EndpointStatusFailed), string(types.EndpointStatusDeleting), statusDeleted}
 
 var liveAttributes = []string{"status", "failure_reason", "production_variants", "shadow_production_variants", "pending_rollout"}
@@ -36,6 +37,15 @@ func (p *plan) planRollout() {
 	if p.prior.Get("left_behind").IsSet() {
 		p.unknown("left_behind")
 	}
+}
+
+// planReplacement replaces an endpoint that is at a dead end, and warns before one that serves is replaced.
+func (p *plan) planReplacement(ctx context.Context) {
+	if len(p.replacing) > 0 && !slices.Contains(deadEnds, p.prior.Get("status").Str()) {
+		notice.Warn(ctx, "Replacing an endpoint is not a rollout", "Changing %s replaces endpoint %q. Unless it has create_before_destroy, "+
+			"it is deleted first, and nothing serves until the new one does.", strings.Join(p.replacing, " and "), p.prior.Get("name").Str())
+	}
+	p.replaceIfStatus(deadEnds...)
 }
 
 // isUnfinished reports whether there is an outcome to wait for: that of a rollout,

@@ -211,3 +211,14 @@ func TestEndpointWhoseObjectsWereDeleted(t *testing.T) {
 		e.Holds(1, 1)
 	})
 }
+
+func TestFixedNameEditWhileTheRegionIsUnknown(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image string) string {
+		late := fmt.Sprintf("resource \"terraform_data\" \"late\" { input = { region = \"us-east\", image = %q } }\n", image)
+		return late + providerBlock("region = terraform_data.late.output.region") + stack{modelName: fixed, configName: fixed, image: image}.hcl()
+	}
+	e.ApplyOnly(with(v1))
+	e.Apply(with(v2))
+	e.Serves("live", v2)
+}

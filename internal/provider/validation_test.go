@@ -61,6 +61,7 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 		{"deployment", roleArgument + "name = \"d\"\n" + variant("a", v1) + "\n" + smokeTest + "\nasync_inference_config {\n output_config { s3_output_path = \"s3://b/o\" }\n}", "smoke_test cannot work"},
 		{"inference_component", `endpoint_name = "e"`, "specification or specifications must be set"},
 		{"inference_component", "endpoint_name = \"e\"\nspecification { base_inference_component_name = \"b\" }", "artifact_url must be set for an adapter"},
+		{"inference_component", "endpoint_name = \"e\"\nspecification { base_inference_component_name = \"b\" }\nruntime_config { copy_count = 2 }", "runtime_config cannot be combined with"},
 		{"inference_component", "endpoint_name = \"e\"\nspecification { model_name = \"m\" }", "runtime_config must be set, except for an adapter"},
 	}
 	var hcl strings.Builder
