@@ -221,7 +221,9 @@ func (r *rollout) resize(ctx context.Context, wanted Capacities) error {
 			if err != nil {
 				return err
 			}
-			r.endpoint = e
+			if r.endpoint = e; e.shows(step) {
+				return nil // an attempt whose reply was lost has done it
+			}
 			_, err = r.aws.SageMaker().UpdateEndpointWeightsAndCapacities(ctx, &sagemaker.UpdateEndpointWeightsAndCapacitiesInput{
 				EndpointName: &r.Name, DesiredWeightsAndCapacities: step,
 			})

@@ -132,6 +132,17 @@ func TestBorrowedChildIsNotRemade(t *testing.T) {
 	}
 }
 
+func TestChangeOfCapacityIsNotRepeatedAfterALostReply(t *testing.T) {
+	regress(t, deployment, func(w *world) {
+		w.mustServe()
+		w.edit(newWeight)
+		check(w.apply(on("UpdateEndpointWeightsAndCapacities", lostReply)))
+		if n := w.sim.Count("UpdateEndpointWeightsAndCapacities"); n != 2 {
+			violated("only the SDK's refused retry follows the lost call", "there were %d calls", n)
+		}
+	})
+}
+
 func TestInvisibleChildIsSwept(t *testing.T) {
 	play(t, layout{Deployment: true}, func(w *world) {
 		w.mustServe()

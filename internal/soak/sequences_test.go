@@ -2,6 +2,7 @@ package soak
 
 import (
 	"flag"
+	"fmt"
 	"io"
 	"log"
 	"os"
@@ -36,10 +37,18 @@ func TestMain(m *testing.M) {
 
 func TestSequences(t *testing.T) {
 	t.Parallel()
+	// The last failure is the shortest. It is kept here because rapid shows only one
+	// that it can repeat, and the provider's jitter may decide that.
+	var last string
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(last)
+		}
+	})
 	rapid.Check(t, func(rt *rapid.T) {
 		s := sequences.Draw(rt, "sequence")
 		if failure, trace := inWorld(t, s.Layout, s.play); failure != nil {
-			rt.Log(failure.detail + "\n" + trace)
+			last = fmt.Sprintf("%s: %s\n%+v\n%s", failure.invariant, failure.detail, s, trace)
 			rt.Fatalf("invariant broken: %s", failure.invariant)
 		}
 	})
