@@ -12,6 +12,7 @@ export CHECKPOINT_DISABLE := 1
 VERSION    ?= 0.1.0
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 FUZZTIME   ?= 30s
+TOFU_TESTS ?= .
 region     ?= $(or $(AWS_REGION),us-east-1)
 
 NAMESPACE := $(shell awk -F/ '/^module /{print $$2}' go.mod)
@@ -68,7 +69,7 @@ test: build ## Run the unit tests, and the acceptance tests on the simulator (go
 # The race detector needs cgo, and so a second build of every dependency. Less
 # optimisation makes that build shorter and leaves all of it instrumented.
 test-race: build ## Run the unit and protocol tests with the race detector (needs a C compiler)
-	@$(LOCAL) CGO_ENABLED=1 $(GO_TEST) -race -gcflags='all=-l -dwarf=false' \
+	@$(LOCAL) CGO_ENABLED=1 $(GO_TEST) -short -race -gcflags='all=-l -dwarf=false' \
 		-gcflags='github.com/aws/aws-sdk-go-v2/service/...=-N -l -dwarf=false' ./... $(ARGS)
 
 testacc: real-aws build ## Run the acceptance tests on real AWS, which costs money (opt-in)
@@ -112,7 +113,7 @@ interop-peers: build
 
 interop-tofu: build
 	@$(call use-cli,$(GET) tofu); \
-	$(LOCAL) TF_ACC=1 $(GO_TEST) -timeout 30m ./internal/provider/... $(ARGS)
+	$(LOCAL) TF_ACC=1 $(GO_TEST) -timeout 30m ./internal/provider/... -run '$(TOFU_TESTS)' $(ARGS)
 
 interop-oldest: build
 	@$(call use-cli,$(GET) terraform-oldest); \

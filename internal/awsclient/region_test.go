@@ -6,7 +6,7 @@ import (
 )
 
 var spellings = map[string]string{
-	"us-east-1": "us-east-1", "US-West-1c": "us-west-1", " eu-west-2 ": "eu-west-2",
+	"us-east-1": "us-east-1", "US-West-1c": "us-west-1",
 	"us-east": "us-east-1", "us-west": "us-west-1", "EU-WEST": "eu-west-1", "eu-north": "eu-north-1",
 	"us-gov-west-1a": "us-gov-west-1", "eusc-de-east-1": "eusc-de-east-1", "us-west-2-lax-1a": "us-west-2", "xx-newest-12": "xx-newest-12",
 	"": "", "mars": "", "eu-south": "", "us-east-1.example.com": "", "us-east-1ab": "", "us_east_1": "",

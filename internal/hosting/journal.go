@@ -102,7 +102,10 @@ func (r *rollout) dropMarks(ctx context.Context, prefixes ...string) error {
 	maps.DeleteFunc(after, func(key, _ string) bool {
 		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(key, p) })
 	})
-	return r.retag(ctx, after)
+	if err := r.retag(ctx, after); !r.aws.Forgo(ctx, err, "its marks stay on the endpoint") {
+		return err
+	}
+	return nil
 }
 
 func (r *rollout) retag(ctx context.Context, after object.Tags) error {

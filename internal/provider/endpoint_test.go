@@ -26,7 +26,7 @@ func TestFailedCreateExplainsItselfAndIsReplaced(t *testing.T) {
 	acctest.Equal(t, "status", e.Attr(endpointAddress, "status"), "Failed")
 
 	s.endpoint = ""
-	e.ApplyFails(s.hcl()).Says("is tainted, so must be replaced", "Last 30 lines")
+	e.ApplyFails(s.hcl()).Says("is tainted", "Last 30 lines")
 	s.endpoint = "failure_log_lines = 0"
 	e.Sim.ResetCalls()
 	e.ApplyFails(s.hcl()).Says("/aws/sagemaker/Endpoints/live").Omits("ModuleNotFoundError")

@@ -176,18 +176,22 @@ func TestEndpointWithComponentsIsNotDeleted(t *testing.T) {
 }
 
 func TestInterruptedComponentUpdateIsPickedUp(t *testing.T) {
-	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(hosted{}.hcl())
-	for image, ending := range map[string]acctest.Ending{v2: acctest.CtrlC, v3: acctest.Kill} {
-		e.Sim.ResetCalls()
-		_, release := e.Interrupt(hosted{image: image}.hcl(), ending, acctest.On("UpdateInferenceComponent"))
-		release()
-		e.Apply(hosted{image: image}.hcl())
-		componentServes(e, image, 1)
-		acctest.Equal(t, "updates", e.Sim.Count("UpdateInferenceComponent"), 1)
-		e.Holds(1, 1)
+	t.Parallel()
+	for name, ending := range map[string]acctest.Ending{"Ctrl-C": acctest.CtrlC, "killed": acctest.Kill} {
+		t.Run(name, func(t *testing.T) {
+			if ending == acctest.Kill {
+				needsPromptState(t)
+			}
+			e := acctest.New(t, acctest.Options{})
+			e.ApplyOnly(hosted{}.hcl())
+			_, release := e.Interrupt(hosted{image: v2}.hcl(), ending, acctest.On("UpdateInferenceComponent"))
+			release()
+			e.Apply(hosted{image: v2}.hcl())
+			componentServes(e, v2, 1)
+			acctest.Equal(t, "updates", e.Sim.Count("UpdateInferenceComponent"), 1)
+			acctest.Equal(t, "models", e.AWS.Models(), []string{e.Attr(componentAddress, "deployed_model_names.0")})
+		})
 	}
-	acctest.Equal(t, "deployed model", e.Attr(componentAddress, "deployed_model_names.0"), e.AWS.Models()[0])
 }
 
 func TestComponentEditsThatLookLikeNone(t *testing.T) {

@@ -8,6 +8,10 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
+// needsPromptState skips OpenTofu, which saves local state only every 20 seconds,
+// and so forgets the generated names of a run that is killed.
+func needsPromptState(t *testing.T) { acctest.Needs(t, "1.7.0", "") }
+
 // An instance-type change of an autoscaled variant has the most to lose.
 func TestInterruptedRolloutIsPickedUp(t *testing.T) {
 	t.Parallel()
@@ -22,6 +26,9 @@ func TestInterruptedRolloutIsPickedUp(t *testing.T) {
 		"killed, over":                      {stack{}, acctest.Kill, false},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if c.ending == acctest.Kill && c.modelName != fixed {
+				needsPromptState(t)
+			}
 			e := acctest.New(t, acctest.Options{Simulator: simulator.Options{Quirks: simulator.Quirks{NewNameWhileUpdating: true}}})
 			c.endpoint = smokeTest
 			e.ApplyOnly(c.hcl())

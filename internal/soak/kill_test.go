@@ -23,6 +23,9 @@ func (w *world) mustServe(meddlings ...meddling) {
 }
 
 func TestDeploymentKilledAfterEachCall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs a hundred sequences")
+	}
 	t.Parallel()
 	l := layout{Deployment: true, SmokeTest: true, Durations: brief}
 	applyOnce := func(w *world) { w.convergeIn(1) }

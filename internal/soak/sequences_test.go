@@ -26,9 +26,12 @@ func TestMain(m *testing.M) {
 	for name, value := range map[string]string{"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_EC2_METADATA_DISABLED": "true"} {
 		check(os.Setenv(name, value))
 	}
-	// These are defaults: the command line is parsed later, and -rapid.seed=0 picks a random seed.
+	// These are defaults: the command line is parsed next, and -rapid.seed=0 picks a random seed.
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "60", "rapid.nofailfile": "true"} {
 		check(flag.Set(name, value))
+	}
+	if flag.Parse(); testing.Short() { // as under the race detector
+		check(flag.Set("rapid.checks", "10"))
 	}
 	log.SetOutput(io.Discard) // the plugin SDK debugs there
 	debug.SetGCPercent(800)   // the heap is small, and nearly all garbage
