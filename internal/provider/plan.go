@@ -136,17 +136,19 @@ func (p *plan) sharpen() {
 	if p.creating() {
 		return
 	}
+	attrs := p.exact.Raw().AsValueMap()
 	for _, f := range p.fields {
 		name := f.Name()
 		switch before, configured := p.prior.Get(name), p.config.Get(name); {
 		case f.IsLocal() && (before.IsSet() || !configured.IsUnset()):
-			p.set(name, configured.Raw())
+			attrs[name] = configured.Raw()
 		case f.IsOutput(), !p.changes(name):
-			p.set(name, before.Raw())
+			attrs[name] = before.Raw()
 		case f.IsReplacing():
 			p.replace(name)
 		}
 	}
+	p.planned = shape.Wrap(cty.ObjectVal(attrs))
 	if p.memory.Written == nil {
 		return
 	}

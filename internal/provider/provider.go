@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"os"
+	runtimedebug "runtime/debug"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
@@ -80,6 +81,10 @@ func Serve(o Options, debug bool) error {
 		if err := os.Setenv("TF_LOG_SDK_PROTO", "OFF"); err != nil {
 			return err
 		}
+	}
+	// Nearly all that the SDK allocates is garbage at once, and the live heap is a few megabytes.
+	if _, chosen := os.LookupEnv("GOGC"); !chosen {
+		runtimedebug.SetGCPercent(300)
 	}
 	plugin.Serve(&plugin.ServeOpts{
 		ProviderAddr: Address, Debug: debug,

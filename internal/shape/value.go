@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"maps"
 	"strconv"
 	"strings"
 
@@ -184,6 +183,9 @@ func (v Value) StringMap() map[string]string {
 
 // With returns an object with one attribute changed or added.
 func (v Value) With(name string, to cty.Value) Value {
+	if old := v.Get(name).raw; old != cty.NilVal && old.Type().IsPrimitiveType() && old.RawEquals(to) {
+		return v
+	}
 	attrs := v.attributes()
 	attrs[name] = to
 	return Value{raw: cty.ObjectVal(attrs), path: v.path}
@@ -202,9 +204,14 @@ func (v Value) WithEach(block string, change func(i int, item Value) Value) Valu
 }
 
 func (v Value) attributes() map[string]cty.Value {
-	attrs := map[string]cty.Value{}
-	if v.present() {
-		maps.Copy(attrs, v.raw.AsValueMap())
+	if !v.present() {
+		return map[string]cty.Value{}
+	}
+	// AsValueMap would make a value of each name, only to turn it back.
+	types := v.raw.Type().AttributeTypes()
+	attrs := make(map[string]cty.Value, len(types)+1)
+	for name := range types {
+		attrs[name] = v.raw.GetAttr(name)
 	}
 	return attrs
 }
