@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
@@ -56,11 +57,19 @@ func (i identity) store(d *schema.ResourceData, state shape.Value) error {
 	if err != nil {
 		return err
 	}
-	errs := []error{data.Set("region", state.Get("region").Str()), data.Set("account_id", accountOf(state))}
-	for _, key := range i.keys {
-		errs = append(errs, data.Set(key, state.Get(key).Str()))
+	var errs []error
+	for key, value := range i.of(state) {
+		errs = append(errs, data.Set(key, value.AsString()))
 	}
 	return errors.Join(errs...)
+}
+
+func (i identity) of(state shape.Value) map[string]cty.Value {
+	attrs := map[string]cty.Value{"account_id": cty.StringVal(accountOf(state))}
+	for _, key := range append([]string{"region"}, i.keys...) {
+		attrs[key] = cty.StringVal(state.Get(key).Str())
+	}
+	return attrs
 }
 
 func accountOf(state shape.Value) string {

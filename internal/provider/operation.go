@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
@@ -81,48 +80,58 @@ func (op *operation) expand(input any) error { return op.fields.Expand(op.planne
 func (op *operation) flatten(output any) { op.state = op.fields.Flatten(output, op.state) }
 
 // callback adapts a step to the SDK.
-func (r *resource) callback(s step, timeout time.Duration, run func(context.Context, *operation) error) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
+func (r *resource) callback(s step) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
 	return func(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 		provider, _ := meta.(*configured)
-		x := exchangeOf(ctx)
-		op := &operation{
-			fields: r.allFields(), tags: provider.tags, memory: &x.memory,
-			prior: shape.Wrap(d.GetRawState()), planned: shape.Wrap(d.GetRawPlan()), config: shape.Wrap(d.GetRawConfig()),
-		}
-		op.state = op.prior
-		settings := op.prior
-		if s == creating || s == updating {
-			settings = op.planned
-		}
-		if s == creating {
-			op.state, x.memory = op.planned, memory{Written: op.fields.Written(op.config)}
-		}
-		ctx, cancel := context.WithTimeout(ctx, duration(settings.Get("timeouts").Get(string(s)), timeout))
-		defer cancel()
-
-		diags := guard(ctx, fmt.Sprintf("Could not %s the %s", s, strings.ReplaceAll(r.name, "_", " ")), func(ctx context.Context) (err error) {
-			if op.regional, err = provider.in(ctx, cmp.Or(op.state.Get("region").Str(), op.config.Get("region").Str())); err != nil {
-				return err
-			}
-			op.setString("region", op.aws.Region)
-			if err := run(ctx, op); err != nil {
-				return op.explain(err, s, x.typeName)
-			}
-			return op.checkImport()
-		})
+		op := &operation{prior: shape.Wrap(d.GetRawState()), planned: shape.Wrap(d.GetRawPlan()), config: shape.Wrap(d.GetRawConfig())}
+		diags := r.perform(ctx, provider, s, op)
 		if s == deleting {
 			return diags
 		}
-		d.SetId(op.id())
-		if op.id() == "" {
+		if d.SetId(op.id()); op.id() == "" {
 			return diags
-		}
-		x.state, x.memory.Import = cty.UnknownAsNull(op.state.Raw()), nil
-		if s != reading && !diags.HasError() {
-			x.state = shape.Settle(op.planned, op.state)
 		}
 		return append(diags, diag.FromErr(r.identity.store(d, op.state))...)
 	}
+}
+
+// perform runs a step, and leaves the state to save in the context's exchange.
+func (r *resource) perform(ctx context.Context, provider *configured, s step, op *operation) diag.Diagnostics {
+	x := exchangeOf(ctx)
+	op.fields, op.tags, op.memory, op.state = r.allFields(), provider.tags, &x.memory, op.prior
+	run, settings := r.read, op.prior
+	switch s {
+	case creating:
+		run, settings = r.create, op.planned
+		op.state, x.memory = op.planned, memory{Written: op.fields.Written(op.config)}
+	case updating:
+		run, settings = r.update, op.planned
+	case deleting:
+		run = r.delete
+	}
+	ctx, cancel := context.WithTimeout(ctx, duration(settings.Get("timeouts").Get(string(s)), r.timeouts.of(s)))
+	defer cancel()
+
+	diags := guard(ctx, fmt.Sprintf("Could not %s the %s", s, strings.ReplaceAll(r.name, "_", " ")), func(ctx context.Context) (err error) {
+		if op.regional, err = provider.in(ctx, cmp.Or(op.state.Get("region").Str(), op.config.Get("region").Str())); err != nil {
+			return err
+		}
+		op.setString("region", op.aws.Region)
+		if err := run(ctx, op); err != nil {
+			return op.explain(err, s, x.typeName)
+		}
+		return op.checkImport()
+	})
+	switch x.memory.Import = nil; {
+	case s == deleting, op.id() == "":
+	case s == reading:
+		x.state = op.state.Raw()
+	case diags.HasError():
+		x.state = cty.UnknownAsNull(op.state.Raw())
+	default:
+		x.state = shape.Settle(op.planned, op.state)
+	}
+	return diags
 }
 
 // explain adds what to do next to the errors that any resource can meet.

@@ -69,10 +69,10 @@ func (r *resource) build() {
 		ValidateRawResourceConfigFuncs: []schema.ValidateRawResourceConfigFunc{r.validate},
 
 		// The waiter owns the deadline, so that a timeout can say what was last seen.
-		CreateWithoutTimeout: r.callback(creating, r.timeouts.create, r.create),
-		ReadWithoutTimeout:   r.callback(reading, readTimeout, r.read),
-		UpdateWithoutTimeout: r.callback(updating, r.timeouts.update, r.update),
-		DeleteWithoutTimeout: r.callback(deleting, r.timeouts.delete, r.delete),
+		CreateWithoutTimeout: r.callback(creating),
+		ReadWithoutTimeout:   r.callback(reading),
+		UpdateWithoutTimeout: r.callback(updating),
+		DeleteWithoutTimeout: r.callback(deleting),
 	}
 }
 

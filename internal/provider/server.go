@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
 // server wraps the plugin SDK's protocol server to add what the SDK cannot do:
@@ -68,11 +70,37 @@ func encode(v cty.Value) (*tfprotov5.DynamicValue, error) {
 func (s *server) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (resp *tfprotov5.ReadResourceResponse, _ error) {
 	resp = &tfprotov5.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private}
 	diags := relay(ctx, req.TypeName, req.Private, func(ctx context.Context) (_ **tfprotov5.DynamicValue, _ *[]byte, err error) {
-		resp, err = s.ProviderServer.ReadResource(ctx, req)
+		if exchangeOf(ctx).memory.Import != nil { // the SDK has its own note of the import to clear
+			resp, err = s.ProviderServer.ReadResource(ctx, req)
+		} else {
+			err = s.refresh(ctx, req, resp)
+		}
 		return &resp.NewState, &resp.Private, err
 	})
 	resp.Diagnostics = append(resp.Diagnostics, diags...)
 	return resp, nil
+}
+
+// refresh reads a resource without the SDK, which would convert the state to its
+// own form and back, only for the result to be replaced. A large plan feels that.
+func (s *server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest, resp *tfprotov5.ReadResourceResponse) error {
+	r := s.resources[req.TypeName]
+	prior, err := msgpack.Unmarshal(req.CurrentState.MsgPack, r.valueType())
+	if err != nil {
+		return err
+	}
+	provider, _ := s.provider.Meta().(*configured)
+	op := &operation{prior: shape.Wrap(prior)}
+	if op.prior.Get("id").IsSet() {
+		resp.Diagnostics = protocolDiagnostics(r.perform(ctx, provider, reading, op))
+	}
+	if op.id() == "" {
+		exchangeOf(ctx).state = cty.NullVal(r.valueType())
+		return nil
+	}
+	identity, err := encode(cty.ObjectVal(r.identity.of(op.state)))
+	resp.NewIdentity = &tfprotov5.ResourceIdentityData{IdentityData: identity}
+	return err
 }
 
 func (s *server) ApplyResourceChange(ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest) (resp *tfprotov5.ApplyResourceChangeResponse, _ error) {

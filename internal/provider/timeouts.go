@@ -29,11 +29,14 @@ func (t timeouts) sdk() *schema.ResourceTimeout {
 	return &schema.ResourceTimeout{Create: &t.create, Read: new(readTimeout), Update: &t.update, Delete: &t.delete}
 }
 
+func (t timeouts) of(s step) time.Duration {
+	return map[step]time.Duration{creating: t.create, reading: readTimeout, updating: t.update, deleting: t.delete}[s]
+}
+
 func (t timeouts) describe(block *tfprotov5.SchemaBlock) {
-	defaults := map[step]time.Duration{creating: t.create, reading: readTimeout, updating: t.update, deleting: t.delete}
 	block.Description = "How long each operation may take, waits and retries included."
 	for _, attribute := range block.Attributes {
-		short := strings.Replace(strings.TrimSuffix(defaults[step(attribute.Name)].String(), "0s"), "h0m", "h", 1)
+		short := strings.Replace(strings.TrimSuffix(t.of(step(attribute.Name)).String(), "0s"), "h0m", "h", 1)
 		attribute.Description = fmt.Sprintf("The time allowed to %s it, such as `1h30m`. Defaults to `%s`.", attribute.Name, short)
 		attribute.DescriptionKind = tfprotov5.StringKindMarkdown
 	}
