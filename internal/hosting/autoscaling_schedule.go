@@ -10,9 +10,7 @@ import (
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
 // Schedule is a scheduled action: at its times it sets one or both bounds of the range.
@@ -75,8 +73,8 @@ func (s *Service) putSchedules(ctx context.Context, live *SavedScaling, wanted [
 func (s *Service) deleteAction(ctx context.Context, live *SavedScaling, name string) error {
 	in := object.Convert[aas.DeleteScheduledActionInput](&live.Target)
 	in.ScheduledActionName = &name
-	return apierr.IgnoreMissing(wait.Retry(ctx, 0, wait.On(apierr.Busy), func() error {
+	return ensureDeleted(ctx, func() error {
 		_, err := s.aws.Scaling().DeleteScheduledAction(ctx, in)
 		return err
-	}), apierr.ScalingObject)
+	})
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
 // DefaultCooldown is AWS's for SageMaker, in seconds.
@@ -218,8 +217,8 @@ func (s *Service) putTracking(ctx context.Context, live *SavedScaling, wanted []
 func (s *Service) deletePolicy(ctx context.Context, live *SavedScaling, name string) error {
 	in := object.Convert[aas.DeleteScalingPolicyInput](&live.Target)
 	in.PolicyName = &name
-	return apierr.IgnoreMissing(wait.Retry(ctx, 0, wait.On(apierr.Busy), func() error {
+	return ensureDeleted(ctx, func() error {
 		_, err := s.aws.Scaling().DeleteScalingPolicy(ctx, in)
 		return err
-	}), apierr.ScalingObject)
+	})
 }

@@ -147,11 +147,17 @@ func (r *rollout) liftScaling(ctx context.Context, targets []scalableTarget) err
 	return nil
 }
 
+// ensureDeleted makes a delete call of Application Auto Scaling once the target
+// allows it. What is gone already counts as deleted.
+func ensureDeleted(ctx context.Context, call func() error) error {
+	return apierr.IgnoreMissing(wait.Retry(ctx, 0, wait.On(apierr.Busy), call), apierr.ScalingObject)
+}
+
 func (s *Service) deregister(ctx context.Context, t aastypes.ScalableTarget) error {
-	return apierr.IgnoreMissing(wait.Retry(ctx, 0, wait.On(apierr.Busy), func() error {
+	return ensureDeleted(ctx, func() error {
 		_, err := s.aws.Scaling().DeregisterScalableTarget(ctx, object.Convert[aas.DeregisterScalableTargetInput](&t))
 		return err
-	}), apierr.ScalingObject)
+	})
 }
 
 // restoreScaling registers again what the journal holds. It can be repeated.
