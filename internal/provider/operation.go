@@ -127,9 +127,9 @@ func (r *resource) perform(ctx context.Context, provider *configured, s step, op
 	case s == reading:
 		x.state = op.state.Raw()
 	case diags.HasError():
-		x.state = cty.UnknownAsNull(op.state.Raw())
+		x.state = op.fields.WithEmptyBlocks(shape.Wrap(cty.UnknownAsNull(op.state.Raw()))).Raw()
 	default:
-		x.state = shape.Settle(op.planned, op.state)
+		x.state = op.fields.WithEmptyBlocks(shape.Wrap(shape.Settle(op.planned, op.state))).Raw()
 	}
 	return diags
 }

@@ -18,6 +18,8 @@ func TestSecondPlanIsEmpty(t *testing.T) {
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		e.Apply(string(hcl))
 		e.PlanIsEmpty(string(hcl), "-refresh-only")
+		acctest.Equal(e.T, "a block that AWS has not filled in",
+			e.Attr("sagemaker_endpoint_configuration.empty", "production_variants.0.managed_instance_scaling.0.scale_in_policy"), "[]")
 
 		weights := map[string]float64{}
 		for _, v := range e.Endpoint("Weights").Variants {

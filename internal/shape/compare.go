@@ -123,3 +123,18 @@ func Settle(planned, actual Value) cty.Value {
 	}
 	return cty.UnknownAsNull(actual.raw)
 }
+
+// WithEmptyBlocks returns an object in which each null block, at any depth, is an empty one.
+// Terraform does the same to every read, and older releases count that as a change.
+func (fs Fields) WithEmptyBlocks(v Value) Value {
+	for _, f := range fs {
+		switch {
+		case !f.IsBlock() || f.output:
+		case v.Get(f.name).IsNull():
+			v = v.With(f.name, f.absent())
+		case f.kind == kindBlockList:
+			v = v.WithEach(f.name, func(_ int, item Value) Value { return f.children.WithEmptyBlocks(item) })
+		}
+	}
+	return v
+}
