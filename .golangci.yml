@@ -34,7 +34,7 @@ linters:
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator
               desc: the provider knows nothing of the simulator
-            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli
               desc: it is for tests and tools
             - pkg: github.com/hashicorp/terraform-plugin-testing
               desc: it is for tests

@@ -94,10 +94,10 @@ real-aws:
 	fi
 
 soak: ## Run 2,000 random sequences of edits and faults (ARGS=-rapid.seed=0 for new ones)
-	$(GO_TEST) -timeout 12h ./internal/soak -run TestSequences -rapid.checks=2000 $(ARGS)
+	$(GO_TEST) -timeout 12h ./internal/testing/soak -run TestSequences -rapid.checks=2000 $(ARGS)
 
 soak-mutants: ## Check that the sequences catch a broken rollback check and a broken in-use check
-	@internal/soak/mutants
+	@internal/testing/soak/mutants
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' internal | while IFS=': ' read -r file _ target; do \
@@ -109,7 +109,7 @@ interop: interop-peers interop-tofu interop-oldest ## Test with hashicorp/aws, m
 
 interop-peers: build
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); moto=$$($(GET) moto); \
-	$(LOCAL) TF_ACC=1 INTEROP_AWS_MIRROR="$$aws" INTEROP_MOTO_SERVER="$$moto" $(GO_TEST) -timeout 30m ./internal/interop $(ARGS)
+	$(LOCAL) TF_ACC=1 INTEROP_AWS_MIRROR="$$aws" INTEROP_MOTO_SERVER="$$moto" $(GO_TEST) -timeout 30m ./internal/testing/interop $(ARGS)
 
 interop-tofu: build
 	@$(call use-cli,$(GET) tofu); \
@@ -121,7 +121,7 @@ interop-oldest: build
 
 fixtures: build ## Record the states of hashicorp/aws 5 and 6 in test-fixtures again
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); aws5=$$($(GET) aws5-mirror); \
-	$(LOCAL) TF_ACC=1 INTEROP_AWS_MIRROR="$$aws" INTEROP_AWS5_MIRROR="$$aws5" $(GO_TEST) -timeout 30m ./internal/interop $(ARGS)
+	$(LOCAL) TF_ACC=1 INTEROP_AWS_MIRROR="$$aws" INTEROP_AWS5_MIRROR="$$aws5" $(GO_TEST) -timeout 30m ./internal/testing/interop $(ARGS)
 
 bench: build ## Compare speed and memory with hashicorp/aws (ARGS=-h lists the flags)
 	@go build -o .build/bin/bench ./internal/cmd/bench
@@ -158,7 +158,7 @@ docs-check: schema ## Fail if docs/ is stale or not valid for the registry
 release-test: ## Build and sign a release, and install it from a local registry (needs gpg)
 	@goreleaser=$$($(GET) goreleaser); terraform=$$($(GET) terraform); tofu=$$($(GET) tofu); \
 	RELEASE_TEST_GORELEASER="$$goreleaser" RELEASE_TEST_TERRAFORM="$$terraform" RELEASE_TEST_TOFU="$$tofu" \
-		$(GO_TEST) -timeout 20m ./internal/releasetest $(ARGS)
+		$(GO_TEST) -timeout 20m ./internal/testing/releasetest $(ARGS)
 
 clean: ## Remove builds and installed tools
 	rm -rf .build dist

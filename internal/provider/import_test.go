@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/interop"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/interop"
 )
 
 const importedARN = "arn:aws:sagemaker:us-east-1:123456789012:"

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
 // needsPromptState skips OpenTofu, which saves local state only every 20 seconds,

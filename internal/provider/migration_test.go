@@ -12,11 +12,11 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/interop"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/interop"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
 // leftBy returns an Env with the objects and the state that a release of hashicorp/aws made.

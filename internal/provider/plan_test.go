@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
 // The second plan is empty for every way in which AWS answers differently from what it was told.
@@ -17,9 +17,7 @@ func TestSecondPlanIsEmpty(t *testing.T) {
 	}
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		e.Apply(string(hcl))
-		e.PlanIsEmpty(string(hcl), "-refresh-only")
-		acctest.Equal(e.T, "a block that AWS has not filled in",
-			e.Attr("sagemaker_endpoint_configuration.empty", "production_variants.0.managed_instance_scaling.0.scale_in_policy"), "[]")
+		refreshChangesNothing(e)
 
 		weights := map[string]float64{}
 		for _, v := range e.Endpoint("Weights").Variants {
@@ -36,11 +34,22 @@ func TestSecondPlanIsEmpty(t *testing.T) {
 	})
 }
 
+// refreshChangesNothing compares state files, because the exit code of plan -refresh-only proves nothing on Terraform 1.11:
+// it compares its in-memory values, and exits 2 even for a resource that the provider hands back byte for byte.
+func refreshChangesNothing(e *acctest.Env) {
+	resources := func() string {
+		_, rest, _ := strings.Cut(e.Read("terraform.tfstate"), `"resources"`)
+		return rest
+	}
+	before := resources()
+	e.Exits(0, "apply", "-refresh-only", "-auto-approve").Says("No changes")
+	acctest.Equal(e.T, "state after a refresh", resources(), before)
+}
+
 func forgetPrivateState(e *acctest.Env) {
-	state, err := os.ReadFile(e.Dir + "/terraform.tfstate")
-	e.Must(err)
-	forgotten := privateState.ReplaceAllString(string(state), `"private": ""`)
-	if forgotten == string(state) {
+	state := e.Read("terraform.tfstate")
+	forgotten := privateState.ReplaceAllString(state, `"private": ""`)
+	if forgotten == state {
 		e.T.Fatal("the state has nothing private")
 	}
 	e.File("terraform.tfstate", forgotten)

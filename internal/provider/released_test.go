@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
 const releasedDir = "../../test-fixtures/released"

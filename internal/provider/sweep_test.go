@@ -12,9 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 

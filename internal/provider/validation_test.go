@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
 // contender is a provider under measurement.

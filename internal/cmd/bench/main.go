@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
 // settings are the flags. The targets are meant for the defaults.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
 // The source address is all that differs between the contenders.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
 func main() {

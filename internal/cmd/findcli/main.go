@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
 func main() {

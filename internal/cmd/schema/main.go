@@ -15,7 +15,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tfcli"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
 func main() {

@@ -1,0 +1,74 @@
+package interop_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/interop"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
+)
+
+// become puts the configuration in a form, which must change nothing but the provider in state.
+func become(e *acctest.Env, form interop.Form, source string) acctest.Output {
+	e.T.Helper()
+	interop.Configure(e, form)
+	out := interop.Quietly(e, "apply", "-auto-approve")
+	interop.ManagedBy(e, source)
+	return out
+}
+
+func TestSwitchingBackAndForth(t *testing.T) {
+	e := withAWS(t, interop.AWS6)
+	interop.Configure(e, interop.Original)
+	e.Exits(0, "apply", "-auto-approve", "-parallelism=30")
+
+	become(e, interop.Switched, tfcli.Source()).Says("No changes.")
+	become(e, interop.Original, interop.AWSSource).Says("No changes.")
+
+	// A rollout of ours leaves nothing that hashicorp/aws would notice.
+	interop.Configure(e, interop.Switched)
+	e.File("terraform.tfvars", `image = "`+v2+`"`)
+	e.Exits(0, "apply", "-auto-approve")
+	e.Serves("guarded", v2, v2)
+	become(e, interop.Original, interop.AWSSource).Says("No changes.")
+
+	become(e, interop.Moved, tfcli.Source()).Says("module.guarded.aws_sagemaker_endpoint.this has moved to module.guarded.sagemaker_endpoint.this")
+	interop.Quietly(e, "plan", "-detailed-exitcode")
+}
+
+// After a rollout under fixed names the endpoint runs a copy of its configuration.
+// hashicorp/aws sees the copy's name, and moves the endpoint to the original.
+func TestGoingBackFromACopy(t *testing.T) {
+	e := withAWS(t, interop.AWS6)
+	const name = "app"
+	e.ApplyOnly(interop.Switched(stack(name, name, name, v1)))
+	e.ApplyOnly(interop.Switched(stack(name, name, name, v2)))
+	copied := e.Endpoint(name).Config
+
+	e.ApplyOnly(stack(name, name, name, v2)).Says(`"`+copied+`" -> "app"`, "0 to add, 1 to change, 0 to destroy")
+	e.Serves(name, v2)
+	acctest.Equal(t, "the configuration served", e.Endpoint(name).Config, name)
+	acctest.Equal(t, "configurations", e.AWS.Configs(), []string{name, copied})
+
+	// What this provider remembers from before is out of date, and must not be believed.
+	withPolicy := strings.Replace(stack(name, name, name, v2), "  endpoint_config_name", allAtOnce+"  endpoint_config_name", 1)
+	e.Sim.ResetCalls()
+	e.ApplyOnly(interop.Switched(withPolicy))
+	acctest.Equal(t, "writes", e.Writes(), nil)
+	acctest.Equal(t, "deployed_config_name", e.Attr("aws_sagemaker_endpoint.app", "deployed_config_name"), name)
+
+	// AWS learns of a policy only with the next rollout.
+	e.PlanChanges(withPolicy).Says("+ deployment_config")
+}
+
+const allAtOnce = `
+  deployment_config {
+    blue_green_update_policy {
+      traffic_routing_configuration {
+        type                     = "ALL_AT_ONCE"
+        wait_interval_in_seconds = 0
+      }
+    }
+  }
+`
