@@ -2,6 +2,7 @@ package object
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -20,6 +21,12 @@ type ExistsError struct {
 }
 
 func (e *ExistsError) Error() string { return fmt.Sprintf("%s %q already exists", e.Subject, e.Name) }
+
+// IsTaken reports whether err is an ExistsError.
+func IsTaken(err error) bool {
+	_, taken := errors.AsType[*ExistsError](err)
+	return taken
+}
 
 // Creation is one create call, for a name that the caller has seen to be free.
 type Creation struct {

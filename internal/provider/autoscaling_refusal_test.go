@@ -23,7 +23,7 @@ func TestAutoscalingRefusals(t *testing.T) {
 	hcl, messages := scale(map[string]string{
 		"endpoint_name or inference_component_name must be set":       `min_capacity = 1`,
 		"variant_name must be set with endpoint_name":                 `endpoint_name = "e"; min_capacity = 1`,
-		"min_capacity is 5, which is more than max_capacity":          `inference_component_name = "c"; min_capacity = 5`,
+		"min_capacity must not be more than max_capacity":             `inference_component_name = "c"; min_capacity = 5`,
 		"target_tracking[0].target_value must be above 0":             valid + `target_tracking { target_value = 0 }`,
 		"schedule[0].expression must be like":                         valid + `schedule {; name = "s"; expression = "0 8 * * *"; min_capacity = 1; }`,
 		"schedule[0].min_capacity or max_capacity must be set":        valid + `schedule {; name = "s"; expression = "rate(1 day)"; }`,

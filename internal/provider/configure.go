@@ -13,46 +13,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
-// configured is one provider block, for one run.
-type configured struct {
-	// session is opened late, and so only if it is needed, when the block has
-	// values that are unknown at plan.
-	session       func(context.Context) (*awsclient.Session, error)
-	tags          tagPolicy
-	regionUnknown bool
-	services      sync.Map // region to *hosting.Service
-}
-
-// regional is what the provider has for working in one region.
-type regional struct {
-	aws     *awsclient.Clients
-	hosting *hosting.Service
-}
-
-// in resolves any spelling of a region, or none for the provider's own.
-func (c *configured) in(ctx context.Context, spelled string) (regional, error) {
-	session, err := c.session(ctx)
-	if err != nil {
-		return regional{}, err
-	}
-	region, err := session.Resolve(cmp.Or(spelled, session.Region()))
-	if err != nil {
-		return regional{}, attributeErrorf("region", "Invalid region", "region %w", err)
-	}
-	clients := session.Clients(region)
-	stored, ok := c.services.Load(region)
-	if !ok {
-		stored, _ = c.services.LoadOrStore(region, hosting.New(clients))
-	}
-	service, _ := stored.(*hosting.Service)
-	return regional{aws: clients, hosting: service}, nil
-}
-
-func configure(ctx context.Context, config shape.Value, o Options, terraformVersion string) (*configured, diag.Diagnostics) {
+func configure(ctx context.Context, config shape.Value, o Options, terraformVersion string) (*tf.Configured, diag.Diagnostics) {
 	var report shape.Report
 	providerFields().Validate(&report, config)
 	providerRules(&report, config)
@@ -66,16 +31,19 @@ func configure(ctx context.Context, config shape.Value, o Options, terraformVers
 		session *awsclient.Session
 		err     error
 	)
-	c := &configured{tags: newTagPolicy(config), regionUnknown: config.Get("region").IsUnknown()}
-	c.session = func(ctx context.Context) (*awsclient.Session, error) {
+	c := &tf.Configured{
+		Tags: tf.NewTagPolicy(config), RegionUnknown: config.Get("region").IsUnknown(),
+		Workspace: cmp.Or(o.Workspace, tf.CurrentWorkspace()),
+	}
+	c.Session = func(ctx context.Context) (*awsclient.Session, error) {
 		once.Do(func() { session, err = awsclient.Open(ctx, clientConfig(config, o, terraformVersion)) })
 		return session, err
 	}
 	if !config.IsWhollyKnown() {
 		return c, report.Diagnostics
 	}
-	return c, append(report.Diagnostics, guard(ctx, "Configuring the provider failed", func(ctx context.Context) error {
-		_, err := c.session(ctx)
+	return c, append(report.Diagnostics, tf.Guard(ctx, "Configuring the provider failed", func(ctx context.Context) error {
+		_, err := c.Session(ctx)
 		return err
 	})...)
 }
@@ -171,7 +139,7 @@ func roles(config shape.Value) (chain []awsbase.AssumeRole, web *awsbase.AssumeR
 	for _, role := range config.Get("assume_role").Items() {
 		if role.Get("role_arn").IsSet() { // a lone block without one is how modules switch the role off
 			chain = append(chain, awsbase.AssumeRole{
-				RoleARN: role.Get("role_arn").Str(), SessionName: role.Get("session_name").Str(), Duration: duration(role.Get("duration"), 0),
+				RoleARN: role.Get("role_arn").Str(), SessionName: role.Get("session_name").Str(), Duration: tf.Duration(role.Get("duration"), 0),
 				Policy: role.Get("policy").Str(), PolicyARNs: role.Get("policy_arns").Strings(),
 				ExternalID: role.Get("external_id").Str(), SourceIdentity: role.Get("source_identity").Str(),
 				Tags: role.Get("tags").StringMap(), TransitiveTagKeys: role.Get("transitive_tag_keys").Strings(),
@@ -180,7 +148,7 @@ func roles(config shape.Value) (chain []awsbase.AssumeRole, web *awsbase.AssumeR
 	}
 	if role := config.Get("assume_role_with_web_identity"); role.IsSet() {
 		web = &awsbase.AssumeRoleWithWebIdentity{
-			RoleARN: role.Get("role_arn").Str(), SessionName: role.Get("session_name").Str(), Duration: duration(role.Get("duration"), 0),
+			RoleARN: role.Get("role_arn").Str(), SessionName: role.Get("session_name").Str(), Duration: tf.Duration(role.Get("duration"), 0),
 			Policy: role.Get("policy").Str(), PolicyARNs: role.Get("policy_arns").Strings(),
 			WebIdentityToken: role.Get("web_identity_token").Str(), WebIdentityTokenFile: role.Get("web_identity_token_file").Str(),
 		}

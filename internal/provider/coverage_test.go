@@ -15,6 +15,8 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/sample"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
 // apiInputs lists the calls that each resource must offer every field of.
@@ -37,16 +39,9 @@ var apiInputs = []struct {
 	{"user_profile", sagemaker.UpdateUserProfileInput{}, nil},
 }
 
-func builtResource(t testing.TB, name string) *resource {
-	t.Helper()
-	for _, r := range resources() {
-		if r.name == name {
-			r.build()
-			return r
-		}
-	}
-	t.Fatalf("no resource %q", name)
-	return nil
+func resourceNamed(name string) *tf.Resource {
+	all := resources()
+	return all[slices.IndexFunc(all, func(r *tf.Resource) bool { return r.Name == name })]
 }
 
 func elementType(t reflect.Type) reflect.Type {
@@ -94,7 +89,7 @@ func unmapped(fields shape.Fields, t reflect.Type, path string) (gaps []string) 
 
 func TestEveryAPIFieldIsMapped(t *testing.T) {
 	for _, c := range apiInputs {
-		gaps := unmapped(builtResource(t, c.resource).allFields(), reflect.TypeOf(c.input), "")
+		gaps := unmapped(resourceNamed(c.resource).AllFields(), reflect.TypeOf(c.input), "")
 		if diff := cmp.Diff(slices.Sorted(slices.Values(c.byHand)), gaps); diff != "" {
 			t.Errorf("%T (-set by hand +unmapped):\n%s", c.input, diff)
 		}
@@ -103,15 +98,15 @@ func TestEveryAPIFieldIsMapped(t *testing.T) {
 
 // A deployment's variant stands for a variant, a model and a container at once.
 func TestDeploymentOffersAllThatModelsAndConfigurationsDo(t *testing.T) {
-	fields := builtResource(t, "deployment").allFields().Without(liveAttributes...)
+	fields := resourceNamed("deployment").AllFields().Without("production_variants", "shadow_production_variants")
 	variant := fields.Only("variant")[0].Children()
 	gaps := func(fields shape.Fields, input any) []string {
 		return slices.DeleteFunc(unmapped(fields, reflect.TypeOf(input), ""), func(gap string) bool { return strings.HasSuffix(gap, "(not in the API)") })
 	}
 	got := slices.Concat(
 		gaps(fields, sagemaker.CreateEndpointConfigInput{}),
-		gaps(slices.Concat(fields.Only(deploymentAccess...), variant), sagemaker.CreateModelInput{}),
-		gaps(variant, *sampleOf[sagemaker.CreateModelInput](modelFields()).PrimaryContainer),
+		gaps(slices.Concat(fields.Only("execution_role_arn", "enable_network_isolation", "vpc_config"), variant), sagemaker.CreateModelInput{}),
+		gaps(variant, *sample.Of[sagemaker.CreateModelInput](resourceNamed("model").Fields()).PrimaryContainer),
 	)
 	want := []string{
 		"EndpointConfigName", "ProductionVariants.ModelName", "ShadowProductionVariants.ModelName", "Tags",
@@ -122,60 +117,11 @@ func TestDeploymentOffersAllThatModelsAndConfigurationsDo(t *testing.T) {
 	}
 }
 
-// sampler gives every mapped field of a struct a value of its own.
-type sampler struct{ n int }
-
-func sampleOf[T any](fields shape.Fields) *T {
-	out := new(T)
-	new(sampler).fill(fields, reflect.ValueOf(out).Elem())
-	return out
-}
-
-func (s *sampler) fill(fields shape.Fields, out reflect.Value) {
-	for _, f := range fields {
-		if sf, ok := f.StructField(out.Type()); ok && !f.IsLocal() && !f.IsOutput() {
-			s.value(f, out.FieldByIndex(sf.Index), 0)
-		}
-	}
-}
-
-func (s *sampler) value(f shape.Field, out reflect.Value, index int) {
-	s.n++
-	switch out.Kind() {
-	case reflect.Pointer:
-		out.Set(reflect.New(out.Type().Elem()))
-		s.value(f, out.Elem(), index)
-	case reflect.Slice:
-		out.Set(reflect.MakeSlice(out.Type(), 3, 3))
-		for i := range out.Len() {
-			s.value(f, out.Index(i), i)
-		}
-	case reflect.Interface:
-		child := f.Children()[index%len(f.Children())]
-		t, _ := f.Member(child)
-		member := reflect.New(t)
-		s.value(child, member.Elem().Field(0), 0)
-		out.Set(member)
-	case reflect.Struct:
-		s.fill(f.Children(), out)
-	case reflect.Map:
-		out.Set(reflect.ValueOf(map[string]string{"KEY": fmt.Sprint(s.n)}))
-	case reflect.String:
-		out.SetString(fmt.Sprintf("text-%05d", s.n))
-	case reflect.Bool:
-		out.SetBool(true)
-	case reflect.Float32, reflect.Float64:
-		out.SetFloat(float64(s.n) + 0.1)
-	default:
-		out.SetInt(int64(s.n))
-	}
-}
-
 func TestFullValuesSurviveARoundTrip(t *testing.T) {
 	for _, c := range apiInputs {
-		fields, inputType := builtResource(t, c.resource).allFields(), reflect.TypeOf(c.input)
+		fields, inputType := resourceNamed(c.resource).AllFields(), reflect.TypeOf(c.input)
 		sent, back := reflect.New(inputType), reflect.New(inputType)
-		new(sampler).fill(fields, sent.Elem())
+		new(sample.Sampler).Fill(fields, sent.Elem())
 
 		value := fields.Flatten(sent.Interface(), shape.Value{})
 		if !value.Raw().Type().Equals(fields.Type()) {
@@ -255,9 +201,9 @@ func TestCompatibleWithHashicorpAWS(t *testing.T) {
 		t.Fatal(err)
 	}
 	ours := map[string]*schema.Schema{}
-	for _, r := range resources() {
-		if r.build(); r.aliased {
-			attributesOf(r.sdk.SchemaMap(), r.typeNames()[1]+".", ours)
+	for name, r := range New(Options{}).SDK.ResourcesMap {
+		if strings.HasPrefix(name, "aws_") {
+			attributesOf(r.SchemaMap(), name+".", ours)
 		}
 	}
 	for _, row := range rows[1:] {
@@ -289,16 +235,16 @@ func TestCompatibleWithHashicorpAWS(t *testing.T) {
 }
 
 func TestSchemasAreValidAndDescribed(t *testing.T) {
-	s, _ := New(Options{}).(*server)
-	if err := s.provider.InternalValidate(); err != nil {
+	s := New(Options{})
+	if err := s.SDK.InternalValidate(); err != nil {
 		t.Fatal(err)
 	}
 	all := map[string]*schema.Schema{}
-	attributesOf(s.provider.Schema, "provider.", all)
-	for name, r := range s.provider.ResourcesMap {
+	attributesOf(s.SDK.Schema, "provider.", all)
+	for name, r := range s.SDK.ResourcesMap {
 		attributesOf(r.SchemaMap(), name+".", all)
 	}
-	for name, d := range s.provider.DataSourcesMap {
+	for name, d := range s.SDK.DataSourcesMap {
 		attributesOf(d.SchemaMap(), "data."+name+".", all)
 	}
 	for path, attribute := range all {

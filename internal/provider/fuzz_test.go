@@ -3,6 +3,7 @@ package provider
 import (
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
 // Whatever an import ID is, it is refused or yields a name that imports to itself.
@@ -23,14 +25,14 @@ func FuzzImportID(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, id string) {
 		for _, r := range resources() {
-			at, err := r.identity.locate(id)
+			at, err := r.Identity.Locate(id)
 			if err != nil {
 				continue
 			}
-			joined := strings.Join(at.values, "/")
-			again, err := r.identity.locate(joined)
-			if err != nil || len(at.values) != len(r.identity.keys) || strings.Join(again.values, "/") != joined {
-				t.Errorf("%s: %q gives %q, and that gives %q (%v)", r.name, id, at.values, again.values, err)
+			joined := strings.Join(at.Values, "/")
+			again, err := r.Identity.Locate(joined)
+			if err != nil || len(at.Values) != len(r.Identity.Keys) || strings.Join(again.Values, "/") != joined {
+				t.Errorf("%s: %q gives %q, and that gives %q (%v)", r.Name, id, at.Values, again.Values, err)
 			}
 		}
 	})
@@ -43,9 +45,9 @@ func FuzzMapper(f *testing.F) {
 	f.Add(`{"production_variants":[{"model_name":"m","instance_type":"t","initial_variant_weight":0.8,"managed_instance_scaling":[{"min_instance_count":0}]},null]}`)
 	f.Add(`{"production_variants":[{"initial_instance_count":1e30}],"async_inference_config":[{"client_config":[{}]}]}`)
 	f.Add(`{"endpoint_config_name":"c","deployment_config":[{"auto_rollback_configuration":[{"alarms":[{"alarm_name":"a"}]}]}]}`)
-	built := map[string]*resource{}
+	built := map[string]*tf.Resource{}
 	for _, c := range apiInputs {
-		built[c.resource] = builtResource(f, c.resource)
+		built[c.resource] = resourceNamed(c.resource)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if hugeExponent.MatchString(text) {
@@ -53,7 +55,7 @@ func FuzzMapper(f *testing.F) {
 		}
 		for _, c := range apiInputs {
 			r := built[c.resource]
-			raw, err := ctyjson.Unmarshal([]byte(text), r.allFields().Type())
+			raw, err := ctyjson.Unmarshal([]byte(text), r.AllFields().Type())
 			if err != nil || raw.IsNull() {
 				continue
 			}
@@ -64,30 +66,23 @@ func FuzzMapper(f *testing.F) {
 
 var hugeExponent = regexp.MustCompile(`[eE][+-]?\d{3}`)
 
-func checkMapping(t *testing.T, r *resource, input any, raw cty.Value) {
-	fields, config := r.allFields(), shape.Wrap(raw)
+func checkMapping(t *testing.T, r *tf.Resource, input any, raw cty.Value) {
+	// What AWS never returns cannot come back.
+	fields := slices.DeleteFunc(r.AllFields(), func(f shape.Field) bool { return f.IsLocal() || f.IsOutput() })
+	config := shape.Wrap(raw)
 	var report shape.Report
-	fields.Validate(&report, config)
-	r.rules(&report, config)
+	r.AllFields().Validate(&report, config)
+	r.Rules(&report, config)
 	sent, back := reflect.New(reflect.TypeOf(input)).Interface(), reflect.New(reflect.TypeOf(input)).Interface()
 	if err := fields.Expand(config, sent); err != nil || report.Diagnostics.HasError() {
 		return
 	}
-	if err := fields.Expand(fields.Flatten(sent, config), back); err != nil {
+	// Flatten gets no earlier value, as in an import: all that it returns must come from the struct.
+	if err := fields.Expand(fields.Flatten(sent, shape.Value{}), back); err != nil {
 		t.Fatal(err)
 	}
-	if !object.LeavesOf(back).Covers(object.LeavesOf(sent)) {
-		t.Errorf("sent %v, and got back %v", object.LeavesOf(sent), object.LeavesOf(back))
-	}
-}
-
-func TestGeneratedNamesAreUniqueAndKeepTheirPrefix(t *testing.T) {
-	prefix, seen := strings.Repeat("p", longestName-suffixLength), map[string]bool{}
-	for range 10_000 {
-		name := generateName(prefix)
-		if seen[name] || len(name) > longestName || !namePattern.MatchString(name) || prefixOf(name) != prefix {
-			t.Fatalf("generated %q", name)
-		}
-		seen[name] = true
+	there, again := object.LeavesOf(sent), object.LeavesOf(back)
+	if !again.Covers(there) {
+		t.Errorf("sent %v, and got back %v", there, again)
 	}
 }

@@ -1,5 +1,4 @@
-// Package provider is Terraform's side of the provider: schemas, plans and state.
-// What happens in AWS is decided in the hosting and studio packages.
+// Package provider puts the provider together: its block, and the types of the packages below.
 package provider
 
 import (
@@ -7,70 +6,54 @@ import (
 	"net/http"
 	"os"
 	runtimedebug "runtime/debug"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
-	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/plugin"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/serving"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/studio"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
 // Address is the provider's source address.
 const Address = "registry.terraform.io/tfsagemaker/sagemaker"
 
-const (
-	typePrefix  = "sagemaker_"
-	aliasPrefix = "aws_"
-)
-
 // Options are what the provider takes from the program that serves it.
 type Options struct {
 	Version string
+	// Workspace stands for the state that Terraform works on. By default it is tf.CurrentWorkspace.
+	Workspace string
 	// HTTPClient replaces the client that the provider block configures.
 	HTTPClient *http.Client
 }
 
-func resources() []*resource {
-	return []*resource{
-		modelResource(),
-		endpointConfigurationResource(),
-		endpointResource(),
-		deploymentResource(),
-		inferenceComponentResource(),
-		domainResource(),
-		userProfileResource(),
-		autoscalingResource(),
-	}
-}
-
-func dataSources() []*dataSource {
-	return []*dataSource{modelData(), endpointConfigurationData(), endpointData(), modelPackageData()}
-}
-
-func init() { schema.DescriptionKind = schema.StringMarkdown }
+func resources() []*tf.Resource { return slices.Concat(serving.Resources(), studio.Resources()) }
 
 // New returns the provider's protocol server.
-func New(o Options) tfprotov5.ProviderServer {
-	p := &schema.Provider{
-		Schema:         providerFields().Schema(),
-		ResourcesMap:   map[string]*schema.Resource{},
-		DataSourcesMap: map[string]*schema.Resource{},
-	}
-	p.ConfigureContextFunc = func(ctx context.Context, d *schema.ResourceData) (any, diag.Diagnostics) {
-		return configure(ctx, shape.Wrap(d.GetRawConfig()), o, p.TerraformVersion)
-	}
-	s := &server{ProviderServer: schema.NewGRPCProviderServer(p), provider: p, resources: map[string]*resource{}}
+func New(o Options) *tf.Server {
+	return tf.NewServer(tf.Provider{
+		Fields: providerFields(), Resources: resources(), DataSources: serving.DataSources(),
+		Configure: func(ctx context.Context, config shape.Value, cliVersion string) (*tf.Configured, diag.Diagnostics) {
+			return configure(ctx, config, o, cliVersion)
+		},
+	})
+}
+
+// Declarations returns the fields of each resource and data source, by type
+// name. The manual needs them: the protocol carries no descriptions for the
+// inside of a read-only block.
+func Declarations() (ofResources, ofDataSources map[string]shape.Fields) {
+	ofResources, ofDataSources = map[string]shape.Fields{}, map[string]shape.Fields{}
 	for _, r := range resources() {
-		r.build()
-		for _, name := range r.typeNames() {
-			p.ResourcesMap[name], s.resources[name] = r.sdk, r
-		}
+		ofResources[tf.TypePrefix+r.Name] = r.Fields()
 	}
-	for _, d := range dataSources() {
-		p.DataSourcesMap[typePrefix+d.name] = d.build()
+	for _, d := range serving.DataSources() {
+		ofDataSources[tf.TypePrefix+d.Name] = d.Fields()
 	}
-	return s
+	return ofResources, ofDataSources
 }
 
 // Serve serves the provider until Terraform is done with it.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
 const defaultMaxRetries = 25
@@ -13,12 +14,12 @@ func providerFields() shape.Fields {
 	session := shape.Fields{
 		shape.String("role_arn", "The role to assume.").ARN(),
 		shape.String("session_name", "A name for the session, shown in CloudTrail."),
-		durationField("duration", "How long the credentials last.", 15*time.Minute),
+		tf.DurationField("duration", "How long the credentials last.", 15*time.Minute),
 		shape.String("policy", "An IAM policy, as JSON, that narrows the session's permissions."),
 		shape.Set("policy_arns", "Managed policies that narrow the session's permissions.").ARN(),
 	}
 	return shape.Fields{
-		shape.String("region", "Where resources are created unless they set their own `region`. "+regionForms+
+		shape.String("region", "Where resources are created unless they set their own `region`. "+tf.RegionForms+
 			" Without it, `AWS_REGION`, `AWS_DEFAULT_REGION` or the profile decides."),
 		shape.String("access_key", "An access key ID. Without one, the usual AWS credential chain applies."),
 		shape.String("secret_key", "The secret that goes with `access_key`.").Sensitive(),
@@ -39,7 +40,7 @@ func providerFields() shape.Fields {
 		shape.Set("allowed_account_ids", "The only accounts that the provider may work in."),
 		shape.Set("forbidden_account_ids", "Accounts that the provider refuses to work in."),
 		shape.Block("default_tags", "Tags for every resource.",
-			tagsField("tags", "The tags. A resource's own tag of the same key wins. `TF_AWS_DEFAULT_TAGS_<key>` variables add more."),
+			tf.TagsField("tags", "The tags. A resource's own tag of the same key wins. `TF_AWS_DEFAULT_TAGS_<key>` variables add more."),
 		),
 		shape.Block("ignore_tags", "Tags that something else manages: they are neither read nor changed.",
 			shape.Set("keys", "Whole keys. `TF_AWS_IGNORE_TAGS_KEYS` adds more, separated by commas."),

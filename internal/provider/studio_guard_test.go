@@ -126,7 +126,7 @@ resource "sagemaker_user_profile" "p" {
   user_profile_name         = "ann"
   single_sign_on_user_value = "ann"
 }`).Says("vpc_id must be set", "must be one of Retain, Delete", "only on a user profile", "points into Studio", "efs_file_system_config or",
-		"is 50, which is more than", "must be a domain ID", "single_sign_on_user_identifier must be set")
+		"must not be more than", "must be a domain ID", "single_sign_on_user_identifier must be set")
 }
 
 func TestStudioWithoutOptionalPermissions(t *testing.T) {

@@ -45,18 +45,18 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 		{"endpoint_configuration", productionVariant(instance + serverless), "production_variants[0].serverless_config cannot be combined with production_variants[0].instance_type"},
 		{"endpoint_configuration", productionVariant(""), "production_variants[0].instance_type or"},
 		{"endpoint_configuration", strings.Repeat(productionVariant(instance+`variant_name = "a"`), 2), "production_variants[1].variant_name is a duplicate"},
-		{"endpoint_configuration", productionVariant(instance + "volume_size_in_gb = 0"), "volume_size_in_gb must be from 1 to 512, not 0"},
+		{"endpoint_configuration", productionVariant(instance + "volume_size_in_gb = 0"), "volume_size_in_gb must be from 1 to 512"},
 		{"endpoint_configuration", productionVariant(instance + "initial_instance_count = 1e12"), "initial_instance_count is too large"},
 		{"endpoint_configuration", productionVariant(instance + "initial_variant_weight = -1"), "initial_variant_weight must be at least 0"},
-		{"endpoint_configuration", productionVariant(strings.Replace(serverless, "}", "provisioned_concurrency = 3\n}", 1)), "provisioned_concurrency is 3, which is more than"},
+		{"endpoint_configuration", productionVariant(strings.Replace(serverless, "}", "provisioned_concurrency = 3\n}", 1)), "provisioned_concurrency must not be more than"},
 		{"endpoint_configuration", "production_variants {\n" + instance + "}", "model_name must be set, unless"},
 		{"endpoint", target + "deployment_config {\n" + blueGreen + rollingPolicy(10) + "}", "rolling_update_policy cannot be combined with"},
 		{"endpoint", target + "deployment_config {\n" + blueGreen + "}", "canary_size must be set when type is CANARY"},
-		{"endpoint", target + "deployment_config {\n" + rollingPolicy(60) + "}", "must be from 5 to 50 percent, not 60"},
+		{"endpoint", target + "deployment_config {\n" + rollingPolicy(60) + "}", "must be from 5 to 50 percent"},
 		{"endpoint", target + "smoke_test {\n body = \"x\"\n response_pattern = \"(\"\n}", "smoke_test[0].response_pattern is not a regular expression"},
 		{"endpoint", target + `exclude_retained_variant_properties { variant_property_type = "DesiredWeight" }`, "needs retain_all_variant_properties = true"},
 		{"deployment", roleArgument + "name = \"d\"\nvariant {\n" + instance + "}", "variant[0].image must be set, unless"},
-		{"deployment", roleArgument + "name = \"d\"\n" + strings.Repeat("variant {\n image = \"i\"\n"+instance+"}\n", 2), `variant[1].name is a duplicate: another variant is also named "AllTraffic"`},
+		{"deployment", roleArgument + "name = \"d\"\n" + strings.Repeat("variant {\n image = \"i\"\n"+instance+"}\n", 2), `variant[1].name is a duplicate: another variant has the same name`},
 		{"deployment", roleArgument + "name = \"d\"\nvariant {\n image = \"i\"\n container {}\n" + instance + "}", "variant[0].image is for a variant with one container"},
 		{"deployment", roleArgument + "name = \"d\"\n" + variant("a", v1) + "\n" + smokeTest + "\nasync_inference_config {\n output_config { s3_output_path = \"s3://b/o\" }\n}", "smoke_test cannot work"},
 		{"inference_component", `endpoint_name = "e"`, "specification or specifications must be set"},
@@ -77,7 +77,7 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 
 func TestUnknownValuesAndNewEnumValuesPass(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.PlanChanges(stack{instanceType: "ml.m5.larg"}.hcl()).Says("Warning:", `instance_type is "ml.m5.larg"`, `Did you mean "ml.m5.large"?`)
+	e.PlanChanges(stack{instanceType: "ml.m5.larg"}.hcl()).Says("Warning:", "instance_type has a value that", `Did you mean "ml.m5.large"?`)
 
 	e.Apply(fmt.Sprintf(`
 resource "terraform_data" "late" {
@@ -115,4 +115,28 @@ resource "sagemaker_endpoint" "e" {
 	e.Serves("late", v1, v1)
 	e.Serves("live", v1)
 	acctest.Equal(t, "environment", e.Endpoint("late").Variants[0].Environment, map[string]string{"KNOWN": "1", "LATE": "late"})
+}
+
+func TestValidationEchoesNoValue(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.PlanFails(`
+variable "secret" {
+  default   = "hunter2 (hush"
+  sensitive = true
+}
+resource "sagemaker_deployment" "d" {
+  name               = var.secret
+  execution_role_arn = var.secret
+  variant {
+    image          = var.secret
+    model_data_url = var.secret
+    instance_type  = var.secret
+  }
+  smoke_test {
+    body             = "{}"
+    response_pattern = var.secret
+  }
+  timeouts { create = var.secret }
+}`).Says("name must be", "must be an ARN", "image must be", "model_data_url must be", "missing closing )", "timeouts.create must be").
+		Omits("hunter2")
 }

@@ -72,7 +72,7 @@ func (fs Fields) Exact(planned, config Value) Value {
 	}
 	attrs := planned.attributes()
 	for _, f := range fs {
-		attrs[f.name] = f.exact(planned.Get(f.name), config.Get(f.name))
+		attrs[f.name] = f.exact(planned.lookup(f.name), config.lookup(f.name))
 	}
 	return Value{raw: cty.ObjectVal(attrs), path: planned.path}
 }
@@ -109,7 +109,7 @@ func Settle(planned, actual Value) cty.Value {
 	case planned.raw.Type().IsObjectType() && !planned.IsUnknown():
 		attrs := planned.attributes()
 		for name := range attrs {
-			attrs[name] = Settle(planned.Get(name), actual.Get(name))
+			attrs[name] = Settle(planned.lookup(name), actual.lookup(name))
 		}
 		return cty.ObjectVal(attrs)
 	case planned.raw.Type().IsListType() && planned.IsSet() && len(planned.Items()) == len(actual.Items()):
@@ -130,7 +130,7 @@ func (fs Fields) WithEmptyBlocks(v Value) Value {
 	for _, f := range fs {
 		switch {
 		case !f.IsBlock() || f.output:
-		case v.Get(f.name).IsNull():
+		case v.lookup(f.name).IsNull():
 			v = v.With(f.name, f.absent())
 		case f.kind == kindBlockList:
 			v = v.WithEach(f.name, func(_ int, item Value) Value { return f.children.WithEmptyBlocks(item) })

@@ -17,7 +17,7 @@ func (fs Fields) Expand(v Value, out any) error {
 func (fs Fields) expand(v Value, out reflect.Value) error {
 	for _, f := range fs {
 		sf, ok := f.StructField(out.Type())
-		if child := v.Get(f.name); ok && child.IsSet() {
+		if child := v.lookup(f.name); ok && child.IsSet() {
 			if err := f.expand(child, out.Field(sf.Index[0])); err != nil {
 				return err
 			}
@@ -92,10 +92,10 @@ func (f Field) expandOne(v Value, out reflect.Value) error {
 
 func (f Field) expandUnion(v Value, out reflect.Value) error {
 	for _, c := range f.children {
-		if t, ok := f.Member(c); ok && v.Get(c.name).IsSet() {
+		if t, ok := f.Member(c); ok && v.lookup(c.name).IsSet() {
 			member := reflect.New(t)
 			out.Set(member)
-			return c.expand(v.Get(c.name), member.Elem().FieldByName("Value"))
+			return c.expand(v.lookup(c.name), member.Elem().FieldByName("Value"))
 		}
 	}
 	return fmt.Errorf("%s is empty: it needs exactly one block inside", v.Address())

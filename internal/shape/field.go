@@ -216,6 +216,20 @@ func (fs Fields) Without(names ...string) Fields {
 	return slices.DeleteFunc(slices.Clone(fs), func(f Field) bool { return slices.Contains(names, f.name) })
 }
 
+// Has reports whether there is a field of that name.
+func (fs Fields) Has(name string) bool {
+	return slices.ContainsFunc(fs, func(f Field) bool { return f.name == name })
+}
+
+// Names returns the fields' names.
+func (fs Fields) Names() []string {
+	names := make([]string, len(fs))
+	for i, f := range fs {
+		names[i] = f.name
+	}
+	return names
+}
+
 // Only returns the named fields.
 func (fs Fields) Only(names ...string) Fields {
 	return slices.DeleteFunc(slices.Clone(fs), func(f Field) bool { return !slices.Contains(names, f.name) })

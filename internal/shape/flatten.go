@@ -24,7 +24,7 @@ func (fs Fields) flatten(in reflect.Value, prior Value) cty.Value {
 	for _, f := range fs {
 		if in.IsValid() && !f.local {
 			if sf, ok := f.StructField(in.Type()); ok {
-				attrs[f.name] = f.flatten(in.Field(sf.Index[0]), prior.Get(f.name))
+				attrs[f.name] = f.flatten(in.Field(sf.Index[0]), prior.lookup(f.name))
 				continue
 			}
 		}
@@ -155,7 +155,7 @@ func (f Field) flattenElement(in reflect.Value, prior Value) (cty.Value, bool) {
 	for _, c := range f.children {
 		attrs[c.name] = c.absent()
 		if t, ok := f.Member(c); ok && member.IsValid() && member.Type() == t {
-			attrs[c.name], found = c.flatten(member.FieldByName("Value"), prior.Get(c.name)), true
+			attrs[c.name], found = c.flatten(member.FieldByName("Value"), prior.lookup(c.name)), true
 		}
 	}
 	return cty.ObjectVal(attrs), found
@@ -166,8 +166,8 @@ func (f Field) flattenElement(in reflect.Value, prior Value) (cty.Value, bool) {
 func (f Field) pairByKey(elements []reflect.Value, before []Value) ([]reflect.Value, []Value) {
 	key := f.children.Only(f.key)
 	position := func(e reflect.Value) int {
-		name := key.Flatten(e.Interface(), Value{}).Get(f.key).Str()
-		if i := slices.IndexFunc(before, func(b Value) bool { return b.Get(f.key).Str() == name }); i >= 0 {
+		name := key.Flatten(e.Interface(), Value{}).lookup(f.key).Str()
+		if i := slices.IndexFunc(before, func(b Value) bool { return b.lookup(f.key).Str() == name }); i >= 0 {
 			return i
 		}
 		return len(before)
@@ -185,7 +185,7 @@ func (f Field) pairByKey(elements []reflect.Value, before []Value) ([]reflect.Va
 // blank reports whether an object holds only what an empty block holds.
 func (fs Fields) blank(v Value) bool {
 	return !slices.ContainsFunc(fs, func(f Field) bool {
-		child := v.Get(f.name)
+		child := v.lookup(f.name)
 		if f.IsBlock() {
 			return slices.ContainsFunc(child.Items(), func(item Value) bool { return !f.children.blank(item) })
 		}

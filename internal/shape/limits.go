@@ -31,7 +31,7 @@ func (f Field) Between(least, most float64) Field {
 	bounds := fmt.Sprintf("%.10g to %.10g", least, most)
 	return f.Check("From "+bounds+".", func(r *Report, v Value) {
 		if n := v.Float(); n < least || n > most {
-			r.Fail(v, "must be from %s, not %.10g", bounds, n)
+			r.Fail(v, "must be from %s", bounds)
 		}
 	})
 }
@@ -41,7 +41,7 @@ func (f Field) AtLeast(least float64) Field {
 	f.zeroInvalid = least > 0
 	return f.Check(fmt.Sprintf("At least %.10g.", least), func(r *Report, v Value) {
 		if v.Float() < least {
-			r.Fail(v, "must be at least %.10g, not %.10g", least, v.Float())
+			r.Fail(v, "must be at least %.10g", least)
 		}
 	})
 }
@@ -52,7 +52,7 @@ func (f Field) Among(values ...int) Field {
 	list := strings.Trim(strings.ReplaceAll(fmt.Sprint(values), " ", ", "), "[]")
 	return f.Check("One of "+list+".", func(r *Report, v Value) {
 		if !slices.Contains(values, v.Int()) {
-			r.Fail(v, "must be one of %s, not %d", list, v.Int())
+			r.Fail(v, "must be one of %s", list)
 		}
 	})
 }
@@ -70,7 +70,7 @@ func (f Field) MaxLength(most int) Field {
 func (f Field) Matching(pattern *regexp.Regexp, what string) Field {
 	return f.Check("Must be "+what+".", func(r *Report, v Value) {
 		if !pattern.MatchString(v.Str()) {
-			r.Fail(v, "must be %s, not %q", what, v.Str())
+			r.Fail(v, "must be %s", what)
 		}
 	})
 }
@@ -83,11 +83,18 @@ func (f Field) ARN() Field {
 	return f.Matching(arnPattern, "an ARN").SameWhen(strings.EqualFold)
 }
 
+var s3Pattern = regexp.MustCompile(`^(https|s3)://[^/]+(/.*)?$`)
+
+// S3URI declares a location in S3.
+func S3URI(name, doc string) Field {
+	return String(name, doc).MaxLength(1024).Matching(s3Pattern, "an s3:// or https:// URL")
+}
+
 // OneOf restricts a string to values that the provider itself defines.
 func (f Field) OneOf(values ...string) Field {
 	return f.Check("One of "+codeList(values)+".", func(r *Report, v Value) {
 		if !slices.Contains(values, v.Str()) {
-			r.Fail(v, "must be one of %s, not %q", strings.Join(values, ", "), v.Str())
+			r.Fail(v, "must be one of %s", strings.Join(values, ", "))
 		}
 	})
 }
@@ -117,8 +124,8 @@ func OfEnum[E enum[E]](f Field) Field {
 	}
 	return f.Check(limit, func(r *Report, v Value) {
 		if !slices.Contains(E("").Values(), E(v.Str())) {
-			r.Warn(v, "is %q, which this provider does not know. Did you mean %q? The value is sent to AWS as written",
-				v.Str(), nearest(v.Str(), known()))
+			r.Warn(v, "has a value that this provider does not know. Did you mean %q? It is sent to AWS as written",
+				nearest(v.Str(), known()))
 		}
 	})
 }
@@ -137,7 +144,7 @@ type EntryLimits struct {
 	Characters                   string         // what the patterns allow, in words
 }
 
-// Entries bounds a map. Its messages never quote a value, which may be a secret.
+// Entries bounds a map.
 func (f Field) Entries(l EntryLimits) Field {
 	limit := fmt.Sprintf("At most %d entries, with keys of up to %d and values of up to %d characters; %s.",
 		l.Most, l.KeyLength, l.ValueLength, l.Characters)

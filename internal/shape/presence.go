@@ -33,7 +33,7 @@ func (fs Fields) eachBlurred(config Value, visit func(Field, Value)) {
 		if !f.replaces || f.unmapped {
 			continue
 		}
-		v := config.Get(f.name)
+		v := config.lookup(f.name)
 		optionalNumber := (f.kind == kindInt || f.kind == kindFloat) && !f.required && !f.hasDefault()
 		if f.filled || optionalNumber {
 			visit(f, v)

@@ -97,3 +97,21 @@ func TestReplacesReachesEveryDepthOfACopyOnly(t *testing.T) {
 		t.Error("Replaces must mark the children of the copy, and leave the shared declaration alone")
 	}
 }
+
+func TestMisspeltNameIsNoNull(t *testing.T) {
+	fields := shape.Fields{shape.Block("outer", "", shape.Block("inner", "", shape.String("name", "")))}
+	for state, v := range map[string]cty.Value{"null": cty.NullVal(fields.Type()), "unknown": cty.UnknownVal(fields.Type())} {
+		inner := shape.Wrap(v).Get("outer").Get("inner")
+		if inner.Get("name").IsSet() {
+			t.Errorf("inside what is %s, something is set", state)
+		}
+		func() {
+			defer func() {
+				if got := recover(); got != "there is no attribute outer.inner.nmae" {
+					t.Errorf("inside what is %s, a wrong name gives %v", state, got)
+				}
+			}()
+			inner.Get("nmae")
+		}()
+	}
+}

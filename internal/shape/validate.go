@@ -12,6 +12,7 @@ import (
 type Report struct{ Diagnostics diag.Diagnostics }
 
 // Fail reports an error. The message continues a sentence that starts with the value's address.
+// It never quotes a value: Terraform does not tell a provider which ones are sensitive.
 func (r *Report) Fail(v Value, format string, args ...any) {
 	r.add(diag.Error, "Invalid ", v, fmt.Sprintf(format, args...))
 }
@@ -60,11 +61,18 @@ func (r *Report) ExactlyOne(first Value, others ...Value) {
 	r.Fail(first, "or %s must be set", strings.Join(names, " or "))
 }
 
+// NotAbove reports an error if one number is greater than another.
+func (r *Report) NotAbove(low, high Value) {
+	if low.IsSet() && high.IsSet() && low.Float() > high.Float() {
+		r.Fail(low, "must not be more than %s", high.Address())
+	}
+}
+
 // Validate checks a configuration against the limits declared on the fields.
 // Unknown values are skipped: Terraform validates again once they are known.
 func (fs Fields) Validate(r *Report, config Value) {
 	for _, f := range fs {
-		if v := config.Get(f.name); v.present() {
+		if v := config.lookup(f.name); v.present() {
 			f.validate(r, v)
 		}
 	}
@@ -128,13 +136,13 @@ func (f Field) validateBlocks(r *Report, v Value) {
 		if len(f.members) > 0 {
 			var choices []Value
 			for _, c := range f.children {
-				choices = append(choices, item.Get(c.name))
+				choices = append(choices, item.lookup(c.name))
 			}
 			r.ExactlyOne(choices[0], choices[1:]...)
 		}
-		if key := item.Get(f.key); key.IsSet() {
+		if key := item.lookup(f.key); key.IsSet() {
 			if earlier, ok := seen[key.Str()]; ok {
-				r.Fail(key, "is a duplicate: %s is also %q", earlier.Address(), key.Str())
+				r.Fail(key, "is a duplicate: %s is the same", earlier.Address())
 			}
 			seen[key.Str()] = key
 		}

@@ -12,6 +12,8 @@ import (
 type Value struct {
 	raw  cty.Value
 	path cty.Path
+	// declared is the type of a value whose raw cannot say, because what holds it is absent or unknown.
+	declared cty.Type
 }
 
 // Wrap makes a Value of the root of a resource.
@@ -71,18 +73,44 @@ func (v Value) IsSet() bool {
 func (v Value) IsUnset() bool { return !v.IsUnknown() && !v.IsSet() }
 
 // Get returns an attribute. On a block it looks inside the first element.
+// A name that the type lacks is a bug, which must not pass for a null.
 func (v Value) Get(name string) Value {
-	if v.present() && v.raw.Type().IsListType() {
-		if v.raw.LengthInt() == 0 {
-			return Value{path: v.path.GetAttr(name)}
-		}
+	v.mustHave(name)
+	return v.lookup(name)
+}
+
+func (v Value) mustHave(name string) {
+	if t := v.objectType(); t.IsObjectType() && !t.HasAttribute(name) {
+		panic("there is no attribute " + Value{path: v.path.GetAttr(name)}.Address())
+	}
+}
+
+// objectType returns the type of an object, or of a block's elements.
+func (v Value) objectType() cty.Type {
+	t := v.declared
+	if t == cty.NilType && v.raw != cty.NilVal {
+		t = v.raw.Type()
+	}
+	if t.IsListType() {
+		return t.ElementType()
+	}
+	return t
+}
+
+// lookup is Get for names from declarations, which a partial object may lack.
+func (v Value) lookup(name string) Value {
+	if v.present() && v.raw.Type().IsListType() && v.raw.LengthInt() > 0 {
 		v = Value{raw: v.raw.Index(cty.Zero), path: v.path.Index(cty.Zero)}
 	}
 	child := Value{path: v.path.GetAttr(name)}
+	t := v.objectType()
+	if t.IsObjectType() && t.HasAttribute(name) {
+		child.declared = t.AttributeType(name)
+	}
 	switch {
 	case v.IsUnknown():
 		child.raw = cty.DynamicVal
-	case v.present() && v.raw.Type().IsObjectType() && v.raw.Type().HasAttribute(name):
+	case v.present() && v.raw.Type().IsObjectType() && child.declared != cty.NilType:
 		child.raw = v.raw.GetAttr(name)
 	}
 	return child
@@ -181,7 +209,7 @@ func (v Value) StringMap() map[string]string {
 	return out
 }
 
-// With returns an object with one attribute changed or added.
+// With returns an object with one attribute changed. A missing object gains it.
 func (v Value) With(name string, to cty.Value) Value {
 	if old := v.Get(name).raw; old != cty.NilVal && old.Type().IsPrimitiveType() && old.RawEquals(to) {
 		return v
@@ -236,3 +264,6 @@ func ListVal(list []string) cty.Value {
 	}
 	return List("", "").collect(values)
 }
+
+// EnumVal converts a value of an SDK enum.
+func EnumVal[E ~string](e E) cty.Value { return cty.StringVal(string(e)) }

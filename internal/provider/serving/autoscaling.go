@@ -1,0 +1,172 @@
+package serving
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+var (
+	scalableArguments = []string{"endpoint_name", "variant_name", "inference_component_name"}
+	rangeArguments    = []string{"min_capacity", "max_capacity"}
+)
+
+func autoscalingResource() *tf.Resource {
+	return &tf.Resource{
+		Name: "autoscaling",
+		Doc: "The autoscaling of one variant or one inference component: its range, target tracking and schedules, " +
+			"and what it takes to wake from zero. `arn` is the scalable target's, and a rollout can change it.",
+		Fields: autoscalingFields,
+		// It waits for the endpoint, and then for the capacity that a new minimum adds.
+		Timeouts: tf.Timeouts{Create: 2 * time.Hour, Update: 2 * time.Hour, Delete: tf.QuickTimeouts.Delete},
+		Identity: tf.Identity{Keys: []string{"id"}, Parse: func(id string) ([]string, error) {
+			if _, ok := hosting.ParseScalable(id); !ok {
+				return nil, errors.New("it must be endpoint/<endpoint>/variant/<variant> or inference-component/<name>, with or without @<region>")
+			}
+			return []string{id}, nil
+		}},
+		NamedBy: scalableArguments,
+		Memory:  newMemory,
+		Rules:   autoscalingRules,
+		Plan:    planAutoscaling,
+		Create:  func(ctx context.Context, op *tf.Operation) error { return applyAutoscaling(ctx, op, nil) },
+		Read:    readAutoscaling,
+		Update: func(ctx context.Context, op *tf.Operation) error {
+			var before hosting.Autoscaling
+			if err := op.Fields.Expand(op.Prior, &before); err != nil {
+				return err
+			}
+			return applyAutoscaling(ctx, op, &before)
+		},
+		Delete: deleteAutoscaling,
+	}
+}
+
+func scalableOf(v shape.Value) hosting.Scalable {
+	return hosting.Scalable{Endpoint: v.Get("endpoint_name").Str(), Variant: v.Get("variant_name").Str(), Component: v.Get("inference_component_name").Str()}
+}
+
+// foreseeEndpoint tells an endpoint's autoscaling what has been planned for it. config may be nil.
+func foreseeEndpoint(p *tf.Plan, config *hosting.Spec) {
+	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
+		moves := !p.Updating() || p.Planned.Get("revision").IsUnknown()
+		hostingIn(p.Region).Foresee(hosting.Scalable{Endpoint: name.Str()}, hosting.Outlook{Moves: moves, Config: config})
+	}
+}
+
+// foreseeComponent does the same for a component, whose target survives a rollout.
+func foreseeComponent(p *tf.Plan) {
+	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
+		hostingIn(p.Region).Foresee(hosting.Scalable{Component: name.Str()}, hosting.Outlook{Moves: !p.Updating()})
+	}
+}
+
+func planAutoscaling(ctx context.Context, p *tf.Plan) error {
+	known := func(names ...string) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return !p.Planned.Get(name).IsWhollyKnown() })
+	}
+	rescheduled := !slices.EqualFunc(p.Prior.Get("schedule").Items(), p.Exact.Get("schedule").Items(), setsSameBounds)
+	if rescheduled {
+		p.Set("schedule", p.Exact.Get("schedule").Raw())
+	}
+	var wanted hosting.Autoscaling
+	if err := p.Fields.Expand(p.Planned, &wanted); err != nil {
+		return err
+	}
+	what := scalableOf(p.Planned)
+	switch {
+	case !known(scalableArguments...) || !known("min_capacity", "schedule"):
+		p.Unknown("wake_alarm_name")
+	case wanted.ReachesZero():
+		p.Set("wake_alarm_name", cty.StringVal(what.WakeAlarm()))
+	default:
+		p.Set("wake_alarm_name", cty.NullVal(cty.String))
+	}
+	edited := rescheduled || p.Changes(append(p.Fields.Names(), "timeouts")...)
+	if p.Updating() && !edited && p.Prior.Get("arn").IsSet() && !hostingIn(p.Region).Moves(what) {
+		return nil
+	}
+	// The target may be registered anew before or during the apply.
+	p.Unknown("arn")
+	if n := len(p.Planned.Get("tags_all").Entries()); n >= object.MaxTags {
+		return tf.AttributeErrorf("tags", "Invalid tags", "tags and the provider's default_tags come to %d, and a scalable target has room for %d beside the provider's mark.", n, object.MaxTags-1)
+	}
+	if p.Region == nil || !known(scalableArguments...) {
+		return nil
+	}
+	if !known("target_tracking") {
+		wanted.TargetTracking = nil
+	}
+	return hostingIn(p.Region).CheckScaling(ctx, what, wanted)
+}
+
+// setsSameBounds tells a schedule that sets a bound to 0 from one that leaves it alone, as the plugin SDK cannot.
+func setsSameBounds(a, b shape.Value) bool {
+	return !slices.ContainsFunc(rangeArguments, func(name string) bool { return a.Get(name).IsNull() != b.Get(name).IsNull() })
+}
+
+func applyAutoscaling(ctx context.Context, op *tf.Operation, before *hosting.Autoscaling) error {
+	r := hosting.ScalingRequest{Scalable: scalableOf(op.Planned), Before: before, Tags: op.WantedTags(), Managed: op.Tags.Managed}
+	if err := op.Expand(&r.Autoscaling); err != nil {
+		return err
+	}
+	err := hostingIn(op.Region).Autoscale(ctx, r, &memoryOf(op.Memory).Scaling)
+	if op.SetString("arn", memoryOf(op.Memory).Scaling.ARN); memoryOf(op.Memory).Scaling.ARN != "" {
+		op.SetID(r.ID())
+	}
+	return err
+}
+
+func readAutoscaling(ctx context.Context, op *tf.Operation) error {
+	what, _ := hosting.ParseScalable(op.ID())
+	var known hosting.Autoscaling
+	if err := op.Fields.Expand(op.State, &known); err != nil {
+		return err
+	}
+	view, err := hostingIn(op.Region).ObserveScaling(ctx, what, known, &memoryOf(op.Memory).Scaling)
+	if err != nil {
+		return err
+	}
+	if view == nil || (view.Settings == nil && op.Importing()) {
+		op.Gone()
+		return nil
+	}
+	// Without a target it stays in state with no ARN: an update registers it again, and a delete clears what remains.
+	op.SetString("arn", memoryOf(op.Memory).Scaling.ARN)
+	op.SetString("wake_alarm_name", view.WakeAlarm)
+	if view.Settings == nil {
+		return nil
+	}
+	op.Flatten(struct{ EndpointName, VariantName, InferenceComponentName string }{what.Endpoint, what.Variant, what.Component})
+	op.Flatten(view.Settings)
+	op.SetTags(view.Tags)
+	op.State = op.State.WithEach("schedule", func(_ int, block shape.Value) shape.Value {
+		live := view.Settings.Schedules[slices.IndexFunc(view.Settings.Schedules, func(s hosting.Schedule) bool { return s.Name == block.Get("name").Str() })]
+		return block.With("min_capacity", boundVal(live.MinCapacity)).With("max_capacity", boundVal(live.MaxCapacity))
+	})
+	return nil
+}
+
+func deleteAutoscaling(ctx context.Context, op *tf.Operation) error {
+	progress := memoryOf(op.Memory).Scaling
+	if progress == (hosting.ScalingProgress{}) { // the delete of a tainted resource gets no memory
+		progress = hosting.ScalingProgress{ARN: op.State.Get("arn").Str(), Marked: true, Alarm: op.State.Get("wake_alarm_name").IsSet()}
+	}
+	return hostingIn(op.Region).RemoveScaling(ctx, scalableOf(op.State), &progress)
+}
+
+// boundVal keeps 0 and null apart, which the mapper takes for the same.
+func boundVal(n *int32) cty.Value {
+	if n == nil {
+		return cty.NullVal(cty.Number)
+	}
+	return cty.NumberIntVal(int64(*n))
+}

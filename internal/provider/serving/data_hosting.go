@@ -1,0 +1,85 @@
+package serving
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+func modelData() *tf.DataSource {
+	return &tf.DataSource{
+		Name:   "model",
+		Doc:    "Looks up a model. Its attributes are the arguments of the `sagemaker_model` resource.",
+		Fields: func() shape.Fields { return tf.LookupFields("model", modelFields()) },
+		Read:   func(ctx context.Context, op *tf.Operation) error { return readSpec(ctx, op, hosting.ModelRef) },
+	}
+}
+
+func endpointConfigurationData() *tf.DataSource {
+	return &tf.DataSource{
+		Name:   "endpoint_configuration",
+		Doc:    "Looks up an endpoint configuration. Its attributes are the arguments of the `sagemaker_endpoint_configuration` resource.",
+		Fields: func() shape.Fields { return tf.LookupFields("configuration", endpointConfigurationFields()) },
+		Read:   func(ctx context.Context, op *tf.Operation) error { return readSpec(ctx, op, hosting.ConfigRef) },
+	}
+}
+
+func readSpec(ctx context.Context, op *tf.Operation, refer func(string) hosting.Ref) error {
+	ref := refer(op.Config.Get("name").Str())
+	spec, err := hostingIn(op.Region).Spec(ctx, ref)
+	if err != nil {
+		return op.NoMatch(err, ref.Kind, "name")
+	}
+	if spec.Model != nil {
+		op.Flatten(spec.Model)
+	} else {
+		op.Flatten(spec.Config)
+	}
+	return op.Found(ctx, spec.ARN)
+}
+
+func endpointData() *tf.DataSource {
+	return &tf.DataSource{
+		Name: "endpoint",
+		Doc:  "Looks up an endpoint: its status, what it runs, and where to call it.",
+		Fields: func() shape.Fields {
+			return tf.LookupFields("endpoint", append(liveFields(),
+				shape.String("endpoint_config_name", "The configuration that it runs."),
+				shape.String("invocation_url", "The URL that takes signed `InvokeEndpoint` requests."),
+			))
+		},
+		Read: readEndpointData,
+	}
+}
+
+func readEndpointData(ctx context.Context, op *tf.Operation) error {
+	e, err := hostingIn(op.Region).DescribeEndpoint(ctx, op.Config.Get("name").Str())
+	if err != nil {
+		return op.NoMatch(err, apierr.Endpoint, "name")
+	}
+	setLive(op, e)
+	op.SetString("endpoint_config_name", aws.ToString(e.EndpointConfigName))
+
+	options := op.AWS.Runtime().Options()
+	service, err := options.EndpointResolverV2.ResolveEndpoint(ctx, sagemakerruntime.EndpointParameters{
+		Region: &options.Region, Endpoint: options.BaseEndpoint,
+		UseFIPS:      new(options.EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled),
+		UseDualStack: new(options.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled),
+	})
+	if err != nil {
+		return err
+	}
+	address, err := url.JoinPath(service.URI.String(), "endpoints", aws.ToString(e.EndpointName), "invocations")
+	if err != nil {
+		return err
+	}
+	op.SetString("invocation_url", address)
+	return op.Found(ctx, aws.ToString(e.EndpointArn))
+}

@@ -1,0 +1,225 @@
+package serving
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+const (
+	defaultVariantName = "AllTraffic"
+	defaultShadowName  = "Shadow"
+)
+
+// deploymentVariantFields merges a variant, its model and that model's only container.
+func deploymentVariantFields(defaultName string) shape.Fields {
+	one := cty.NumberIntVal(1)
+	return slices.Concat(shape.Fields{
+		tf.NameField("name", "The variant's name.").API("VariantName").Default(cty.StringVal(defaultName)),
+		shape.Int("instance_count", "The instances to run. An edit applies in place. While an autoscaler owns the count, the live count is not drift.").
+			API("InitialInstanceCount").AtLeast(1).Default(one),
+		shape.Float("weight", weightDoc+" An edit applies in place.").API("InitialVariantWeight").AtLeast(0).Default(one),
+		shape.String("execution_role_arn", "A role for this variant's model, in place of the deployment's.").ARN(),
+		shape.Bool("inference_components", "Run no model, and host `sagemaker_inference_component` resources instead."),
+	}, containerFields(), pipelineFields(), fleetFields())
+}
+
+// deploymentSpecFields are the arguments that the children are made from.
+func deploymentSpecFields() shape.Fields {
+	return slices.Concat(shape.Fields{
+		shape.Blocks("variant", "A model and what it runs on. Set `image` or `model_package_name` for one container, or `container` blocks for several.",
+			deploymentVariantFields(defaultVariantName)...).API("ProductionVariants").Required().Items(1, 10),
+		shape.Block("shadow_variant", "A variant that gets a copy of the traffic; callers never see its replies.",
+			deploymentVariantFields(defaultShadowName)...).API("ShadowProductionVariants"),
+	}, accessFields(modelRoleDoc).Each(requireRole), inferenceFields()).Each(shape.Field.Unfilled)
+}
+
+var (
+	deploymentVariants = []string{"variant", "shadow_variant"}
+	deploymentAccess   = []string{"execution_role_arn", "enable_network_isolation", "vpc_config"}
+)
+
+func deploymentResource() *tf.Resource {
+	return &tf.Resource{
+		Name: "deployment",
+		Doc: "An endpoint together with its configuration and models. A rollout creates the new beside the old, switches, verifies, and only then deletes the old. " +
+			"Weights, instance counts and serverless concurrency change in place.",
+		Fields: func() shape.Fields {
+			return slices.Concat(shape.Fields{
+				tf.NameField("name", "The endpoint's name. The models and configurations are named after it.").Required().Replaces().Unmapped(),
+				shape.Map("model_names", "The model that each variant serves, by the variant's name.").Output(),
+			}, deploymentSpecFields(), rolloutFields(), liveFields(), progressFields())
+		},
+		Timeouts: fleetTimeouts,
+		Identity: tf.ByName("endpoint"),
+		NamedBy:  []string{"name"},
+		Memory:   newMemory,
+		Rules:    deploymentRules,
+		Plan:     planDeployment,
+		Create:   createDeployment,
+		Read:     readDeployment,
+		Update:   updateDeployment,
+		Delete: func(ctx context.Context, op *tf.Operation) error {
+			return removeEndpoint(ctx, op, deploymentTarget(op.State))
+		},
+	}
+}
+
+func deploymentTarget(v shape.Value) hosting.Target {
+	return hosting.Target{Name: v.Get("name").Str(), Owned: true}
+}
+
+func deploymentRules(r *shape.Report, config shape.Value) {
+	rolloutRules(r, config)
+	variantRules(r, config.Get("variant"), config.Get("shadow_variant"), "instance_count")
+	if config.Get("async_inference_config").IsSet() && config.Get("smoke_test").IsSet() {
+		r.Fail(config.Get("smoke_test"), "cannot work: an asynchronous endpoint does not answer requests directly")
+	}
+	seen := map[string]bool{}
+	for i, fallback := range []string{defaultVariantName, defaultShadowName} {
+		for _, v := range config.Get(deploymentVariants[i]).Items() {
+			deploymentVariantRules(r, v)
+			if name := v.Get("name"); !name.IsUnknown() {
+				if effective := cmp.Or(name.Str(), fallback); seen[effective] {
+					r.Fail(name, "is a duplicate: another variant has the same name")
+				} else {
+					seen[effective] = true
+				}
+			}
+		}
+	}
+}
+
+func deploymentVariantRules(r *shape.Report, v shape.Value) {
+	containers, hosts := v.Get("container"), v.Get("inference_components")
+	containerRules(r, containers.Items())
+	containerRules(r, []shape.Value{v})
+	if hosts.Bool() {
+		r.Exclusive(hosts, containers)
+	}
+	if !containers.IsSet() && !hosts.Bool() {
+		if containers.IsUnset() && !hosts.IsUnknown() && v.Get("image").IsUnset() && v.Get("model_package_name").IsUnset() {
+			r.Fail(v.Get("image"), "must be set, unless the variant has model_package_name, container blocks or inference_components = true")
+		}
+		return
+	}
+	for _, f := range containerFields() {
+		if own := v.Get(f.Name()); own.IsSet() && own.Str() != string(types.ContainerModeSingleModel) {
+			r.Fail(own, "is for a variant with one container of its own, not for one with container blocks or inference components")
+		}
+	}
+}
+
+func planDeployment(ctx context.Context, p *tf.Plan) error {
+	planReplacement(ctx, p)
+	arguments := append(deploymentSpecFields().Names(), "triggers", "name")
+	known := !slices.ContainsFunc(arguments, func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
+	var generation hosting.Content
+	defer func() { foreseeEndpoint(p, generation.Config) }()
+	if known {
+		var err error
+		if generation, err = expandGeneration(p.Fields, p.Exact); err != nil {
+			return err
+		}
+		if err := checkSmokeTests(p.Planned.Get("smoke_test"), generation); err != nil {
+			return err
+		}
+	}
+	if !p.Updating() {
+		return nil
+	}
+	// Only a warning: an error would stop -replace too, which Terraform first plans as an update.
+	if serverless := p.Planned.Get("variant").Get("serverless_config"); serverless.IsSet() && p.Prior.Get("variant").Get("serverless_config").IsUnset() {
+		notice.Warn(ctx, "SageMaker cannot move an endpoint from instances to serverless", "%s will be refused as an update. "+
+			"Apply with -replace, which leaves a gap in service, or create a deployment of another name.", serverless.Address())
+	}
+	serving := memoryOf(p.Memory).Serving
+	intact, err := hostingIn(p.Region).Intact(ctx, serving)
+	switch {
+	case err != nil:
+		return err
+	case !known || !intact || generation.Config.Ref().Name != serving.Revision || isUnfinished(p) || dropsProvisioned(p):
+		for _, name := range arguments {
+			p.Set(name, p.Exact.Get(name).Raw())
+		}
+		planRollout(p)
+		p.Unknown("model_names")
+	case p.Changes(deploymentVariants...):
+		p.Unknown(liveAttributes...)
+	}
+	return nil
+}
+
+// dropsProvisioned reports whether provisioned concurrency is taken away, which needs a new fleet.
+func dropsProvisioned(p *tf.Plan) bool {
+	provisioned := func(v shape.Value) shape.Value {
+		return v.Get("variant").Get("serverless_config").Get("provisioned_concurrency")
+	}
+	return provisioned(p.Prior).IsSet() && !provisioned(p.Planned).IsSet()
+}
+
+func deploymentRollout(op *tf.Operation) (hosting.Rollout, error) {
+	r, err := rolloutOf(op, deploymentTarget(op.Planned))
+	if err == nil {
+		r.Generation, err = expandGeneration(op.Fields, op.Planned)
+	}
+	return r, err
+}
+
+func createDeployment(ctx context.Context, op *tf.Operation) error {
+	r, err := deploymentRollout(op)
+	if err != nil {
+		return err
+	}
+	op.Set("model_names", shape.MapVal(r.Generation.ModelNames()))
+	return launchEndpoint(ctx, op, r)
+}
+
+func readDeployment(ctx context.Context, op *tf.Operation) error {
+	e, err := observeEndpoint(ctx, op, deploymentTarget(op.State))
+	if err != nil || e == nil {
+		return err
+	}
+	deployed, err := hostingIn(op.Region).Content(ctx, memoryOf(op.Memory).Serving.Config)
+	if err != nil {
+		return err
+	}
+	if deployed.Config != nil {
+		op.Set("model_names", shape.MapVal(deployed.ModelNames()))
+	}
+	if op.Importing() {
+		if err := importGeneration(op, deployed); err != nil {
+			return err
+		}
+	}
+	return readCapacities(ctx, op, e)
+}
+
+func updateDeployment(ctx context.Context, op *tf.Operation) error {
+	if before, after := op.TagChange(); op.Changes("tags_all") {
+		if err := hostingIn(op.Region).RetagChildren(ctx, op.ID(), memoryOf(op.Memory).Serving, before, after); err != nil {
+			return err
+		}
+	}
+	if err := tf.UpdateTags(ctx, op); err != nil || !rollsOut(op) {
+		return err
+	}
+	r, err := deploymentRollout(op)
+	if err != nil {
+		return err
+	}
+	err = deployEndpoint(ctx, op, r)
+	if name := r.Generation.Config.Ref().Name; memoryOf(op.Memory).Serving.Source == name && (err == nil || op.Prior.Get("revision").Str() != name) {
+		op.Commit(append(deploymentSpecFields().Names(), "triggers")...)
+		op.Set("model_names", shape.MapVal(r.Generation.ModelNames()))
+	}
+	return err
+}

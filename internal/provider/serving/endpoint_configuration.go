@@ -1,0 +1,108 @@
+package serving
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+const weightDoc = "The variant's share of the traffic, relative to the other weights."
+
+func endpointConfigurationFields() shape.Fields {
+	variant := append(shape.Fields{
+		tf.NameField("variant_name", "The variant's name. Without it, variants are numbered: `variant-1`, `variant-2`, and so on.").Filled(),
+		tf.NameField("model_name", "The model to serve. Without one, the variant hosts inference components."),
+		shape.Int("initial_instance_count", "The instances to start with; one if it is left out.").AtLeast(1).Filled(),
+		shape.Float("initial_variant_weight", weightDoc).AtLeast(0).Default(cty.NumberIntVal(1)),
+	}, fleetFields()...)
+	return slices.Concat(shape.Fields{
+		shape.Blocks("production_variants", "A model and what it runs on.", variant...).Required().Items(1, 10).KeyedBy("variant_name"),
+		shape.Blocks("shadow_production_variants", "A variant that gets a copy of the traffic; callers never see its replies.", variant...).Items(0, 10).KeyedBy("variant_name"),
+	}, inferenceFields(), accessFields("The role for variants that host inference components."))
+}
+
+func endpointConfigurationResource() *tf.Resource {
+	return immutable{
+		ref: hosting.ConfigRef, expand: expandEndpointConfiguration,
+		flatten: func(op *tf.Operation, spec *hosting.Spec) {
+			op.State = op.Fields.Flatten(spec.Config, nameVariants(op.State))
+		},
+	}.into(&tf.Resource{
+		Name:     "endpoint_configuration",
+		Doc:      "An endpoint configuration: which models an endpoint serves, and on what. An edit replaces it and reaches the endpoints that use it.",
+		Identity: tf.ByName("endpoint-config"),
+		Fields: func() shape.Fields {
+			return slices.Concat(tf.NamingFields("configuration"), endpointConfigurationFields().Each(shape.Field.Replaces), shape.Fields{forceDeleteField()})
+		},
+		Rules: endpointConfigurationRules,
+	})
+}
+
+func endpointConfigurationRules(r *shape.Report, config shape.Value) {
+	tf.NamingRules(r, config)
+	production, shadow := config.Get("production_variants"), config.Get("shadow_production_variants")
+	variantRules(r, production, shadow, "initial_instance_count")
+	if name := shadow.Get("variant_name"); name.IsSet() && name.Str() == production.Get("variant_name").Str() {
+		r.Fail(name, "is a duplicate: the production variant has the same name")
+	}
+	for _, v := range append(production.Items(), shadow.Items()...) {
+		if v.Get("model_name").IsUnset() && config.Get("execution_role_arn").IsUnset() {
+			r.Fail(v.Get("model_name"), "must be set, unless the variant hosts inference components, which needs execution_role_arn")
+		}
+	}
+}
+
+func expandEndpointConfiguration(fields shape.Fields, planned shape.Value, name string) (*hosting.Spec, error) {
+	in := &sagemaker.CreateEndpointConfigInput{EndpointConfigName: &name}
+	err := fields.Expand(nameVariants(planned), in)
+	for _, variants := range [][]types.ProductionVariant{in.ProductionVariants, in.ShadowProductionVariants} {
+		for i := range variants {
+			completeVariant(&variants[i], variants[i].ModelName != nil)
+		}
+	}
+	return &hosting.Spec{Config: in}, err
+}
+
+// nameVariants numbers the unnamed variants. Names that stay the same from one
+// configuration to the next keep autoscaling and deployment guardrails working.
+func nameVariants(config shape.Value) shape.Value {
+	blocks := []string{"production_variants", "shadow_production_variants"}
+	taken := map[string]bool{}
+	for _, block := range blocks {
+		for _, v := range config.Get(block).Items() {
+			taken[v.Get("variant_name").Str()] = true
+		}
+	}
+	for _, block := range blocks {
+		config = config.WithEach(block, func(_ int, v shape.Value) shape.Value {
+			for n := 1; !v.Get("variant_name").IsSet(); n++ {
+				if name := fmt.Sprintf("variant-%d", n); !taken[name] {
+					taken[name], v = true, v.With("variant_name", cty.StringVal(name))
+				}
+			}
+			return v
+		})
+	}
+	return config
+}
+
+// completeVariant leaves out what SageMaker refuses to be told, although it may
+// report it, and adds the count that it insists on.
+func completeVariant(v *types.ProductionVariant, hasModel bool) {
+	if v.ServerlessConfig != nil {
+		v.InitialInstanceCount, v.VolumeSizeInGB, v.EnableSSMAccess = nil, nil, nil
+	} else if v.InitialInstanceCount == nil {
+		v.InitialInstanceCount = aws.Int32(1)
+	}
+	if !hasModel && aws.ToFloat32(v.InitialVariantWeight) == 1 {
+		v.InitialVariantWeight = nil
+	}
+}

@@ -1,0 +1,140 @@
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+	"github.com/hashicorp/go-cty/cty"
+	ctyjson "github.com/hashicorp/go-cty/cty/json"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// edit is one group before an update, as planned, and as SageMaker has it.
+type edit struct{ prior, planned, live shape.Value }
+
+func (e edit) get(name string) edit {
+	return edit{e.prior.Get(name), e.planned.Get(name), e.live.Get(name)}
+}
+
+func (e edit) changes() bool { return !e.planned.IsUnknown() && !shape.Equivalent(e.prior, e.planned) }
+
+// ExpandChanges fills an update's input with the settings that change, and no others.
+func (s Settings) ExpandChanges(prior, planned shape.Value, described, input any) error {
+	return s.expandGroup(s.Fields, edit{prior, planned, s.Fields.Flatten(described, shape.Value{})}, reflect.ValueOf(input).Elem())
+}
+
+func (s Settings) expandGroup(fields shape.Fields, group edit, out reflect.Value) (err error) {
+	put := func(f shape.Field, v cty.Value) {
+		err = errors.Join(err, shape.Fields{f}.Expand(shape.Value{}.With(f.Name(), v), out.Addr().Interface()))
+	}
+	for _, f := range fields {
+		member, ok := f.StructField(out.Type())
+		if !ok {
+			continue
+		}
+		e, target := group.get(f.Name()), out.FieldByIndex(member.Index)
+		on := switchFor(f, fields, group.planned)
+		switchedOn := holds(on) && !IsOff(on) && !shape.Equivalent(on, switchFor(f, fields, group.prior))
+		newImage := f.Name() == "sagemaker_image_version_arn" && group.get("sagemaker_image_arn").changes()
+		switch {
+		case f.IsGroup():
+			if !e.changes() {
+				continue
+			}
+			inside := reflect.New(target.Type().Elem())
+			if err = errors.Join(err, s.expandGroup(f.Children(), e, inside.Elem())); !inside.Elem().IsZero() {
+				target.Set(inside)
+			}
+		case holds(e.planned):
+			if e.changes() || switchedOn {
+				put(f, e.planned.Raw())
+			}
+		case !e.changes() && !newImage, !holds(e.live), s.isNeutral(f, e.live):
+		case target.Kind() == reflect.Slice:
+			target.Set(reflect.MakeSlice(target.Type(), 0, 0))
+		default:
+			if neutral, ok := s.neutral(f, e.live); ok {
+				put(f, neutral)
+			}
+		}
+	}
+	if out.IsZero() {
+		return err
+	}
+	// A group that is sent needs its required members, changed or not. The domain's role is required only at creation.
+	for _, f := range fields {
+		if member, ok := f.StructField(out.Type()); ok && f.IsRequired() && !f.IsBlock() && f.Name() != "execution_role" && out.FieldByIndex(member.Index).IsZero() {
+			put(f, rawSetting(f, group.live.Get(f.Name())))
+		}
+	}
+	return err
+}
+
+// FollowPortal moves a landing page that the configuration leaves open along
+// with the portal: SageMaker refuses to turn the portal off while users land in it.
+// It returns the settings to send, which may be nil.
+func FollowPortal(sent, live *types.UserSettings, config shape.Value, removed bool) *types.UserSettings {
+	next, live := *cmp.Or(sent, &types.UserSettings{}), cmp.Or(live, &types.UserSettings{})
+	landing := aws.ToString(live.DefaultLandingUri)
+	switch off := cmp.Or(next.StudioWebPortal, live.StudioWebPortal) == types.StudioWebPortalDisabled; {
+	case config.Get("default_landing_uri").IsSet(), next.StudioWebPortal == "" && !removed:
+		return sent
+	case off && (removed || landing == "" || strings.HasPrefix(landing, LandingStudio)):
+		next.DefaultLandingUri = new(LandingClassic)
+	case !off && (removed || landing == LandingClassic):
+		next.DefaultLandingUri = new(LandingStudio)
+	default:
+		return sent
+	}
+	return &next
+}
+
+// Update is a resource before an update, as planned, and as configured.
+type Update struct{ Prior, Planned, Config shape.Value }
+
+// Conclude takes the end of an update. It brings s.Written up to date, returns the plan with the settings
+// as SageMaker has them (null if the update has failed), and fails if one that was removed is still in force.
+func (s *Settings) Conclude(u Update, described any, err error) (shape.Value, error) {
+	configured := Addresses(s.Fields, u.Config)
+	planned := Addresses(s.Fields, u.Planned)
+	removed := slices.DeleteFunc(Addresses(s.Fields, u.Prior), func(address string) bool { return slices.Contains(planned, address) })
+	if _, goesOn := errors.AsType[*wait.StoppedError](err); goesOn {
+		s.Written = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Written, configured))))
+	}
+	if err != nil {
+		return shape.Value{}, err
+	}
+
+	s.Written = slices.Concat(configured, removed)
+	observed := s.Observe(u.Planned, described, false)
+	var left []string
+	eachSetting(s.Fields, observed, func(f shape.Field, v shape.Value) {
+		address := settingAddress(v)
+		if slices.Contains(removed, address) && !isFollowingPortal(u.Planned, address) {
+			text, _ := ctyjson.Marshal(v.Raw(), typeOfSetting(f))
+			left, configured = append(left, address+" = "+string(text)), append(configured, address)
+		}
+	})
+	s.Written = configured
+	if len(left) == 0 {
+		return observed, nil
+	}
+	return observed, apierr.Problemf("SageMaker kept removed settings",
+		"the rest of the update was applied, but SageMaker offers no way to clear these, and they are still in force:\n\n%s\n\n"+
+			"State records them. Write each back into the configuration, with this value or another, or name it in lifecycle.ignore_changes. "+
+			"Only a new domain or profile would be without them.", bulleted(left))
+}
+
+// isFollowingPortal reports whether an address is that of a landing page that FollowPortal decides.
+func isFollowingPortal(planned shape.Value, address string) bool {
+	top, rest, _ := strings.Cut(address, ".")
+	return rest == "default_landing_uri" && planned.Get(top).Get(rest).IsUnknown()
+}

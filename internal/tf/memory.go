@@ -1,0 +1,87 @@
+package tf
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-sdk/v2/terraform"
+)
+
+// Memory is what the provider keeps about a resource in Terraform's private
+// state, out of the user's sight. Any of it may be absent, as it is after an
+// import or a move from hashicorp/aws, and in the delete of a tainted resource.
+// Later releases must be able to read it.
+type Memory struct {
+	// Import is set from an import until the read that follows it.
+	Import *importRequest `json:"import,omitempty"`
+	// Written is shape.Fields.Written of the configuration that created the object.
+	Written []string `json:"written,omitzero"`
+
+	// own is the resource type's part. Its keys lie beside those above.
+	own any
+}
+
+// Own returns the resource type's part of a memory, whose type Resource.Memory decides.
+func Own[T any](m *Memory) *T {
+	own, _ := m.own.(*T)
+	return own
+}
+
+// memoryKey is the provider's own key in the SDK's private JSON object.
+const memoryKey = "sagemaker"
+
+type jsonObject map[string]json.RawMessage
+
+func decodePrivate(text []byte, into any) error {
+	if len(text) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		return fmt.Errorf("the resource's private state is damaged: %w", err)
+	}
+	return nil
+}
+
+// NewMemory returns the memory of a resource that has none yet.
+func (r *Resource) NewMemory() *Memory { return &Memory{own: r.Memory()} }
+
+// recall reads private state, which may be empty.
+func (r *Resource) recall(private []byte) (*Memory, error) {
+	m := r.NewMemory()
+	var keys jsonObject
+	if err := decodePrivate(private, &keys); err != nil {
+		return nil, err
+	}
+	if err := decodePrivate(keys[memoryKey], m); err != nil {
+		return nil, err
+	}
+	return m, decodePrivate(keys[memoryKey], m.own)
+}
+
+// into returns the SDK's private state with the memory in it.
+func (m *Memory) into(private []byte) ([]byte, error) {
+	var theirs jsonObject
+	if err := decodePrivate(private, &theirs); err != nil {
+		return nil, err
+	}
+	ours := jsonObject{}
+	for _, part := range []any{m, m.own} {
+		text, err := json.Marshal(part)
+		if err != nil {
+			return nil, err
+		}
+		if err := json.Unmarshal(text, &ours); err != nil {
+			return nil, err
+		}
+	}
+	text, err := json.Marshal(ours)
+	if err != nil {
+		return nil, err
+	}
+	all := jsonObject{}
+	maps.Copy(all, theirs)
+	all[memoryKey] = text
+	delete(all, terraform.ImportBeforeReadMetaKey) // a note for the SDK's read, which never runs
+	return json.Marshal(all)
+}

@@ -1,0 +1,162 @@
+package tf
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/go-cty/cty/msgpack"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+)
+
+// Plan is the SDK's plan for one resource, open for amendment. It takes the
+// place of CustomizeDiff, which can neither warn nor reach into a block, and
+// copies the whole schema on each call.
+//
+// Terraform plans a replacement twice, the second time as a creation, and plans
+// every change again at apply. What was known the first time must stay as it was.
+type Plan struct {
+	*Region // of the prior object if there is one; nil while a new one's region is unknown
+	Fields  shape.Fields
+	Memory  *Memory
+
+	Prior, Config shape.Value
+	// Exact is the whole configuration with defaults. In Planned, an argument
+	// whose meaning is unchanged keeps the spelling of state.
+	Exact, Planned shape.Value
+	Replacing      []string // the top-level attributes that force replacement
+}
+
+// Creating reports whether there is no object yet, or this is the second plan of a replacement.
+func (p *Plan) Creating() bool { return p.Prior.IsNull() }
+
+// Updating reports whether the object exists and stays.
+func (p *Plan) Updating() bool { return !p.Creating() && len(p.Replacing) == 0 }
+
+// Changes reports whether any of the attributes changes.
+func (p *Plan) Changes(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return !shape.Equivalent(p.Prior.Get(name), p.Planned.Get(name)) })
+}
+
+// Set plans a value.
+func (p *Plan) Set(name string, v cty.Value) { p.Planned = p.Planned.With(name, v) }
+
+// Unknown leaves attributes to the apply.
+func (p *Plan) Unknown(names ...string) {
+	for _, name := range names {
+		p.Set(name, cty.UnknownVal(p.Planned.Get(name).Raw().Type()))
+	}
+}
+
+// Replace forces replacement. Terraform obeys only if the attribute changes.
+func (p *Plan) Replace(name string) {
+	if !slices.Contains(p.Replacing, name) {
+		p.Replacing = append(p.Replacing, name)
+	}
+}
+
+// ReplaceIfStatus replaces an object whose status is a dead end.
+func (p *Plan) ReplaceIfStatus(statuses ...string) {
+	if slices.Contains(statuses, p.Prior.Get("status").Str()) {
+		p.Unknown("status")
+		p.Replace("status")
+	}
+}
+
+// PlanResourceChange amends the SDK's plan.
+func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (resp *tfprotov5.PlanResourceChangeResponse, _ error) {
+	resp = &tfprotov5.PlanResourceChangeResponse{}
+	diags := Guard(ctx, "Planning failed", func(ctx context.Context) (err error) {
+		if resp, err = s.ProviderServer.PlanResourceChange(ctx, req); err != nil || failed(resp.Diagnostics) {
+			return err
+		}
+		return s.resources[req.TypeName].amend(ctx, s.configured(), req, resp)
+	})
+	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(diags)...)
+	return resp, nil
+}
+
+func (r *Resource) amend(ctx context.Context, provider *Configured, req *tfprotov5.PlanResourceChangeRequest, resp *tfprotov5.PlanResourceChangeResponse) (err error) {
+	p := &Plan{Fields: r.allFields()}
+	for into, from := range map[*shape.Value]*tfprotov5.DynamicValue{&p.Planned: resp.PlannedState, &p.Prior: req.PriorState, &p.Config: req.Config} {
+		v, err := msgpack.Unmarshal(from.MsgPack, r.valueType())
+		if err != nil {
+			return err
+		}
+		*into = shape.Wrap(v)
+	}
+	if p.Planned.IsNull() {
+		return nil
+	}
+	// In a replacement, the delete is given the private state of the creation's plan.
+	if p.Memory, err = r.recall(req.PriorPrivate); err != nil {
+		return err
+	}
+	if !p.Creating() {
+		for _, path := range resp.RequiresReplace {
+			if name, _ := path.Steps()[0].(tftypes.AttributeName); name != "id" {
+				p.Replace(string(name))
+			}
+		}
+	}
+
+	p.Sharpen()
+	if err := p.planRegion(ctx, provider); err != nil {
+		return err
+	}
+	if err := provider.Tags.plan(p); err != nil {
+		return err
+	}
+	if err := r.Plan(ctx, p); err != nil {
+		return err
+	}
+
+	if err := p.checkStraying(ctx, provider); err != nil {
+		return err
+	}
+
+	for _, name := range p.Replacing {
+		path := tftypes.NewAttributePath().WithAttributeName(name)
+		if !slices.ContainsFunc(resp.RequiresReplace, func(known *tftypes.AttributePath) bool { return known.Steps()[0].Equal(path.LastStep()) }) {
+			resp.RequiresReplace = append(resp.RequiresReplace, path)
+		}
+	}
+	if resp.PlannedState, err = encode(p.Planned.Raw()); err != nil {
+		return err
+	}
+	resp.PlannedPrivate, err = p.Memory.into(resp.PlannedPrivate)
+	return err
+}
+
+// Sharpen plans the edits that the SDK cannot see, and no edit that only it sees.
+func (p *Plan) Sharpen() {
+	p.Exact = p.Fields.Exact(p.Planned, p.Config).With("timeouts", p.Config.Get("timeouts").Raw())
+	p.Planned = p.Exact
+	if p.Creating() {
+		return
+	}
+	attrs := p.Exact.Raw().AsValueMap()
+	for _, f := range p.Fields {
+		name := f.Name()
+		switch before, configured := p.Prior.Get(name), p.Config.Get(name); {
+		case f.IsLocal() && (before.IsSet() || !configured.IsUnset()):
+			attrs[name] = configured.Raw()
+		case f.IsOutput(), !p.Changes(name):
+			attrs[name] = before.Raw()
+		case f.IsReplacing():
+			p.Replace(name)
+		}
+	}
+	p.Planned = shape.Wrap(cty.ObjectVal(attrs))
+	if p.Memory.Written == nil {
+		return
+	}
+	for _, v := range p.Fields.Rewritten(p.Memory.Written, p.Config) {
+		top, _ := v.Path()[0].(cty.GetAttrStep)
+		p.Set(top.Name, p.Config.Get(top.Name).Raw())
+		p.Replace(top.Name)
+	}
+}

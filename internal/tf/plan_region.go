@@ -1,0 +1,43 @@
+package tf
+
+import (
+	"context"
+
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+)
+
+// planRegion records the real region of a new object. An existing one stays where it is.
+func (p *Plan) planRegion(ctx context.Context, provider *Configured) (err error) {
+	configured := p.Config.Get("region")
+	switch {
+	case !p.Creating():
+		p.Region, err = provider.in(ctx, p.Prior.Get("region").Str())
+	case configured.IsUnknown(), provider.RegionUnknown:
+		p.Unknown("region")
+	default:
+		if p.Region, err = provider.in(ctx, configured.Str()); err == nil {
+			p.Set("region", cty.StringVal(p.AWS.Region))
+		}
+	}
+	return err
+}
+
+// checkStraying deals with an object that the provider's region has moved away
+// from. Its replacement would be created far from whatever uses it.
+func (p *Plan) checkStraying(ctx context.Context, provider *Configured) error {
+	if p.Creating() || !p.Config.Get("region").IsUnset() || provider.RegionUnknown {
+		return nil
+	}
+	home, err := provider.in(ctx, "")
+	if err != nil || home.AWS.Region == p.AWS.Region {
+		return err
+	}
+	const summary, choice = "Resource is outside the provider's region", "Set region = %[1]q on it to keep it there, or region = %[2]q to move it."
+	if !p.Updating() {
+		return AttributeErrorf("region", summary, "It is in %[1]s, and its replacement would be created in %[2]s. "+choice, p.AWS.Region, home.AWS.Region)
+	}
+	notice.Warn(ctx, summary, "It stays in %[1]s, although the provider's region is %[2]s. "+choice, p.AWS.Region, home.AWS.Region)
+	return nil
+}

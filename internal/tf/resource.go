@@ -1,0 +1,98 @@
+package tf
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+)
+
+// Resource defines a resource type. Every type also gets id, arn, region, tags,
+// tags_all, timeouts, import and an identity.
+type Resource struct {
+	Name, Doc string
+	Aliased   bool // hashicorp/aws has it too
+	Fields    func() shape.Fields
+	Timeouts  Timeouts
+	Identity  Identity
+	// NamedBy are the arguments that make up a name which two objects in AWS cannot share.
+	NamedBy []string
+	// Memory returns a pointer to a new struct: the type's own part of private state.
+	Memory func() any
+
+	// Rules checks what involves more than one field; Plan amends the SDK's plan.
+	Rules func(*shape.Report, shape.Value)
+	Plan  func(context.Context, *Plan) error
+
+	Create, Read, Update, Delete func(context.Context, *Operation) error
+
+	// These are set by build.
+	sdk       *schema.Resource
+	allFields func() shape.Fields
+	valueType func() cty.Type
+}
+
+// AllFields returns the type's own fields, and those that every type has.
+func (r *Resource) AllFields() shape.Fields { return slices.Concat(r.Fields(), commonFields()) }
+
+// RegionForms documents how a region may be written.
+const RegionForms = "It takes a region, an availability zone, or one of `us-east`, `us-west`, `eu-west` and `eu-north`, in any letter case."
+
+func commonFields() shape.Fields {
+	return shape.Fields{
+		shape.String("arn", "The ARN.").Output().Unmapped(),
+		shape.String("region", "Where the resource lives; by default, the provider's region when it is created. "+RegionForms+
+			" State holds the real region.").Filled().Replaces().Unmapped().SameWhen(awsclient.SameRegion),
+		TagsField("tags", "Tags."),
+		shape.Map("tags_all", "The tags, together with the provider's `default_tags`. Do not set it.").Filled().Unmapped(),
+	}
+}
+
+// TypeNames returns the names under which the type is served.
+func (r *Resource) TypeNames() []string {
+	if r.Aliased {
+		return []string{TypePrefix + r.Name, aliasPrefix + TypePrefix + r.Name}
+	}
+	return []string{TypePrefix + r.Name}
+}
+
+// build makes the SDK's resource. Schemas are built on first use: Terraform
+// starts the provider several times per command.
+func (r *Resource) build() {
+	r.allFields = sync.OnceValue(r.AllFields)
+	r.valueType = sync.OnceValue(func() cty.Type { return r.sdk.CoreConfigSchema().ImpliedType() })
+	r.sdk = &schema.Resource{
+		Description: r.Doc,
+		SchemaFunc:  sync.OnceValue(func() map[string]*schema.Schema { return r.allFields().Schema() }),
+		Timeouts:    r.Timeouts.sdk(),
+		Identity:    r.Identity.sdk(),
+		Importer:    &schema.ResourceImporter{StateContext: r.importState},
+		// The account is learnt from the ARN, which a failed create may not have.
+		ResourceBehavior: schema.ResourceBehavior{MutableIdentity: true},
+
+		ValidateRawResourceConfigFuncs: []schema.ValidateRawResourceConfigFunc{r.validate},
+
+		// The waiter owns the deadline, so that a timeout can say what was last seen.
+		CreateWithoutTimeout: r.callback(creating),
+		ReadWithoutTimeout:   schema.NoopContext, // Server.ReadResource does it
+		UpdateWithoutTimeout: r.callback(updating),
+		DeleteWithoutTimeout: r.callback(deleting),
+	}
+}
+
+func (r *Resource) validate(ctx context.Context, req schema.ValidateResourceConfigFuncRequest, resp *schema.ValidateResourceConfigFuncResponse) {
+	var report shape.Report
+	config := shape.Wrap(req.RawConfig)
+	crash := Guard(ctx, "Validation failed", func(context.Context) error {
+		r.allFields().Validate(&report, config)
+		validateTimeouts(&report, config)
+		r.Rules(&report, config)
+		return nil
+	})
+	resp.Diagnostics = slices.Concat(report.Diagnostics, crash)
+}

@@ -1,0 +1,189 @@
+// Package tf is the protocol layer: it serves resources and data sources that others
+// define, and knows none of them.
+package tf
+
+import (
+	"context"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/go-cty/cty/msgpack"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+)
+
+const (
+	// TypePrefix starts the name of every type.
+	TypePrefix  = "sagemaker_"
+	aliasPrefix = "aws_"
+)
+
+// Provider defines a provider.
+type Provider struct {
+	Fields      shape.Fields
+	Configure   func(ctx context.Context, config shape.Value, cliVersion string) (*Configured, diag.Diagnostics)
+	Resources   []*Resource
+	DataSources []*DataSource
+}
+
+// Server wraps the plugin SDK's protocol server to add what the SDK cannot do:
+// move state between types, warn in a plan, keep private state, and store a
+// value exactly.
+type Server struct {
+	tfprotov5.ProviderServer
+	SDK *schema.Provider
+
+	resources map[string]*Resource // by each of their type names
+}
+
+func init() { schema.DescriptionKind = schema.StringMarkdown }
+
+// NewServer returns a provider's protocol server.
+func NewServer(p Provider) *Server {
+	sdk := &schema.Provider{
+		Schema:         p.Fields.Schema(),
+		ResourcesMap:   map[string]*schema.Resource{},
+		DataSourcesMap: map[string]*schema.Resource{},
+	}
+	sdk.ConfigureContextFunc = func(ctx context.Context, d *schema.ResourceData) (any, diag.Diagnostics) {
+		return p.Configure(ctx, shape.Wrap(d.GetRawConfig()), sdk.TerraformVersion)
+	}
+	s := &Server{ProviderServer: schema.NewGRPCProviderServer(sdk), SDK: sdk, resources: map[string]*Resource{}}
+	for _, r := range p.Resources {
+		r.build()
+		for _, name := range r.TypeNames() {
+			sdk.ResourcesMap[name], s.resources[name] = r.sdk, r
+		}
+	}
+	for _, d := range p.DataSources {
+		sdk.DataSourcesMap[TypePrefix+d.Name] = d.build()
+	}
+	return s
+}
+
+func (s *Server) configured() *Configured {
+	provider, _ := s.SDK.Meta().(*Configured)
+	return provider
+}
+
+// exchange passes between the wrapper and a resource's callback, in the context.
+// State comes back this way, not through ResourceData.Set, because the SDK would
+// turn nested nulls into zeros and, after a failure, store the planned sets.
+type exchange struct {
+	typeName string
+	memory   *Memory
+	state    cty.Value // cty.NilVal leaves the SDK's answer as it is
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange {
+	x, _ := ctx.Value(exchangeKey{}).(*exchange)
+	return x
+}
+
+// reply is where a response holds the new state and private state. Either may be nil.
+type reply struct {
+	state   **tfprotov5.DynamicValue
+	private *[]byte
+}
+
+// relay runs a call with an exchange, and writes what the exchange then holds into the call's reply.
+func (s *Server) relay(
+	ctx context.Context, typeName string, private []byte, call func(context.Context) (reply, error),
+) []*tfprotov5.Diagnostic {
+	return protocolDiagnostics(Guard(ctx, "Handling the resource's state failed", func(ctx context.Context) (err error) {
+		x := &exchange{typeName: typeName}
+		if r, ok := s.resources[typeName]; ok {
+			x.memory, err = r.recall(private)
+		}
+		if err != nil {
+			return err
+		}
+		to, err := call(context.WithValue(ctx, exchangeKey{}, x))
+		if err == nil && x.state != cty.NilVal {
+			*to.state, err = encode(x.state)
+		}
+		if err == nil && to.private != nil {
+			*to.private, err = x.memory.into(*to.private)
+		}
+		return err
+	}))
+}
+
+func encode(v cty.Value) (*tfprotov5.DynamicValue, error) {
+	packed, err := msgpack.Marshal(v, v.Type())
+	return &tfprotov5.DynamicValue{MsgPack: packed}, err
+}
+
+// ReadResource reads a resource without the SDK, which would convert the state to its
+// own form and back, only for the result to be replaced. A large plan feels that.
+func (s *Server) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
+	resp := &tfprotov5.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private}
+	diags := s.relay(ctx, req.TypeName, req.Private, func(ctx context.Context) (reply, error) {
+		return reply{&resp.NewState, &resp.Private}, s.refresh(ctx, req, resp)
+	})
+	resp.Diagnostics = append(resp.Diagnostics, diags...)
+	return resp, nil
+}
+
+func (s *Server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest, resp *tfprotov5.ReadResourceResponse) error {
+	r := s.resources[req.TypeName]
+	prior, err := msgpack.Unmarshal(req.CurrentState.MsgPack, r.valueType())
+	if err != nil {
+		return err
+	}
+	op := &Operation{Prior: shape.Wrap(prior)}
+	if op.Prior.Get("id").IsSet() {
+		resp.Diagnostics = protocolDiagnostics(r.perform(ctx, s.configured(), reading, op))
+	}
+	if op.ID() == "" {
+		exchangeOf(ctx).state = cty.NullVal(r.valueType())
+		return nil
+	}
+	identity, err := encode(cty.ObjectVal(r.Identity.of(op.State)))
+	resp.NewIdentity = &tfprotov5.ResourceIdentityData{IdentityData: identity}
+	return err
+}
+
+// ApplyResourceChange creates, updates or deletes a resource.
+func (s *Server) ApplyResourceChange(
+	ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest,
+) (*tfprotov5.ApplyResourceChangeResponse, error) {
+	resp := &tfprotov5.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate}
+	diags := s.relay(ctx, req.TypeName, req.PlannedPrivate, func(ctx context.Context) (_ reply, err error) {
+		resp, err = s.ProviderServer.ApplyResourceChange(ctx, req)
+		return reply{&resp.NewState, &resp.Private}, err
+	})
+	resp.Diagnostics = append(resp.Diagnostics, diags...)
+	return resp, nil
+}
+
+// ReadDataSource reads a data source.
+func (s *Server) ReadDataSource(ctx context.Context, req *tfprotov5.ReadDataSourceRequest) (*tfprotov5.ReadDataSourceResponse, error) {
+	resp := &tfprotov5.ReadDataSourceResponse{}
+	diags := s.relay(ctx, req.TypeName, nil, func(ctx context.Context) (_ reply, err error) {
+		resp, err = s.ProviderServer.ReadDataSource(ctx, req)
+		return reply{state: &resp.State}, err
+	})
+	resp.Diagnostics = append(resp.Diagnostics, diags...)
+	return resp, nil
+}
+
+// ImportResourceState turns an import ID or an identity into the state that the first read starts from.
+func (s *Server) ImportResourceState(
+	ctx context.Context, req *tfprotov5.ImportResourceStateRequest,
+) (*tfprotov5.ImportResourceStateResponse, error) {
+	resp := &tfprotov5.ImportResourceStateResponse{}
+	diags := s.relay(ctx, req.TypeName, nil, func(ctx context.Context) (_ reply, err error) {
+		resp, err = s.ProviderServer.ImportResourceState(ctx, req)
+		if err != nil || len(resp.ImportedResources) == 0 {
+			return reply{}, err
+		}
+		return reply{private: &resp.ImportedResources[0].Private}, nil
+	})
+	resp.Diagnostics = append(resp.Diagnostics, diags...)
+	return resp, nil
+}
