@@ -25,6 +25,7 @@ const (
 	Transient          // a fault inside AWS
 	Quota              // an account limit
 	Denied             // the caller lacks Class.Action
+	Expired            // the credentials are no longer accepted
 	ScalingBlock       // a scalable target stands in the way of an update
 	ConfigInUse        // the endpoint already runs that configuration name
 	InUse              // other objects depend on this one
@@ -93,6 +94,7 @@ var fragments = []phrase{
 	{`allows the action "sts:AssumeRole"`, Propagation, ""},
 	{"Ensure that the role exists and the image was granted pull permission", Propagation, ""},
 	{"does not grant ecr:", Propagation, ""},
+	{" of account ", NotFound, Endpoint}, // the runtime's
 	{"already exists", AlreadyExists, ""},
 }
 
@@ -102,6 +104,7 @@ var codes = map[string]Kind{
 	"ResourceLimitExceeded": Quota, "LimitExceededException": Quota, "LimitExceeded": Quota,
 	"ConcurrentUpdateException": Busy, "ConflictException": Busy,
 	"InternalFailure": Transient, "InternalServiceException": Transient, "ServiceUnavailable": Transient,
+	"ExpiredToken": Expired, "ExpiredTokenException": Expired, "InvalidClientTokenId": Expired, "UnrecognizedClientException": Expired,
 	"ResourceAlreadyExists": AlreadyExists,
 }
 

@@ -13,6 +13,7 @@ var advice = map[Kind]string{
 	Busy:          "The object is in the middle of another change. Apply again once that has ended.",
 	Propagation:   "This was retried in case IAM was still catching up. Check the role's trust policy and its access to the image and the artifact.",
 	Throttled:     "AWS kept throttling the call. Apply again, with a lower -parallelism or a higher max_retries.",
+	Expired:       "The credentials have expired or were revoked. Renew them, and run the same command again.",
 	Transient:     "The fault is on AWS's side. Apply again.",
 	Quota:         "Raise the quota in Service Quotas, or free some of it. A blue/green rollout needs room for the old and the new fleet at once.",
 	ScalingBlock:  "Set preserve_autoscaling = true and allow the application-autoscaling actions, or deregister the variant yourself before the rollout.",
@@ -22,8 +23,8 @@ var advice = map[Kind]string{
 	NotFound:      "Check its name and region, or create it.",
 }
 
-// quotedEnvironment finds where a constraint violation quotes a container's environment.
-var quotedEnvironment = regexp.MustCompile(`(?is)Value '.*' at '([^']*environment[^']*)'`)
+// quotedValue finds where a constraint violation quotes the request, which may hold secrets.
+var quotedValue = regexp.MustCompile(`(?s)Value '.*?' at '([^' ]*)' failed`)
 
 // Explain words an error for the user: the SDK's transport details give way to
 // AWS's own message, followed by what to do next.
@@ -33,7 +34,7 @@ func Explain(err error) string {
 	if c.Code == "" || !errors.As(err, &op) {
 		return err.Error()
 	}
-	message := quotedEnvironment.ReplaceAllString(c.Message, "Value (hidden) at '$1'")
+	message := quotedValue.ReplaceAllString(c.Message, "Value (hidden) at '$1' failed")
 	text := fmt.Sprintf("%s failed with %s: %s", c.Operation, c.Code, message)
 	if c.Kind == Denied {
 		text += "\n\nAllow " + c.Action + " for the identity that runs Terraform."

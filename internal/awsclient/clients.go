@@ -41,7 +41,7 @@ func (s *Session) Clients(region string) *Clients {
 func (s *Session) newClients(region string) *Clients {
 	cfg, urls := s.aws.Copy(), s.config.Endpoints
 	cfg.Region = region
-	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), new(pacers).install)
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), new(pacers).install, installDeadline)
 	return &Clients{
 		Region: region,
 		denied: &s.denied,

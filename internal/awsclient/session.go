@@ -51,10 +51,11 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 			return nil, apierr.Problemf("Invalid region", "region %w", err)
 		}
 	}
-	_, loaded, diags := awsbase.GetAwsConfig(ctx, &base)
-	if err := report(ctx, diags); err != nil {
+	loaded, err := load(ctx, base)
+	if err != nil {
 		return nil, err
 	}
+	loaded.Credentials = &restartable{base: base, current: loaded.Credentials}
 	if loaded.Region == "" {
 		return nil, apierr.Problemf("No region", "set region in the provider block, in AWS_REGION or in your AWS profile")
 	}
@@ -73,8 +74,13 @@ func (s *Session) checkAccount(ctx context.Context, base *awsbase.Config) error 
 		return nil
 	}
 	base.SkipRequestingAccountId = false // an account that is not known cannot be checked
-	account, _, diags := awsbase.GetAwsAccountIDAndPartition(ctx, s.aws, base)
-	if err := report(ctx, diags); err != nil {
+	var account string
+	err := signingIn(ctx, func(ctx context.Context) error {
+		id, _, diags := awsbase.GetAwsAccountIDAndPartition(ctx, s.aws, base)
+		account = id
+		return report(ctx, diags)
+	})
+	if err != nil {
 		return err
 	}
 	if err := base.VerifyAccountIDAllowed(account); err != nil {

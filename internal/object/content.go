@@ -121,3 +121,29 @@ func Convert[T any](from any) *T {
 	}
 	return out
 }
+
+// Prune returns a copy of an SDK struct without the members, at any depth, that written leaves out.
+// Maps stay whole: AWS adds members as its API grows, but no entries.
+func Prune[T any](described, written T) T {
+	prune(reflect.ValueOf(&described).Elem(), reflect.ValueOf(written))
+	return described
+}
+
+func prune(v, written reflect.Value) {
+	switch {
+	case v.Kind() == reflect.Map, v.IsZero():
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			if v.Type().Field(i).IsExported() {
+				prune(v.Field(i), written.Field(i))
+			}
+		}
+	case written.IsZero():
+		v.SetZero()
+	case v.Kind() == reflect.Pointer:
+		inside := reflect.New(v.Type().Elem())
+		inside.Elem().Set(v.Elem())
+		prune(inside.Elem(), written.Elem())
+		v.Set(inside)
+	}
+}

@@ -21,6 +21,8 @@ const (
 	MarkPrefix = "terraform-provider-sagemaker:"
 	// MaxTags is the most tags that one object takes.
 	MaxTags = 50
+	// LongestTagValue is in characters.
+	LongestTagValue = 256
 )
 
 // Tags are an object's tags, marks included.
@@ -44,13 +46,28 @@ func (t Tags) Plain() Tags {
 
 // Marked returns the tags plus a mark. On a full object a plain tag makes room.
 func (t Tags) Marked(key, value string) Tags {
-	marked := Tags{}
-	maps.Copy(marked, t)
+	marked := t.With(nil)
 	if plain := slices.Sorted(maps.Keys(t.Plain())); len(plain) >= MaxTags {
 		delete(marked, plain[len(plain)-1])
 	}
 	marked[key] = value
 	return marked
+}
+
+// With returns the tags together with more.
+func (t Tags) With(more Tags) Tags {
+	all := Tags{}
+	maps.Copy(all, t)
+	maps.Copy(all, more)
+	return all
+}
+
+// MarkedIfRoom is Marked for a mark that matters less than any other tag.
+func (t Tags) MarkedIfRoom(key, value string) Tags {
+	if len(t) >= MaxTags-1 && !t.Has(key) {
+		return t
+	}
+	return t.Marked(key, value)
 }
 
 // SDK returns the tags as the API takes them.

@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
@@ -50,10 +50,10 @@ func eachPage[Page any](ctx context.Context, pages pager[Page], visit func(*Page
 }
 
 // findByPrefix lists hosting objects, users before what they use.
-func findByPrefix(ctx context.Context, c *sagemaker.Client, prefix string) (found []hosting.Ref, err error) {
+func findByPrefix(ctx context.Context, c *sagemaker.Client, prefix string) (found []catalog.Ref, err error) {
 	add := func(kind apierr.Subject, name *string) {
 		if strings.HasPrefix(aws.ToString(name), prefix) { // the API can only filter by "contains"
-			found = append(found, hosting.Ref{Kind: kind, Name: *name})
+			found = append(found, catalog.Ref{Kind: kind, Name: *name})
 		}
 	}
 	err = errors.Join(
@@ -101,7 +101,7 @@ func sweepByPrefix(ctx context.Context, c *sagemaker.Client, prefix string) erro
 	})
 }
 
-func deleteObject(ctx context.Context, c *sagemaker.Client, ref hosting.Ref) (err error) {
+func deleteObject(ctx context.Context, c *sagemaker.Client, ref catalog.Ref) (err error) {
 	switch ref.Kind {
 	case apierr.Component:
 		_, err = c.DeleteInferenceComponent(ctx, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: &ref.Name})

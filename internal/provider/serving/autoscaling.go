@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/go-cty/cty"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -28,7 +28,7 @@ func autoscalingResource() *tf.Resource {
 		// It waits for the endpoint, and then for the capacity that a new minimum adds.
 		Timeouts: tf.Timeouts{Create: 2 * time.Hour, Update: 2 * time.Hour, Delete: tf.QuickTimeouts.Delete},
 		Identity: tf.Identity{Keys: []string{"id"}, Parse: func(id string) ([]string, error) {
-			if _, ok := hosting.ParseScalable(id); !ok {
+			if _, ok := scaling.ParseScalable(id); !ok {
 				return nil, errors.New("it must be endpoint/<endpoint>/variant/<variant> or inference-component/<name>, with or without @<region>")
 			}
 			return []string{id}, nil
@@ -40,7 +40,7 @@ func autoscalingResource() *tf.Resource {
 		Create:  func(ctx context.Context, op *tf.Operation) error { return applyAutoscaling(ctx, op, nil) },
 		Read:    readAutoscaling,
 		Update: func(ctx context.Context, op *tf.Operation) error {
-			var before hosting.Autoscaling
+			var before scaling.Autoscaling
 			if err := op.Fields.Expand(op.Prior, &before); err != nil {
 				return err
 			}
@@ -50,23 +50,8 @@ func autoscalingResource() *tf.Resource {
 	}
 }
 
-func scalableOf(v shape.Value) hosting.Scalable {
-	return hosting.Scalable{Endpoint: v.Get("endpoint_name").Str(), Variant: v.Get("variant_name").Str(), Component: v.Get("inference_component_name").Str()}
-}
-
-// foreseeEndpoint tells an endpoint's autoscaling what has been planned for it. config may be nil.
-func foreseeEndpoint(p *tf.Plan, config *hosting.Spec) {
-	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
-		moves := !p.Updating() || p.Planned.Get("revision").IsUnknown()
-		hostingIn(p.Region).Foresee(hosting.Scalable{Endpoint: name.Str()}, hosting.Outlook{Moves: moves, Config: config})
-	}
-}
-
-// foreseeComponent does the same for a component, whose target survives a rollout.
-func foreseeComponent(p *tf.Plan) {
-	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
-		hostingIn(p.Region).Foresee(hosting.Scalable{Component: name.Str()}, hosting.Outlook{Moves: !p.Updating()})
-	}
+func scalableOf(v shape.Value) scaling.Scalable {
+	return scaling.Scalable{Endpoint: v.Get("endpoint_name").Str(), Variant: v.Get("variant_name").Str(), Component: v.Get("inference_component_name").Str()}
 }
 
 func planAutoscaling(ctx context.Context, p *tf.Plan) error {
@@ -77,7 +62,7 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 	if rescheduled {
 		p.Set("schedule", p.Exact.Get("schedule").Raw())
 	}
-	var wanted hosting.Autoscaling
+	var wanted scaling.Autoscaling
 	if err := p.Fields.Expand(p.Planned, &wanted); err != nil {
 		return err
 	}
@@ -91,7 +76,7 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 		p.Set("wake_alarm_name", cty.NullVal(cty.String))
 	}
 	edited := rescheduled || p.Changes(append(p.Fields.Names(), "timeouts")...)
-	if p.Updating() && !edited && p.Prior.Get("arn").IsSet() && !hostingIn(p.Region).Moves(what) {
+	if p.Updating() && !edited && p.Prior.Get("arn").IsSet() && !rolloutsIn(p.Region).Scaling.Moves(what) {
 		return nil
 	}
 	// The target may be registered anew before or during the apply.
@@ -105,7 +90,7 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 	if !known("target_tracking") {
 		wanted.TargetTracking = nil
 	}
-	return hostingIn(p.Region).CheckScaling(ctx, what, wanted)
+	return rolloutsIn(p.Region).Scaling.Check(ctx, what, wanted)
 }
 
 // setsSameBounds tells a schedule that sets a bound to 0 from one that leaves it alone, as the plugin SDK cannot.
@@ -113,25 +98,26 @@ func setsSameBounds(a, b shape.Value) bool {
 	return !slices.ContainsFunc(rangeArguments, func(name string) bool { return a.Get(name).IsNull() != b.Get(name).IsNull() })
 }
 
-func applyAutoscaling(ctx context.Context, op *tf.Operation, before *hosting.Autoscaling) error {
-	r := hosting.ScalingRequest{Scalable: scalableOf(op.Planned), Before: before, Tags: op.WantedTags(), Managed: op.Tags.Managed}
+func applyAutoscaling(ctx context.Context, op *tf.Operation, before *scaling.Autoscaling) error {
+	r := scaling.Request{Scalable: scalableOf(op.Planned), Before: before, Tags: op.WantedTags(), Managed: op.Tags.Managed}
 	if err := op.Expand(&r.Autoscaling); err != nil {
 		return err
 	}
-	err := hostingIn(op.Region).Autoscale(ctx, r, &memoryOf(op.Memory).Scaling)
-	if op.SetString("arn", memoryOf(op.Memory).Scaling.ARN); memoryOf(op.Memory).Scaling.ARN != "" {
+	err := rolloutsIn(op.Region).Scaling.Autoscale(ctx, r, &memoryOf(op.Memory).Scaling)
+	op.SetString("arn", memoryOf(op.Memory).Scaling.ARN)
+	if memoryOf(op.Memory).Scaling.ARN != "" {
 		op.SetID(r.ID())
 	}
 	return err
 }
 
 func readAutoscaling(ctx context.Context, op *tf.Operation) error {
-	what, _ := hosting.ParseScalable(op.ID())
-	var known hosting.Autoscaling
+	what, _ := scaling.ParseScalable(op.ID())
+	var known scaling.Autoscaling
 	if err := op.Fields.Expand(op.State, &known); err != nil {
 		return err
 	}
-	view, err := hostingIn(op.Region).ObserveScaling(ctx, what, known, &memoryOf(op.Memory).Scaling)
+	view, err := rolloutsIn(op.Region).Scaling.Observe(ctx, what, known, &memoryOf(op.Memory).Scaling)
 	if err != nil {
 		return err
 	}
@@ -149,7 +135,7 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 	op.Flatten(view.Settings)
 	op.SetTags(view.Tags)
 	op.State = op.State.WithEach("schedule", func(_ int, block shape.Value) shape.Value {
-		live := view.Settings.Schedules[slices.IndexFunc(view.Settings.Schedules, func(s hosting.Schedule) bool { return s.Name == block.Get("name").Str() })]
+		live := view.Settings.Schedules[slices.IndexFunc(view.Settings.Schedules, func(s scaling.Schedule) bool { return s.Name == block.Get("name").Str() })]
 		return block.With("min_capacity", boundVal(live.MinCapacity)).With("max_capacity", boundVal(live.MaxCapacity))
 	})
 	return nil
@@ -157,10 +143,18 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 
 func deleteAutoscaling(ctx context.Context, op *tf.Operation) error {
 	progress := memoryOf(op.Memory).Scaling
-	if progress == (hosting.ScalingProgress{}) { // the delete of a tainted resource gets no memory
-		progress = hosting.ScalingProgress{ARN: op.State.Get("arn").Str(), Marked: true, Alarm: op.State.Get("wake_alarm_name").IsSet()}
+	if progress == (scaling.Progress{}) { // the delete of a tainted resource gets no memory
+		progress = scaling.Progress{ARN: op.State.Get("arn").Str(), Marked: true, Alarm: op.State.Get("wake_alarm_name").IsSet()}
 	}
-	return hostingIn(op.Region).RemoveScaling(ctx, scalableOf(op.State), &progress)
+	targets, what := rolloutsIn(op.Region).Scaling, scalableOf(op.State)
+	switch op.Successor {
+	case tf.NoSuccessor:
+		return targets.Remove(ctx, what, &progress)
+	case tf.Holding:
+		return nil
+	default:
+		return targets.HandOver(ctx, what, &progress)
+	}
 }
 
 // boundVal keeps 0 and null apart, which the mapper takes for the same.

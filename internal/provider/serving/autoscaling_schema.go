@@ -7,7 +7,7 @@ import (
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 	"github.com/hashicorp/go-cty/cty"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -34,7 +34,7 @@ func autoscalingFields() shape.Fields {
 
 func targetTrackingField() shape.Field {
 	cooldown := func(name, doc string) shape.Field {
-		return shape.Int(name, doc).AtLeast(0).Default(cty.NumberIntVal(hosting.DefaultCooldown))
+		return shape.Int(name, doc).AtLeast(0).Default(cty.NumberIntVal(scaling.DefaultCooldown))
 	}
 	return shape.Blocks("target_tracking", "Keep a metric near a value. Without a metric it follows invocations a minute per instance or per copy, "+
 		"queued requests per instance on an asynchronous variant, and the used share of provisioned concurrency on a serverless one.",

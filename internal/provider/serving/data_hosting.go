@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -18,7 +18,7 @@ func modelData() *tf.DataSource {
 		Name:   "model",
 		Doc:    "Looks up a model. Its attributes are the arguments of the `sagemaker_model` resource.",
 		Fields: func() shape.Fields { return tf.LookupFields("model", modelFields()) },
-		Read:   func(ctx context.Context, op *tf.Operation) error { return readSpec(ctx, op, hosting.ModelRef) },
+		Read:   func(ctx context.Context, op *tf.Operation) error { return readSpec(ctx, op, catalog.ModelRef) },
 	}
 }
 
@@ -27,13 +27,13 @@ func endpointConfigurationData() *tf.DataSource {
 		Name:   "endpoint_configuration",
 		Doc:    "Looks up an endpoint configuration. Its attributes are the arguments of the `sagemaker_endpoint_configuration` resource.",
 		Fields: func() shape.Fields { return tf.LookupFields("configuration", endpointConfigurationFields()) },
-		Read:   func(ctx context.Context, op *tf.Operation) error { return readSpec(ctx, op, hosting.ConfigRef) },
+		Read:   func(ctx context.Context, op *tf.Operation) error { return readSpec(ctx, op, catalog.ConfigRef) },
 	}
 }
 
-func readSpec(ctx context.Context, op *tf.Operation, refer func(string) hosting.Ref) error {
+func readSpec(ctx context.Context, op *tf.Operation, refer func(string) catalog.Ref) error {
 	ref := refer(op.Config.Get("name").Str())
-	spec, err := hostingIn(op.Region).Spec(ctx, ref)
+	spec, err := catalogOf(op.Region).Spec(ctx, ref, catalog.ThisRun)
 	if err != nil {
 		return op.NoMatch(err, ref.Kind, "name")
 	}
@@ -60,12 +60,12 @@ func endpointData() *tf.DataSource {
 }
 
 func readEndpointData(ctx context.Context, op *tf.Operation) error {
-	e, err := hostingIn(op.Region).DescribeEndpoint(ctx, op.Config.Get("name").Str())
+	e, err := catalogOf(op.Region).Describe(ctx, catalog.EndpointRef(op.Config.Get("name").Str()))
 	if err != nil {
 		return op.NoMatch(err, apierr.Endpoint, "name")
 	}
 	setLive(op, e)
-	op.SetString("endpoint_config_name", aws.ToString(e.EndpointConfigName))
+	op.SetString("endpoint_config_name", e.Config)
 
 	options := op.AWS.Runtime().Options()
 	service, err := options.EndpointResolverV2.ResolveEndpoint(ctx, sagemakerruntime.EndpointParameters{
@@ -76,10 +76,10 @@ func readEndpointData(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	address, err := url.JoinPath(service.URI.String(), "endpoints", aws.ToString(e.EndpointName), "invocations")
+	address, err := url.JoinPath(service.URI.String(), "endpoints", e.Ref.Name, "invocations")
 	if err != nil {
 		return err
 	}
 	op.SetString("invocation_url", address)
-	return op.Found(ctx, aws.ToString(e.EndpointArn))
+	return op.Found(ctx, e.ARN)
 }

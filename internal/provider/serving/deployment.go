@@ -8,8 +8,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -67,14 +68,8 @@ func deploymentResource() *tf.Resource {
 		Create:   createDeployment,
 		Read:     readDeployment,
 		Update:   updateDeployment,
-		Delete: func(ctx context.Context, op *tf.Operation) error {
-			return removeEndpoint(ctx, op, deploymentTarget(op.State))
-		},
+		Delete:   deleteDeployment,
 	}
-}
-
-func deploymentTarget(v shape.Value) hosting.Target {
-	return hosting.Target{Name: v.Get("name").Str(), Owned: true}
 }
 
 func deploymentRules(r *shape.Report, config shape.Value) {
@@ -118,44 +113,56 @@ func deploymentVariantRules(r *shape.Report, v shape.Value) {
 	}
 }
 
-func planDeployment(ctx context.Context, p *tf.Plan) error {
+// deploymentArguments are those that decide what a deployment serves.
+func deploymentArguments() []string {
+	return append(deploymentSpecFields().Names(), "triggers", "name")
+}
+
+func deploymentRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) {
+	return recordOf(m, state, rollout.Generation{Source: state.Get("revision").Str()})
+}
+
+func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	planReplacement(ctx, p)
-	arguments := append(deploymentSpecFields().Names(), "triggers", "name")
-	known := !slices.ContainsFunc(arguments, func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
-	var generation hosting.Content
-	defer func() { foreseeEndpoint(p, generation.Config) }()
+	known := !slices.ContainsFunc(deploymentArguments(), func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
+	children := rollout.Children{Deployment: p.Prior.Get("name").Str()}
 	if known {
-		var err error
-		if generation, err = expandGeneration(p.Fields, p.Exact); err != nil {
-			return err
-		}
-		if err := checkSmokeTests(p.Planned.Get("smoke_test"), generation); err != nil {
-			return err
-		}
+		children, err = expandChildren(p.Fields, p.Exact)
 	}
-	if !p.Updating() {
-		return nil
+	defer foresee(p, catalog.EndpointRef, children.Config)
+	err = cmp.Or(err, checkSmokeTests(p.Planned.Get("smoke_test"), children.Content))
+	if err != nil || !p.Updating() {
+		return err
 	}
-	// Only a warning: an error would stop -replace too, which Terraform first plans as an update.
-	if serverless := p.Planned.Get("variant").Get("serverless_config"); serverless.IsSet() && p.Prior.Get("variant").Get("serverless_config").IsUnset() {
+	warnOfServerless(ctx, p)
+	r, err := deploymentRecord(p.Memory, p.Prior)
+	if err != nil {
+		return err
+	}
+	intact, err := rolloutsIn(p.Region).IsIntact(ctx, r.Serving)
+	if err != nil {
+		return err
+	}
+	first, err := endpointIn(p.Region, children.Deployment, children, r).Plan(ctx, rollout.Edit{
+		Status: p.Prior.Get("status").Str(), Unknown: !known, Replaces: !intact || dropsProvisioned(p), Adjusts: p.Changes(deploymentVariants...),
+	})
+	planVisit(p, first)
+	if p.Planned.Get("revision").IsUnknown() {
+		for _, name := range deploymentArguments() {
+			p.Set(name, p.Exact.Get(name).Raw())
+		}
+		p.Unknown("model_names")
+	}
+	return err
+}
+
+// warnOfServerless is no error, which would stop -replace too: Terraform first plans that as an update.
+func warnOfServerless(ctx context.Context, p *tf.Plan) {
+	serverless := p.Planned.Get("variant").Get("serverless_config")
+	if serverless.IsSet() && p.Prior.Get("variant").Get("serverless_config").IsUnset() {
 		notice.Warn(ctx, "SageMaker cannot move an endpoint from instances to serverless", "%s will be refused as an update. "+
 			"Apply with -replace, which leaves a gap in service, or create a deployment of another name.", serverless.Address())
 	}
-	serving := memoryOf(p.Memory).Serving
-	intact, err := hostingIn(p.Region).Intact(ctx, serving)
-	switch {
-	case err != nil:
-		return err
-	case !known || !intact || generation.Config.Ref().Name != serving.Revision || isUnfinished(p) || dropsProvisioned(p):
-		for _, name := range arguments {
-			p.Set(name, p.Exact.Get(name).Raw())
-		}
-		planRollout(p)
-		p.Unknown("model_names")
-	case p.Changes(deploymentVariants...):
-		p.Unknown(liveAttributes...)
-	}
-	return nil
 }
 
 // dropsProvisioned reports whether provisioned concurrency is taken away, which needs a new fleet.
@@ -166,60 +173,65 @@ func dropsProvisioned(p *tf.Plan) bool {
 	return provisioned(p.Prior).IsSet() && !provisioned(p.Planned).IsSet()
 }
 
-func deploymentRollout(op *tf.Operation) (hosting.Rollout, error) {
-	r, err := rolloutOf(op, deploymentTarget(op.Planned))
-	if err == nil {
-		r.Generation, err = expandGeneration(op.Fields, op.Planned)
-	}
-	return r, err
-}
-
 func createDeployment(ctx context.Context, op *tf.Operation) error {
-	r, err := deploymentRollout(op)
+	children, err := expandChildren(op.Fields, op.Planned)
 	if err != nil {
 		return err
 	}
-	op.Set("model_names", shape.MapVal(r.Generation.ModelNames()))
-	return launchEndpoint(ctx, op, r)
+	op.Set("model_names", shape.MapVal(children.ModelNames()))
+	return launchEndpoint(ctx, op, children.Deployment, children)
 }
 
 func readDeployment(ctx context.Context, op *tf.Operation) error {
-	e, err := observeEndpoint(ctx, op, deploymentTarget(op.State))
-	if err != nil || e == nil {
-		return err
-	}
-	deployed, err := hostingIn(op.Region).Content(ctx, memoryOf(op.Memory).Serving.Config)
+	r, err := deploymentRecord(op.Memory, op.State)
 	if err != nil {
 		return err
 	}
-	if deployed.Config != nil {
-		op.Set("model_names", shape.MapVal(deployed.ModelNames()))
+	m := endpointIn(op.Region, op.ID(), rollout.Children{Deployment: op.ID()}, r)
+	seen, err := refreshEndpoint(ctx, op, m)
+	if err != nil || seen.Gone {
+		return err
+	}
+	if seen.Deployed.Config != nil {
+		op.Set("model_names", shape.MapVal(seen.Deployed.ModelNames()))
 	}
 	if op.Importing() {
-		if err := importGeneration(op, deployed); err != nil {
+		if err := importChildren(op, seen.Deployed, r); err != nil {
 			return err
 		}
 	}
-	return readCapacities(ctx, op, e)
+	return readCapacities(ctx, op, m)
 }
 
 func updateDeployment(ctx context.Context, op *tf.Operation) error {
-	if before, after := op.TagChange(); op.Changes("tags_all") {
-		if err := hostingIn(op.Region).RetagChildren(ctx, op.ID(), memoryOf(op.Memory).Serving, before, after); err != nil {
-			return err
-		}
-	}
-	if err := tf.UpdateTags(ctx, op); err != nil || !rollsOut(op) {
-		return err
-	}
-	r, err := deploymentRollout(op)
+	r, err := deploymentRecord(op.Memory, op.Prior)
 	if err != nil {
 		return err
 	}
-	err = deployEndpoint(ctx, op, r)
-	if name := r.Generation.Config.Ref().Name; memoryOf(op.Memory).Serving.Source == name && (err == nil || op.Prior.Get("revision").Str() != name) {
-		op.Commit(append(deploymentSpecFields().Names(), "triggers")...)
-		op.Set("model_names", shape.MapVal(r.Generation.ModelNames()))
+	if op.Changes("tags_all") {
+		before, after := op.TagChange()
+		if err := rolloutsIn(op.Region).RetagChildren(ctx, op.ID(), r.Serving, before, after); err != nil {
+			return err
+		}
 	}
-	return err
+	return updateFleet(ctx, op, func() error {
+		children, err := expandChildren(op.Fields, op.Planned)
+		if err != nil {
+			return err
+		}
+		err = deployEndpoint(ctx, op, children, r)
+		if name := children.Config.Ref().Name; r.Serving.Source == name && (err == nil || op.Prior.Get("revision").Str() != name) {
+			op.Commit(deploymentArguments()...)
+			op.Set("model_names", shape.MapVal(children.ModelNames()))
+		}
+		return err
+	})
+}
+
+func deleteDeployment(ctx context.Context, op *tf.Operation) error {
+	r, err := deploymentRecord(op.Memory, op.State)
+	if err != nil {
+		return err
+	}
+	return removeEndpoint(ctx, op, rollout.Children{Deployment: op.ID()}, r)
 }

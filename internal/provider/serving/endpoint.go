@@ -2,11 +2,15 @@ package serving
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -38,14 +42,8 @@ func endpointResource() *tf.Resource {
 		Create:   createEndpoint,
 		Read:     readEndpoint,
 		Update:   updateEndpoint,
-		Delete: func(ctx context.Context, op *tf.Operation) error {
-			return removeEndpoint(ctx, op, endpointTarget(op))
-		},
+		Delete:   deleteEndpoint,
 	}
-}
-
-func endpointTarget(op *tf.Operation) hosting.Target {
-	return hosting.Target{Name: op.ID(), Gone: op.Prior.Get("status").Str() == statusDeleted}
 }
 
 func endpointRules(r *shape.Report, config shape.Value) {
@@ -56,13 +54,30 @@ func endpointRules(r *shape.Report, config shape.Value) {
 	}
 }
 
+func configuredBy(v shape.Value) rollout.Configured {
+	return rollout.Configured{Config: v.Get("endpoint_config_name").Str(), Triggers: hashTriggers(v)}
+}
+
+func endpointRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) {
+	asked := configuredBy(state)
+	r, err := recordOf(m, state, rollout.Generation{Source: asked.Config, Triggers: asked.Triggers})
+	if behind := state.Get("left_behind"); err == nil && behind.IsSet() && memoryOf(m).Record == nil {
+		var refs []catalog.Ref
+		if err := json.Unmarshal([]byte(behind.Str()), &refs); err != nil {
+			return nil, fmt.Errorf("left_behind in state is damaged: %w", err)
+		}
+		r.Trail = catalog.Union(r.Trail, refs)
+	}
+	return r, err
+}
+
 func planEndpoint(ctx context.Context, p *tf.Plan) error {
-	defer foreseeEndpoint(p, nil)
+	defer foresee(p, catalog.EndpointRef, nil)
 	planReplacement(ctx, p)
 	config := p.Planned.Get("endpoint_config_name")
 	if tests := p.Planned.Get("smoke_test"); tests.IsSet() && config.IsSet() && p.Region != nil {
-		content, err := hostingIn(p.Region).Upcoming(ctx, config.Str())
-		if err != nil {
+		content, err := catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(config.Str())})
+		if err != nil && !apierr.Is(err, apierr.Denied) {
 			return err
 		}
 		if err := checkSmokeTests(tests, content); err != nil {
@@ -72,51 +87,68 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	if !p.Updating() {
 		return nil
 	}
-	deployedTriggers := hashTriggers(p.Prior)
-	if memoryOf(p.Memory).Serving.Config != "" {
-		deployedTriggers = memoryOf(p.Memory).Serving.Triggers
+	r, err := endpointRecord(p.Memory, p.Prior)
+	if err != nil {
+		return err
 	}
-	if p.Changes("endpoint_config_name", "triggers") || hashTriggers(p.Planned) != deployedTriggers || isUnfinished(p) {
-		planRollout(p)
-		return nil
-	}
-	outdated, err := hostingIn(p.Region).Outdated(ctx, config.Str(), p.Prior.Get("revision").Str())
-	if outdated {
-		planRollout(p)
+	edit := rollout.Edit{Status: p.Prior.Get("status").Str(), Unknown: config.IsUnknown() || !p.Planned.Get("triggers").IsWhollyKnown()}
+	first, err := endpointIn(p.Region, p.Prior.Get("id").Str(), configuredBy(p.Planned), r).Plan(ctx, edit)
+	planVisit(p, first)
+	if first != rollout.Done && p.Prior.Get("left_behind").IsSet() {
+		p.Unknown("left_behind")
 	}
 	return err
 }
 
 func createEndpoint(ctx context.Context, op *tf.Operation) error {
-	r, err := rolloutOf(op, hosting.Target{Name: op.ChooseName()})
-	if err != nil {
-		return err
-	}
-	return launchEndpoint(ctx, op, r)
+	return launchEndpoint(ctx, op, op.ChooseName(), configuredBy(op.Planned))
 }
 
 func readEndpoint(ctx context.Context, op *tf.Operation) error {
-	e, err := observeEndpoint(ctx, op, endpointTarget(op))
-	if err == nil && e != nil {
-		op.SetName(op.State.Get("name").Str())
-		op.SetString("endpoint_config_name", memoryOf(op.Memory).Serving.Source)
+	r, err := endpointRecord(op.Memory, op.State)
+	if err != nil {
+		return err
 	}
+	seen, err := refreshEndpoint(ctx, op, endpointIn(op.Region, op.ID(), rollout.Configured{}, r))
+	if err != nil {
+		return err
+	}
+	if seen.Gone {
+		return setLeftBehind(op, r.Objects())
+	}
+	op.SetName(op.State.Get("name").Str())
+	op.SetString("endpoint_config_name", r.Serving.Source)
+	return setLeftBehind(op, catalog.Without(r.Objects(), seen.Current))
+}
+
+func setLeftBehind(op *tf.Operation, refs []catalog.Ref) error {
+	text, err := json.Marshal(refs)
+	if len(refs) == 0 {
+		text = nil
+	}
+	op.SetString("left_behind", string(text))
 	return err
 }
 
 func updateEndpoint(ctx context.Context, op *tf.Operation) error {
-	if err := tf.UpdateTags(ctx, op); err != nil || !rollsOut(op) {
-		return err
-	}
-	r, err := rolloutOf(op, hosting.Target{Name: op.ID()})
+	r, err := endpointRecord(op.Memory, op.Prior)
 	if err != nil {
 		return err
 	}
-	if err = deployEndpoint(ctx, op, r); err == nil {
-		op.SetString("left_behind", "")
+	return updateFleet(ctx, op, func() error {
+		err := deployEndpoint(ctx, op, configuredBy(op.Planned), r)
+		op.SetString("endpoint_config_name", r.Serving.Source)
+		if err == nil {
+			op.SetString("left_behind", "")
+		}
+		return err
+	})
+}
+
+func deleteEndpoint(ctx context.Context, op *tf.Operation) error {
+	r, err := endpointRecord(op.Memory, op.State)
+	if err != nil {
+		return err
 	}
-	if source := memoryOf(op.Memory).Serving.Source; source != "" {
-		op.SetString("endpoint_config_name", source)
-	}
-	return err
+	return removeEndpoint(ctx, op, rollout.Configured{}, r)
 }

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
-	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -31,8 +29,8 @@ func endpointConfigurationFields() shape.Fields {
 
 func endpointConfigurationResource() *tf.Resource {
 	return immutable{
-		ref: hosting.ConfigRef, expand: expandEndpointConfiguration,
-		flatten: func(op *tf.Operation, spec *hosting.Spec) {
+		ref: catalog.ConfigRef, expand: expandEndpointConfiguration,
+		flatten: func(op *tf.Operation, spec *catalog.Spec) {
 			op.State = op.Fields.Flatten(spec.Config, nameVariants(op.State))
 		},
 	}.into(&tf.Resource{
@@ -60,15 +58,10 @@ func endpointConfigurationRules(r *shape.Report, config shape.Value) {
 	}
 }
 
-func expandEndpointConfiguration(fields shape.Fields, planned shape.Value, name string) (*hosting.Spec, error) {
+func expandEndpointConfiguration(fields shape.Fields, planned shape.Value, name string) (*catalog.Spec, error) {
 	in := &sagemaker.CreateEndpointConfigInput{EndpointConfigName: &name}
 	err := fields.Expand(nameVariants(planned), in)
-	for _, variants := range [][]types.ProductionVariant{in.ProductionVariants, in.ShadowProductionVariants} {
-		for i := range variants {
-			completeVariant(&variants[i], variants[i].ModelName != nil)
-		}
-	}
-	return &hosting.Spec{Config: in}, err
+	return (&catalog.Spec{Config: in}).Sendable(), err
 }
 
 // nameVariants numbers the unnamed variants. Names that stay the same from one
@@ -92,17 +85,4 @@ func nameVariants(config shape.Value) shape.Value {
 		})
 	}
 	return config
-}
-
-// completeVariant leaves out what SageMaker refuses to be told, although it may
-// report it, and adds the count that it insists on.
-func completeVariant(v *types.ProductionVariant, hasModel bool) {
-	if v.ServerlessConfig != nil {
-		v.InitialInstanceCount, v.VolumeSizeInGB, v.EnableSSMAccess = nil, nil, nil
-	} else if v.InitialInstanceCount == nil {
-		v.InitialInstanceCount = aws.Int32(1)
-	}
-	if !hasModel && aws.ToFloat32(v.InitialVariantWeight) == 1 {
-		v.InitialVariantWeight = nil
-	}
 }

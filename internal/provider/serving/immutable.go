@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -13,9 +13,9 @@ import (
 // immutable is the life of a model or an endpoint configuration: neither can be
 // updated, and neither may be deleted from under a live endpoint.
 type immutable struct {
-	ref     func(name string) hosting.Ref
-	expand  func(fields shape.Fields, planned shape.Value, name string) (*hosting.Spec, error)
-	flatten func(op *tf.Operation, spec *hosting.Spec)
+	ref     func(name string) catalog.Ref
+	expand  func(fields shape.Fields, planned shape.Value, name string) (*catalog.Spec, error)
+	flatten func(op *tf.Operation, spec *catalog.Spec)
 }
 
 func forceDeleteField() shape.Field {
@@ -30,18 +30,19 @@ func (m immutable) into(r *tf.Resource) *tf.Resource {
 }
 
 func (m immutable) plan(ctx context.Context, p *tf.Plan) (err error) {
+	memoryOf(p.Memory).Replaced = p.Creating()
 	name := p.Config.Get("name")
 	if p.Updating() || !name.IsSet() || p.Region == nil {
 		return nil
 	}
 	ref := m.ref(name.Str())
-	var spec *hosting.Spec
+	var spec *catalog.Spec
 	if p.Config.IsWhollyKnown() {
 		if spec, err = m.expand(p.Fields, p.Planned, ref.Name); err != nil {
 			return err
 		}
 	}
-	hostingIn(p.Region).Expect(ref, spec)
+	catalogOf(p.Region).Foresee(ref, catalog.Outlook{Creates: true, Spec: spec})
 	if name.Str() == p.Prior.Get("name").Str() && (!p.Changes("region") || p.Config.Get("region").IsUnknown()) {
 		notice.Warn(ctx, "Replacing an object with a fixed name", "%s keeps its name, so the old one is deleted before any rollout. "+
 			"Endpoints go on serving, but if the rollout fails they cannot scale out from the old one or be sent back to it by a smoke test. "+
@@ -56,7 +57,8 @@ func (m immutable) create(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	if spec, err = hostingIn(op.Region).Create(ctx, spec, op.WantedTags()); spec != nil {
+	spec, err = catalogOf(op.Region).Create(ctx, spec, op.WantedTags())
+	if spec != nil {
 		op.SetID(name)
 		m.record(op, spec)
 	}
@@ -64,27 +66,32 @@ func (m immutable) create(ctx context.Context, op *tf.Operation) error {
 }
 
 func (m immutable) read(ctx context.Context, op *tf.Operation) error {
-	ref := m.ref(op.ID())
-	spec, tags, err := hostingIn(op.Region).Refresh(ctx, ref, memoryOf(op.Memory).Created)
+	objects, ref, created := catalogOf(op.Region), m.ref(op.ID()), memoryOf(op.Memory).Created
+	spec, err := objects.Refresh(ctx, ref, created)
 	switch {
 	case err != nil:
 		return err
-	case hosting.Discarded(tags) && op.Importing():
+	case spec != nil && catalog.Discarded(spec.Tags) && op.Importing():
 		return apierr.Problemf("Cannot import a retired object", "%s is marked to be deleted once nothing uses it. "+
 			"Declare it without an import, and the provider creates it in its place.", ref)
-	case spec == nil, hosting.Discarded(tags):
+	case spec == nil, catalog.Discarded(spec.Tags):
+		op.Gone()
+		return nil
+	case objects.IsSomeoneElses(spec, created):
+		notice.Warn(ctx, tf.Sentence(string(ref.Kind))+" was replaced",
+			"%s is not the one that Terraform created, so it is left alone. To manage it, import it.", ref)
 		op.Gone()
 		return nil
 	}
 	// Unless it has been replaced it is as it was written, whatever AWS has filled in since.
-	if !spec.Created.Equal(memoryOf(op.Memory).Created) {
+	if spec.Created.After(created) {
 		m.record(op, spec)
 	}
-	op.SetTags(tags)
+	op.SetTags(spec.Tags)
 	return nil
 }
 
-func (m immutable) record(op *tf.Operation, spec *hosting.Spec) {
+func (m immutable) record(op *tf.Operation, spec *catalog.Spec) {
 	memoryOf(op.Memory).Created = spec.Created
 	op.SetString("arn", spec.ARN)
 	op.SetName(spec.Ref().Name)
@@ -92,5 +99,12 @@ func (m immutable) record(op *tf.Operation, spec *hosting.Spec) {
 }
 
 func (m immutable) delete(ctx context.Context, op *tf.Operation) error {
-	return hostingIn(op.Region).Retire(ctx, m.ref(op.ID()), op.State.Get("force_delete").Bool())
+	if op.Successor == tf.Holding {
+		return nil
+	}
+	own := memoryOf(op.Memory)
+	return catalogOf(op.Region).Retire(ctx, catalog.Retirement{
+		Ref: m.ref(op.ID()), Created: own.Created, Force: op.State.Get("force_delete").Bool(),
+		Replaced: own.Replaced || op.Successor == tf.Waiting,
+	})
 }

@@ -3,75 +3,16 @@ package serving
 import (
 	"context"
 	"errors"
-	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
-
-func specificationFields() shape.Fields {
-	return shape.Fields{
-		tf.NameField("model_name", "The model to serve. New content under the same name is rolled out too."),
-		tf.NameField("base_inference_component_name", "Makes this an adapter, which that component loads. An adapter needs only `container.artifact_url`.").Replaces(),
-		shape.Enum[types.ProductionVariantInstanceType]("instance_type", "The instance type that this specification is for."),
-		shape.Block("container", "The container to run, in place of a model.",
-			imageField("The inference image."),
-			shape.S3URI("artifact_url", "The model's or the adapter's `.tar.gz` archive."),
-			environmentField(),
-			containerMetricsField().Unfilled(),
-		),
-		shape.Block("compute_resource_requirements", "What each copy needs.",
-			shape.Int("min_memory_required_in_mb", "The memory that is set aside.").Required().AtLeast(128),
-			shape.Int("max_memory_required_in_mb", "The most memory that it may use.").AtLeast(128),
-			shape.Float("number_of_cpu_cores_required", "CPU cores.").AtLeast(0.25),
-			shape.Float("number_of_accelerator_devices_required", "GPUs or other accelerators.").AtLeast(1),
-			shape.String("accelerator_partition_type", "One of the variant's GPU partitions, in place of a whole GPU."),
-		),
-		shape.Block("startup_parameters", "How long a copy may take to start.", startupFields()...),
-		shape.Block("data_cache_config", "Whether instances keep images and artifacts for the next copy.",
-			shape.Bool("enable_caching", "Whether they do.").Required(),
-		),
-		shape.Block("scheduling_config", "Where copies are placed.",
-			shape.Enum[types.InferenceComponentPlacementStrategy]("placement_strategy", "Spread copies over instances, or pack them together.").Required(),
-			shape.Block("availability_zone_balance", "How evenly copies are spread over zones.",
-				shape.Enum[types.AvailabilityZoneBalanceEnforcementMode]("enforcement_mode", "How strictly.").Required(),
-				shape.Int("max_imbalance", "The largest difference in copies between two zones.").AtLeast(0),
-			),
-		),
-	}
-}
-
-func inferenceComponentFields() shape.Fields {
-	return slices.Concat(tf.NamingFields("component"), shape.Fields{
-		tf.NameField("endpoint_name", "The endpoint that hosts it.").Required().Replaces(),
-		tf.NameField("variant_name", "The variant that hosts it, which has no model of its own. An adapter takes its base's.").Filled().Replaces(),
-		shape.Block("specification", "What it runs. An edit is rolled out in place.", specificationFields()...),
-		shape.Blocks("specifications", "What it runs on each instance type of a variant with `instance_pools`, in place of `specification`.",
-			specificationFields()...).Items(0, 5).KeyedBy("instance_type"),
-		shape.Block("runtime_config", "How many copies run. An adapter has none.",
-			shape.Int("copy_count", "The copies. An edit applies without a rollout. While an autoscaler owns the count, the live count is not drift.").Required().AtLeast(0),
-		),
-		shape.Block("deployment_config", policyDoc,
-			rollingPolicyField(shape.Enum[types.InferenceComponentCapacitySizeType]("type", "What `value` counts.")).Required(),
-			alarmsField(),
-		),
-		logLinesField(),
-	}, shape.Fields{
-		shape.String("status", "The component's status, such as `InService`.").API("InferenceComponentStatus"),
-		shape.String("failure_reason", "SageMaker's reason for the last failure. It stays after a later success."),
-		shape.Int("current_copy_count", "The copies that run."),
-		shape.String("revision", "Stands for the content of the models that were deployed."),
-		shape.List("deployed_model_names", "The models that it really runs. One whose content changed under the same name is deployed as a copy."),
-	}.Each(shape.Field.Output))
-}
 
 var (
 	componentSpecs   = []string{"specification", "specifications"}
@@ -92,148 +33,144 @@ func inferenceComponentResource() *tf.Resource {
 		Create:   createInferenceComponent,
 		Read:     readInferenceComponent,
 		Update:   updateInferenceComponent,
-		Delete: func(ctx context.Context, op *tf.Operation) error {
-			return hostingIn(op.Region).RemoveComponent(ctx, op.ID(), &memoryOf(op.Memory).Component)
-		},
+		Delete:   deleteInferenceComponent,
 	}
 }
 
-func specificationsOf(v shape.Value) []shape.Value {
-	return append(v.Get("specification").Items(), v.Get("specifications").Items()...)
+// componentIn returns the machine of a component that is to be as wanted, and that state knows as prior.
+func componentIn(region *tf.Region, fields shape.Fields, m *tf.Memory, request rollout.ComponentRequest, prior, wanted shape.Value) (*rollout.Machine, error) {
+	var update sagemaker.UpdateInferenceComponentInput
+	err := errors.Join(fields.Expand(wanted, &request.Input), fields.Expand(wanted, &update), fields.Expand(prior, &request.Before))
+	if err != nil {
+		return nil, err
+	}
+	request.Policy = update.DeploymentConfig
+	if update.RuntimeConfig != nil && !shape.Equivalent(prior.Get("runtime_config"), wanted.Get("runtime_config")) {
+		request.Copies = update.RuntimeConfig.CopyCount
+	}
+	r, err := recordOf(m, prior, rollout.ComponentAsked(request.Before))
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range prior.Get("deployed_model_names").Strings() {
+		r.Trail = catalog.Union(r.Trail, catalog.Without([]catalog.Ref{catalog.ModelRef(name)}, r.Objects()))
+	}
+	return rolloutsIn(region).Component(request, r), nil
 }
 
-func inferenceComponentRules(r *shape.Report, config shape.Value) {
-	tf.NamingRules(r, config)
-	rollingRules(r, config.Get("deployment_config").Get("rolling_update_policy"))
-	r.ExactlyOne(config.Get("specification"), config.Get("specifications"))
-	for _, spec := range config.Get("specifications").Items() {
-		if spec.Get("instance_type").IsUnset() {
-			r.Fail(spec.Get("instance_type"), "must be set in each block of specifications")
-		}
+// componentOf is componentIn for an operation. Only a create and an update have a plan.
+func componentOf(op *tf.Operation, name string) (*rollout.Machine, error) {
+	if op.Planned.IsNull() {
+		return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: rollout.Request{Name: name}}, op.Prior, op.Prior)
 	}
-	for _, spec := range specificationsOf(config) {
-		base, compute := spec.Get("base_inference_component_name"), spec.Get("compute_resource_requirements")
-		r.NotAbove(compute.Get("min_memory_required_in_mb"), compute.Get("max_memory_required_in_mb"))
-		r.Exclusive(base, compute)
-		r.Exclusive(base, config.Get("runtime_config"))
-		if artifact := spec.Get("container").Get("artifact_url"); base.IsSet() && artifact.IsUnset() {
-			r.Fail(artifact, "must be set for an adapter")
-		}
-		if !base.IsUnset() {
-			continue
-		}
-		if spec.Get("model_name").IsUnset() && spec.Get("container").Get("image").IsUnset() {
-			r.Fail(spec.Get("model_name"), "or container.image must be set")
-		}
-		for _, needed := range []shape.Value{compute, config.Get("variant_name"), config.Get("runtime_config")} {
-			if needed.IsUnset() {
-				r.Fail(needed, "must be set, except for an adapter")
-			}
-		}
-	}
+	return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: requestOf(op, name)}, op.Prior, op.Planned)
 }
 
 func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
-	defer foreseeComponent(p)
+	defer foresee(p, catalog.ComponentRef, nil)
 	p.ReplaceIfStatus(deadEnds...)
+	// A new endpoint takes over no component of the old one.
+	if p.Updating() && catalogOf(p.Region).Outlook(catalog.EndpointRef(p.Prior.Get("endpoint_name").Str())).Creates {
+		p.Unknown("status")
+		p.Replace("status")
+	}
 	if !p.Updating() {
 		return nil
 	}
-	outdated := p.Changes(componentSpecs...)
-	if !outdated {
-		var specs hosting.ComponentSpecs
-		err := p.Fields.Expand(p.Planned, &specs)
-		if err == nil {
-			outdated, err = hostingIn(p.Region).ComponentOutdated(ctx, specs.Models(), memoryOf(p.Memory).Component)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if outdated {
-		p.Unknown("revision", "deployed_model_names")
-	}
-	if outdated || p.Changes("runtime_config") {
-		p.Unknown(componentOutputs...)
-	}
-	return nil
-}
-
-func createInferenceComponent(ctx context.Context, op *tf.Operation) error {
-	name := op.ChooseName()
-	in := &sagemaker.CreateInferenceComponentInput{InferenceComponentName: &name}
-	if err := op.Expand(in); err != nil {
+	request := rollout.ComponentRequest{Request: rollout.Request{Name: p.Prior.Get("id").Str()}}
+	m, err := componentIn(p.Region, p.Fields, p.Memory, request, p.Prior, p.Planned)
+	if err != nil {
 		return err
 	}
-	c, err := hostingIn(op.Region).LaunchComponent(ctx, in, op.WantedTags(), op.Planned.Get("failure_log_lines").IntOr(defaultLogLines), &memoryOf(op.Memory).Component)
-	if c != nil {
-		op.SetID(name)
-		setComponent(op, c)
+	first, err := m.Plan(ctx, rollout.Edit{
+		Status: p.Prior.Get("status").Str(), Replaces: p.Changes(componentSpecs...), Adjusts: p.Changes("runtime_config"),
+	})
+	if first != rollout.Done {
+		p.Unknown(componentOutputs...)
+		p.Unknown("pending_rollout")
+	}
+	if first != rollout.Done && first != rollout.Adjust {
+		p.Unknown("revision", "deployed_model_names")
 	}
 	return err
 }
 
-func setComponent(op *tf.Operation, c *hosting.Component) {
-	var models []string
-	for _, model := range memoryOf(op.Memory).Component.Models {
-		models = append(models, model.Name)
+func createInferenceComponent(ctx context.Context, op *tf.Operation) error {
+	name := op.ChooseName()
+	m, err := componentOf(op, name)
+	if err != nil {
+		return err
 	}
-	_, current := c.Copies()
-	op.State = op.Fields.Only(append(componentOutputs, "variant_name")...).Flatten(c, op.State)
-	op.SetString("arn", aws.ToString(c.InferenceComponentArn))
-	op.SetString("revision", memoryOf(op.Memory).Component.Revision)
-	op.Set("current_copy_count", cty.NumberIntVal(int64(current)))
-	op.Set("deployed_model_names", shape.ListVal(models))
+	inState, err := m.Launch(ctx)
+	if !inState {
+		return err
+	}
+	op.SetID(name)
+	return errors.Join(err, saveComponent(op, m))
+}
+
+// saveComponent records how far a machine has got, which it may have done before an error.
+func saveComponent(op *tf.Operation, m *rollout.Machine) error {
+	op.Set("deployed_model_names", shape.ListVal(rollout.Models(m.Record.Serving.Config)))
+	if live := m.Live; live != nil && live.Component != nil && !live.Created.After(m.Record.Created) {
+		_, current := live.Component.Copies()
+		op.State = op.Fields.Only("status", "variant_name").Flatten(live.Component, op.State)
+		op.SetString("arn", live.ARN)
+		op.SetString("failure_reason", catalogOf(op.Region).Secrets.Hide(live.Reason))
+		op.Set("current_copy_count", cty.NumberIntVal(int64(current)))
+	}
+	return saveRecord(op, m.Record)
 }
 
 func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
-	progress := &memoryOf(op.Memory).Component
-	c, err := object.Find(ctx, apierr.Component, progress.Created, func() (*hosting.Component, error) { return hostingIn(op.Region).DescribeComponent(ctx, op.ID()) })
+	m, err := componentOf(op, op.ID())
 	if err != nil {
 		return err
 	}
-	if c == nil || (op.Prior.Get("status").Str() == statusDeleted && !progress.Created.Equal(aws.ToTime(c.CreationTime))) {
-		left, err := hostingIn(op.Region).ComponentLeftovers(ctx, *progress)
-		if op.SetString("status", statusDeleted); err == nil && !left {
-			op.Gone()
-		}
-		return err
-	}
-	specs, settled, err := hostingIn(op.Region).ObserveComponent(ctx, c, progress)
+	seen, err := m.Refresh(ctx, false)
 	if err != nil {
 		return err
 	}
-	setComponent(op, c)
-	op.SetName(aws.ToString(c.InferenceComponentName))
-	op.State = op.Fields.Only("endpoint_name").Flatten(c, op.State)
-	if settled {
-		var written hosting.ComponentSpecs
-		if err := op.Fields.Expand(op.State, &written); err != nil {
-			return err
-		}
-		op.Flatten(specs.WithoutFills(written))
+	if seen.Gone {
+		setGone(op, seen)
+		return nil
 	}
-	if op.Importing() {
-		op.Flatten(struct {
-			DeploymentConfig *types.InferenceComponentDeploymentConfig
-		}{c.LastDeploymentConfig})
-	}
-	tags, err := object.ListTags(ctx, op.AWS, aws.ToString(c.InferenceComponentArn))
-	if err != nil {
+	op.SetName(m.Live.Ref.Name)
+	op.SetTags(seen.Tags)
+	op.State = op.Fields.Only("endpoint_name").Flatten(m.Live.Component, op.State)
+	if err := errors.Join(saveComponent(op, m), readSpecifications(op, m)); err != nil {
 		return err
 	}
-	op.SetTags(tags)
-	return readCopyCount(ctx, op, c)
+	if seen.Orphaned {
+		op.SetString("status", statusOrphaned)
+	}
+	return readCopyCount(ctx, op, m.Live)
 }
 
-func readCopyCount(ctx context.Context, op *tf.Operation, c *hosting.Component) error {
-	desired, _ := c.Copies()
+func readSpecifications(op *tf.Operation, m *rollout.Machine) error {
+	var written catalog.ComponentSpecs
+	err := op.Fields.Expand(op.State, &written)
+	switch {
+	case op.Importing():
+		op.Flatten(m.Specs().WithoutFills(written))
+		op.Flatten(struct {
+			DeploymentConfig *types.InferenceComponentDeploymentConfig
+		}{m.Live.Component.LastDeploymentConfig})
+	case !m.Live.Busy(): // in mid-update they may be neither the old nor the new
+		op.Flatten(m.Specs().WithoutFills(written).Pruned(written))
+	}
+	return err
+}
+
+func readCopyCount(ctx context.Context, op *tf.Operation, live *catalog.Live) error {
+	desired, _ := live.Component.Copies()
 	written := op.State.Get("runtime_config").Get("copy_count")
-	if op.State.Get("specification").Get("base_inference_component_name").IsSet() || (written.IsSet() && written.Int() == int(desired)) {
+	if live.Component.Base() != "" || (written.IsSet() && written.Int() == int(desired)) {
 		return nil
 	}
 	if written.IsSet() {
-		if scaled, err := hostingIn(op.Region).ComponentIsScaled(ctx, op.ID()); scaled || err != nil {
+		targets, err := rolloutsIn(op.Region).Scaling.TargetsOf(ctx, live)
+		if err != nil || len(targets) > 0 {
 			return err
 		}
 	}
@@ -244,23 +181,23 @@ func readCopyCount(ctx context.Context, op *tf.Operation, c *hosting.Component) 
 }
 
 func updateInferenceComponent(ctx context.Context, op *tf.Operation) error {
-	if err := tf.UpdateTags(ctx, op); err != nil || !rollsOut(op) {
+	m, err := componentOf(op, op.ID())
+	if err != nil {
 		return err
 	}
-	r := hosting.ComponentRollout{Name: op.ID(), Tags: op.WantedTags(), LogLines: op.Planned.Get("failure_log_lines").IntOr(defaultLogLines)}
-	var in sagemaker.UpdateInferenceComponentInput
-	if err := errors.Join(op.Expand(&in), op.Expand(&r.After), op.Fields.Expand(op.Prior, &r.Before)); err != nil {
+	return updateFleet(ctx, op, func() error {
+		err := m.Deploy(ctx)
+		if m.ServesGoal() {
+			op.Commit(componentSpecs...)
+		}
+		return errors.Join(err, saveComponent(op, m))
+	})
+}
+
+func deleteInferenceComponent(ctx context.Context, op *tf.Operation) error {
+	m, err := componentOf(op, op.ID())
+	if err != nil {
 		return err
 	}
-	if r.Policy = in.DeploymentConfig; op.Changes("runtime_config") && in.RuntimeConfig != nil {
-		r.Copies = in.RuntimeConfig.CopyCount
-	}
-	c, served, err := hostingIn(op.Region).DeployComponent(ctx, r, &memoryOf(op.Memory).Component)
-	if c != nil {
-		setComponent(op, c)
-	}
-	if served {
-		op.Commit(componentSpecs...)
-	}
-	return err
+	return m.Remove(ctx, removalOf(op))
 }

@@ -82,7 +82,7 @@ func rolloutFields() shape.Fields {
 			shape.String("content_type", "The request's content type. Defaults to `application/json`."),
 			shape.String("accept", "The content type to ask for."),
 			shape.String("response_pattern", "A regular expression (RE2) that the reply must match. Without one, any successful reply passes.").Check("", checkPattern),
-			tf.NameField("target_variant", "The variant to ask; by default, any."),
+			tf.NameField("target_variant", "The variant to ask; by default, each that takes traffic."),
 			shape.String("target_model", "The model to ask, on a multi-model endpoint."),
 			tf.NameField("target_container_hostname", "The container to ask, on an endpoint whose containers are called directly."),
 			shape.Int("attempts", "How often to try. Defaults to `3`.").Between(1, 100),

@@ -4,7 +4,9 @@ package serving
 import (
 	"time"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
@@ -28,17 +30,28 @@ func DataSources() []*tf.DataSource {
 // A deployment policy may run for 8 hours, and its rollback as long again. Delete has to wait out an update.
 var fleetTimeouts = tf.Timeouts{Create: 4 * time.Hour, Update: 18 * time.Hour, Delete: 18 * time.Hour}
 
+// memory is the private state of the package's types.
 type memory struct {
-	Created   time.Time                 `json:"created,omitzero"`
-	Serving   hosting.Serving           `json:"serving,omitzero"`
-	Component hosting.ComponentProgress `json:"component,omitzero"`
-	Scaling   hosting.ScalingProgress   `json:"scaling,omitzero"`
+	// Created tells a model or configuration from a later one of the same name.
+	Created time.Time `json:"created,omitzero"`
+	// Replaced is set only in the plan of a creation. Terraform hands that plan's
+	// private state to the deletion that is the other half of a replacement.
+	Replaced bool `json:"replaced,omitempty"`
+
+	Record  *rollout.Record  `json:"record,omitempty"`
+	Scaling scaling.Progress `json:"scaling,omitzero"`
+
+	// Version 0 of the state format has these in place of Record.
+	Serving   *rollout.ServingV0   `json:"serving,omitempty"`
+	Component *rollout.ComponentV0 `json:"component,omitempty"`
 }
 
 func newMemory() any { return new(memory) }
 
 func memoryOf(m *tf.Memory) *memory { return tf.Own[memory](m) }
 
-func hostingIn(r *tf.Region) *hosting.Service {
-	return tf.Shared(r, func() *hosting.Service { return hosting.New(r.AWS) })
+func rolloutsIn(r *tf.Region) *rollout.Service {
+	return tf.Shared(r, func() *rollout.Service { return rollout.New(r.AWS, r.Workspace) })
 }
+
+func catalogOf(r *tf.Region) *catalog.Catalog { return rolloutsIn(r).Catalog }

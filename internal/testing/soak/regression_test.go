@@ -52,7 +52,7 @@ func TestRenamedModelIsRolledOut(t *testing.T) {
 	})
 }
 
-func TestSmokeTestDoesNotGoBackToAStandIn(t *testing.T) {
+func TestSmokeTestGoesBackPastAStandIn(t *testing.T) {
 	l := allPrefixed
 	l.SmokeTest = true
 	regress(t, l, func(w *world) {
@@ -61,7 +61,8 @@ func TestSmokeTestDoesNotGoBackToAStandIn(t *testing.T) {
 		mustFail(w.apply(on("UpdateEndpoint", interrupt)), "unfinished")
 		w.rest()
 		w.meddle(deleteConfig)
-		mustFail(w.apply(weather{}), "nothing left to go back to")
+		mustFail(w.apply(weather{}), "was rolled back")
+		w.mustRun(v1)
 		w.edit(revert)
 	})
 }
@@ -199,5 +200,11 @@ func TestChangeOfCapacityIsAwaited(t *testing.T) {
 			w.edit(e)
 			mustFail(w.apply(on("UpdateEndpointWeightsAndCapacities", kill)), "killed")
 		})
+	}
+}
+
+func (w *world) mustRun(image string) {
+	if view, _ := w.aws.Endpoint(w.endpointName()); view.Status != inService || view.Variants[0].Image != image {
+		violated("the endpoint serves "+image, "%+v", view)
 	}
 }

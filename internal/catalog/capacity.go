@@ -1,0 +1,77 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+)
+
+// Capacity is the size of one variant, declared or live.
+type Capacity struct {
+	Count          int32   `json:"count,omitempty"`
+	Weight         float32 `json:"weight,omitempty"`
+	MaxConcurrency int32   `json:"max_concurrency,omitempty"` // serverless only
+	Provisioned    int32   `json:"provisioned,omitempty"`
+	// These are known only where it is declared.
+	InstanceType string `json:"instance_type,omitempty"`
+	Managed      bool   `json:"managed,omitempty"` // SageMaker itself scales the instances
+	NoModel      bool   `json:"no_model,omitempty"`
+}
+
+// Capacities holds the Capacity of each variant, by name.
+type Capacities map[string]Capacity
+
+// Capacities returns what a configuration declares, and nil for none.
+func (s *Spec) Capacities() Capacities {
+	if s == nil {
+		return nil
+	}
+	all := Capacities{}
+	for _, v := range s.Variants() {
+		c := Capacity{
+			Count: aws.ToInt32(v.InitialInstanceCount), Weight: aws.ToFloat32(cmp.Or(v.InitialVariantWeight, aws.Float32(1))),
+			InstanceType: string(v.InstanceType), NoModel: v.ModelName == nil,
+			Managed: v.ManagedInstanceScaling != nil && v.ManagedInstanceScaling.Status == types.ManagedInstanceScalingStatusEnabled,
+		}
+		all[aws.ToString(v.VariantName)] = c.with(v.ServerlessConfig)
+	}
+	return all
+}
+
+func (c Capacity) with(serverless *types.ProductionVariantServerlessConfig) Capacity {
+	if serverless != nil {
+		c.MaxConcurrency, c.Provisioned = aws.ToInt32(serverless.MaxConcurrency), aws.ToInt32(serverless.ProvisionedConcurrency)
+	}
+	return c
+}
+
+// Capacities returns what each variant of an endpoint is meant to run now.
+func (l *Live) Capacities() Capacities {
+	all := Capacities{}
+	for _, v := range slices.Concat(l.Endpoint.ProductionVariants, l.Endpoint.ShadowProductionVariants) {
+		c := Capacity{
+			Count:  aws.ToInt32(cmp.Or(v.DesiredInstanceCount, v.CurrentInstanceCount)),
+			Weight: aws.ToFloat32(cmp.Or(v.DesiredWeight, v.CurrentWeight)),
+		}
+		all[aws.ToString(v.VariantName)] = c.with(cmp.Or(v.DesiredServerlessConfig, v.CurrentServerlessConfig))
+	}
+	return all
+}
+
+// AnyServerless reports whether any variant is.
+func (cs Capacities) AnyServerless() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(cs)), func(c Capacity) bool { return c.MaxConcurrency > 0 })
+}
+
+// ApplyTo writes a variant's counts into its declaration.
+func (cs Capacities) ApplyTo(v *types.ProductionVariant) {
+	switch c := cs[aws.ToString(v.VariantName)]; {
+	case v.ServerlessConfig == nil:
+		v.InitialInstanceCount = new(max(c.Count, 1))
+	case c.Provisioned > 0:
+		v.ServerlessConfig.ProvisionedConcurrency = new(min(c.Provisioned, c.MaxConcurrency))
+	}
+}

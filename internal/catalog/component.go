@@ -1,0 +1,69 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+)
+
+// Component is an inference component as SageMaker describes it.
+type Component sagemaker.DescribeInferenceComponentOutput
+
+// Base returns the component that loads an adapter, and "" for any other.
+func (c *Component) Base() string {
+	return aws.ToString(cmp.Or(c.Specification, &types.InferenceComponentSpecificationSummary{}).BaseInferenceComponentName)
+}
+
+// Copies returns how many copies the component is meant to run, and how many it does.
+func (c *Component) Copies() (desired, current int32) {
+	runtime := cmp.Or(c.RuntimeConfig, &types.InferenceComponentRuntimeConfigSummary{})
+	return aws.ToInt32(runtime.DesiredCopyCount), aws.ToInt32(runtime.CurrentCopyCount)
+}
+
+func (c *Catalog) describeComponent(ctx context.Context, name string) (*Live, error) {
+	out, err := c.AWS.SageMaker().DescribeInferenceComponent(ctx, &sagemaker.DescribeInferenceComponentInput{InferenceComponentName: &name})
+	if err != nil {
+		return nil, err
+	}
+	component := (*Component)(out)
+	c.LearnSecrets(component.Specs())
+	return &Live{
+		Ref: ComponentRef(aws.ToString(out.InferenceComponentName)), ARN: aws.ToString(out.InferenceComponentArn), Component: component,
+		Status: string(out.InferenceComponentStatus), Reason: aws.ToString(out.FailureReason),
+		Created: aws.ToTime(out.CreationTime), Modified: aws.ToTime(out.LastModifiedTime),
+	}, nil
+}
+
+// LearnSecrets notes those in the environments of a component's containers.
+func (c *Catalog) LearnSecrets(specs ComponentSpecs) {
+	for _, spec := range specs.All() {
+		if spec.Container != nil {
+			c.Secrets.Learn(spec.Container.Environment)
+		}
+	}
+}
+
+// ComponentsOn reads the inference components of an endpoint.
+func (c *Catalog) ComponentsOn(ctx context.Context, endpoint string) ([]*Live, error) {
+	listed, err := c.listComponents(ctx, sagemaker.ListInferenceComponentsInput{EndpointNameEquals: &endpoint}, false)
+	if err != nil {
+		return nil, err
+	}
+	var all []*Live
+	for _, ref := range slices.SortedFunc(maps.Keys(listed), byName) {
+		live, err := c.Find(ctx, ref, time.Time{})
+		if err != nil {
+			return nil, err
+		}
+		if live != nil {
+			all = append(all, live)
+		}
+	}
+	return all, nil
+}

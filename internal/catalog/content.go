@@ -1,0 +1,147 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// Content is all that decides what a fleet serves: an endpoint's configuration and its models, or a component's models.
+type Content struct {
+	Config  *Spec // nil if it is missing, and for a component
+	Models  []*Spec
+	Missing []Ref
+}
+
+// Content reads objects, and the models of a configuration among them.
+func (c *Catalog) Content(ctx context.Context, refs []Ref, maxAge time.Duration) (Content, error) {
+	return gather(refs, func(ref Ref) (*Spec, error) { return c.Spec(ctx, ref, maxAge) })
+}
+
+// Upcoming is Content as it will be when this run gets to the fleets, less the parts that are not known yet.
+func (c *Catalog) Upcoming(ctx context.Context, refs []Ref) (Content, error) {
+	return gather(refs, func(ref Ref) (*Spec, error) {
+		if outlook := c.Outlook(ref); outlook.Creates {
+			return outlook.Spec, nil
+		}
+		return c.Spec(ctx, ref, ThisRun)
+	})
+}
+
+func gather(refs []Ref, read func(Ref) (*Spec, error)) (Content, error) {
+	var content Content
+	for i := 0; i < len(refs); i++ {
+		spec, err := read(refs[i])
+		switch {
+		case apierr.IgnoreMissing(err, refs[i].Kind) != nil:
+			return Content{}, err
+		case spec == nil:
+			content.Missing = append(content.Missing, refs[i])
+		case spec.Config != nil:
+			content.Config, refs = spec, Union(refs, spec.Models())
+		default:
+			content.Models = append(content.Models, spec)
+		}
+	}
+	return content, nil
+}
+
+// Specs returns the parts that exist, models first.
+func (c Content) Specs() []*Spec {
+	if c.Config == nil {
+		return c.Models
+	}
+	return append(slices.Clone(c.Models), c.Config)
+}
+
+// Refs names every part, the missing ones too.
+func (c Content) Refs() []Ref {
+	refs := slices.Clone(c.Missing)
+	for _, spec := range c.Specs() {
+		refs = append(refs, spec.Ref())
+	}
+	return refs
+}
+
+// Model returns the model of that name, or nil.
+func (c Content) Model(name string) *Spec {
+	if i := slices.IndexFunc(c.Models, func(m *Spec) bool { return m.Ref().folded() == ModelRef(name).folded() }); i >= 0 {
+		return c.Models[i]
+	}
+	return nil
+}
+
+// ModelNames returns the model of each variant that has one, by variant name.
+func (c Content) ModelNames() map[string]string {
+	names := map[string]string{}
+	for _, v := range c.Config.Variants() {
+		if v.ModelName != nil {
+			names[aws.ToString(v.VariantName)] = *v.ModelName
+		}
+	}
+	return names
+}
+
+// IsOlder reports whether every part was created by the given time.
+func (c Content) IsOlder(than time.Time) bool {
+	return !slices.ContainsFunc(c.Specs(), func(s *Spec) bool { return s.Created.After(than) })
+}
+
+// IsExpected reports whether this run plans to create any of the objects.
+func (c *Catalog) IsExpected(refs []Ref) bool {
+	return slices.ContainsFunc(refs, func(ref Ref) bool { return c.Outlook(ref).Creates })
+}
+
+// IsNew reports whether this run has created any of the objects.
+func (c *Catalog) IsNew(refs []Ref) bool { return slices.ContainsFunc(refs, c.made.has) }
+
+// Edition stands for content in two ways. Hash covers what Describe says, so that a copy or an identical
+// replacement has the same one. Stamp covers which objects they are. Those cannot change, so it holds
+// although Describe begins to report more.
+type Edition struct {
+	Hash  string `json:"hash,omitempty"`
+	Stamp string `json:"stamp,omitempty"`
+}
+
+// Unreadable is the Edition of content of which a part cannot be read.
+var Unreadable = Edition{Hash: "unreadable"}
+
+// Is reports whether two editions are of the same content.
+func (e Edition) Is(other Edition) bool {
+	return e.Hash == other.Hash || (e.Stamp != "" && e.Stamp == other.Stamp)
+}
+
+// Edition returns that of the content. Hashes are kept in state, so the method must never change.
+func (c Content) Edition() Edition {
+	if len(c.Missing) > 0 {
+		return Unreadable
+	}
+	created := map[string]int64{}
+	for _, spec := range c.Specs() {
+		created[spec.Ref().folded().String()] = spec.Created.UnixMilli()
+	}
+	byName, inOrder := map[string]string{}, []string{}
+	for _, model := range c.Models {
+		hash := model.Leaves().Hash()
+		byName[model.Ref().folded().Name], inOrder = hash, append(inOrder, hash)
+	}
+	if c.Config == nil {
+		return Edition{Hash: object.Hash(inOrder), Stamp: object.Hash(created)}
+	}
+	// The models' names count, since a fleet scales out from them.
+	return Edition{Hash: object.Hash(c.Config.Leaves(), byName), Stamp: object.Hash(created)}
+}
+
+// Renewed returns the content's present Edition if it is the same content, and e otherwise.
+// An Edition without a stamp is of content that has not been replaced since its fleet started.
+func (e Edition) Renewed(c Content, fleetStarted time.Time) Edition {
+	if now := c.Edition(); now != Unreadable && (e.Is(now) || (e.Stamp == "" && c.IsOlder(fleetStarted))) {
+		return now
+	}
+	return e
+}

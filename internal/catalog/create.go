@@ -1,0 +1,222 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// Create makes a model or configuration, in place of a discarded one of the
+// same name if need be. The Spec is not nil if the object exists, error or not.
+func (c *Catalog) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Spec, error) {
+	return c.Ensure(ctx, spec, tags, func(old *Spec) (replace bool, err error) {
+		if c.isDiscarded(old) {
+			return true, c.checkNotTheirs(ctx, old)
+		}
+		reverted := false
+		if old.matches(spec.Sendable()) && maps.Equal(old.Tags.Plain(), tags.Plain()) {
+			reverted, err = c.wasLeftBehind(ctx, old)
+		}
+		if err == nil && !reverted {
+			err = &object.ExistsError{Subject: old.Ref().Kind, Name: old.Ref().Name}
+		}
+		return false, err
+	})
+}
+
+// CreateCopy makes a copy that stands for a source. Without leave to tag it, only this run knows it for one.
+func (c *Catalog) CreateCopy(ctx context.Context, spec *Spec, tags object.Tags, source, revision string) error {
+	mark := source + " " + revision
+	// An earlier attempt's copy serves in part if its rollback has failed.
+	onClash := func(old *Spec) (replace bool, err error) {
+		if spec.Config != nil && old.Tags[MarkCopy] == mark && old.matches(spec.Sendable()) {
+			return false, nil
+		}
+		if c.isDiscarded(old) {
+			return true, nil
+		}
+		return false, &object.ExistsError{Subject: old.Ref().Kind, Name: old.Ref().Name}
+	}
+	_, err := c.Ensure(ctx, spec, tags.Marked(MarkCopy, mark), onClash)
+	if c.forgoTags(ctx, err) {
+		c.Discard(spec.Ref())
+		_, err = c.Ensure(ctx, spec, nil, onClash)
+		c.Discard(spec.Ref())
+	}
+	return err
+}
+
+func (c *Catalog) forgoTags(ctx context.Context, err error) bool {
+	return apierr.Classify(err).Action == "sagemaker:AddTags" && c.AWS.Forgo(ctx, err, unmarked)
+}
+
+// Ensure creates an object. If its name is taken, onClash says whether the object there is replaced or taken as it is.
+func (c *Catalog) Ensure(ctx context.Context, spec *Spec, tags object.Tags, onClash func(old *Spec) (replace bool, err error)) (*Spec, error) {
+	ref := spec.Ref()
+	defer c.lock(ref)()
+	c.MayBeAbsent(ref)
+	old, err := c.Lookup(ctx, ref, Fresh)
+	if err != nil {
+		return nil, err
+	}
+	if old == nil {
+		created, err := c.create(ctx, spec, tags, time.Time{})
+		if !object.IsTaken(err) {
+			return created, err
+		}
+		old, _ = c.Lookup(ctx, ref, Fresh) // the first read was stale
+		if old == nil {
+			return nil, err
+		}
+	}
+	replace, err := onClash(old)
+	if err != nil {
+		return nil, err
+	}
+	if !replace {
+		return old, nil
+	}
+	return c.replace(ctx, old, spec, tags)
+}
+
+// checkNotTheirs refuses the name of what another workspace has retired, for as long as it serves.
+func (c *Catalog) checkNotTheirs(ctx context.Context, old *Spec) error {
+	if by := old.Tags[markRetired]; by == "" || by == anyWorkspace || by == c.Workspace {
+		return nil
+	}
+	use, err := c.UseOf(ctx, old, time.Now())
+	if err != nil || use.Unused() {
+		return err
+	}
+	return apierr.Problemf("The name is still in use", "%s was retired by another workspace, and %s. It was left alone.\n\n"+
+		"Choose another name, or apply again once it is no longer used. If it is this workspace's own, from before the state or "+
+		"the folder moved, delete it by hand: what serves goes on serving.", old.Ref(), use)
+}
+
+// wasLeftBehind reports whether this workspace tried, and failed, to move an endpoint away from an object.
+// Under create_before_destroy, Terraform then still holds the object as deposed, and reverting the edit
+// asks for it to be created again. Not only its users are asked, since a configuration that was
+// replaced or deleted no longer leads to its models.
+func (c *Catalog) wasLeftBehind(ctx context.Context, old *Spec) (bool, error) {
+	listed, err := c.endpointsModified(ctx, new(old.namedSince().Add(-time.Second)))
+	if err != nil && !apierr.Is(err, apierr.Denied) {
+		return false, err
+	}
+	for endpoint := range listed {
+		_, tags, err := c.FindTagged(ctx, endpoint, time.Now())
+		if err != nil && !apierr.Is(err, apierr.Denied) {
+			return false, err
+		}
+		if c.isLeaving(tags, old.Ref()) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// replace puts a new object under an old one's name. The old one may be serving,
+// so it is put back if AWS refuses the new one.
+func (c *Catalog) replace(ctx context.Context, old, spec *Spec, tags object.Tags) (*Spec, error) {
+	ref, oldTags := old.Ref(), old.Tags
+	serves := oldTags.Has(markRetired) || c.discarded.has(ref)
+	if oldTags.Has(markRetired) {
+		lineage := old.namedSince().UTC().Format(time.RFC3339) + " " + c.Workspace
+		tags, oldTags = tags.MarkedIfRoom(markReplaces, lineage), oldTags.MarkedIfRoom(markReplaces, lineage)
+	}
+	if err := c.delete(ctx, ref); err != nil {
+		return nil, err
+	}
+	created, err := c.create(ctx, spec, tags, old.Created)
+	if created == nil && serves {
+		ctx, cancel := object.Detach(ctx)
+		defer cancel()
+		if _, err := c.create(ctx, old, oldTags, time.Time{}); err != nil {
+			notice.Warn(ctx, "The old "+string(ref.Kind)+" is gone",
+				"%s made way for its replacement and could not be put back: %s", ref, apierr.Explain(err))
+		}
+	}
+	return created, err
+}
+
+// create makes an object whose name is free, and waits until reads show it and
+// not a predecessor created at the given time. If only that wait fails, the
+// Spec comes back along with the error, since the object exists.
+func (c *Catalog) create(ctx context.Context, spec *Spec, tags object.Tags, predecessor time.Time) (*Spec, error) {
+	ref := spec.Ref()
+	spec = spec.Sendable()
+	c.learn(spec)
+	err := object.Create(ctx, object.Creation{
+		Subject: ref.Kind, Name: ref.Name, Needs: apierr.Model,
+		Call: func(ctx context.Context) (err error) {
+			if spec.Model != nil {
+				in := *spec.Model
+				in.Tags = tags.SDK()
+				_, err = c.AWS.SageMaker().CreateModel(ctx, &in)
+				return c.Secrets.HideIn(err)
+			}
+			in := *spec.Config
+			in.Tags = tags.SDK()
+			_, err = c.AWS.SageMaker().CreateEndpointConfig(ctx, &in)
+			return err
+		},
+		Matches: func(ctx context.Context) (bool, error) {
+			got, err := c.Spec(ctx, ref, Fresh)
+			if err != nil {
+				return false, err
+			}
+			gotTags, err := object.ListTags(ctx, c.AWS, got.ARN)
+			return err == nil && got.matches(spec) && maps.Equal(gotTags.Plain(), tags.Plain()), err
+		},
+	})
+	c.absent.delete(ref)
+	if err != nil {
+		return nil, err
+	}
+	c.made.store(ref, true)
+	c.discarded.delete(ref)
+	return c.awaitVisible(ctx, spec, predecessor)
+}
+
+func (c *Catalog) awaitVisible(ctx context.Context, sent *Spec, predecessor time.Time) (*Spec, error) {
+	const visible = "visible"
+	ref, start := sent.Ref(), time.Now()
+	got, err := wait.For(ctx, wait.Spec[*Spec]{
+		What: ref.String(), Done: []string{visible},
+		Probe: func(ctx context.Context) (*Spec, wait.State, error) {
+			got, err := c.Spec(ctx, ref, Fresh)
+			if err != nil {
+				return nil, wait.State{Status: wait.Gone}, apierr.IgnoreMissing(err, ref.Kind)
+			}
+			// The two can have been created within one tick of AWS's clock.
+			patience := wait.Visibility
+			if got.matches(sent) && time.Since(predecessor) < time.Second {
+				patience = wait.SecondLook
+			}
+			if got.Created.Equal(predecessor) && time.Since(start) < patience {
+				return nil, wait.State{Status: "not yet replaced"}, nil
+			}
+			return got, wait.State{Status: visible}, nil
+		},
+	})
+	if err != nil {
+		return sent, err
+	}
+	return got, nil
+}
+
+func (c *Catalog) delete(ctx context.Context, ref Ref) (err error) {
+	if ref.Kind == apierr.Model {
+		_, err = c.AWS.SageMaker().DeleteModel(ctx, &sagemaker.DeleteModelInput{ModelName: &ref.Name})
+	} else {
+		_, err = c.AWS.SageMaker().DeleteEndpointConfig(ctx, &sagemaker.DeleteEndpointConfigInput{EndpointConfigName: &ref.Name})
+	}
+	c.forget(ref)
+	return apierr.IgnoreMissing(err, ref.Kind)
+}

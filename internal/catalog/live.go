@@ -1,0 +1,167 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// The statuses that endpoints and inference components share.
+const (
+	Creating  = string(types.EndpointStatusCreating)
+	InService = string(types.EndpointStatusInService)
+	Failed    = string(types.EndpointStatusFailed)
+	Deleting  = string(types.EndpointStatusDeleting)
+)
+
+// Resting are the statuses that a fleet does not leave by itself.
+var Resting = []string{InService, Failed, string(types.EndpointStatusOutOfService), string(types.EndpointStatusUpdateRollbackFailed)}
+
+// Live is one read of a fleet: an endpoint or an inference component.
+type Live struct {
+	Ref                 Ref // as AWS spells it
+	ARN, Status, Reason string
+	Created, Modified   time.Time
+	// Config is an endpoint's configuration, and Pending the one that it is moving to.
+	Config, Pending string
+
+	Endpoint  *sagemaker.DescribeEndpointOutput
+	Component *Component
+}
+
+// Busy reports whether the fleet is on its way to another status.
+func (l *Live) Busy() bool { return !slices.Contains(Resting, l.Status) }
+
+// Started returns when the instances that serve now were started; zero if AWS does not say.
+func (l *Live) Started() time.Time {
+	var images []types.DeployedImage
+	if l.Endpoint != nil {
+		for _, v := range l.Endpoint.ProductionVariants {
+			images = append(images, v.DeployedImages...)
+		}
+	} else if spec := l.Component.Specification; spec != nil && spec.Container != nil && spec.Container.DeployedImage != nil {
+		images = append(images, *spec.Container.DeployedImage)
+	}
+	if len(images) == 0 {
+		return time.Time{}
+	}
+	return aws.ToTime(images[0].ResolutionTime)
+}
+
+// ExpectModified notes that a fleet was, or may have been, modified at a time by AWS's clock.
+func (c *Catalog) ExpectModified(ref Ref, at time.Time) {
+	if known, _ := c.modified.load(ref); at.After(known) {
+		c.modified.store(ref, at)
+	}
+}
+
+// Describe reads a fleet. Reads can go back in time, so one that is older than
+// what this run knows is repeated for a moment.
+func (c *Catalog) Describe(ctx context.Context, ref Ref) (*Live, error) {
+	errStale := errors.New("the read is stale")
+	known, _ := c.modified.load(ref)
+	var live *Live
+	err := wait.Retry(ctx, wait.SecondLook, func(err error) bool { return errors.Is(err, errStale) }, func() (err error) {
+		live, err = c.describeFleet(ctx, ref)
+		if err == nil && live.Modified.Before(known) {
+			return errStale
+		}
+		return err
+	})
+	if errors.Is(err, errStale) {
+		err = ctx.Err()
+	}
+	if apierr.Missing(err, ref.Kind) {
+		c.usage.record(ref, nil, time.Time{})
+		c.lastReads.delete(ref)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.modified.store(ref, live.Modified)
+	c.lastReads.store(ref, live)
+	c.noteUse(live)
+	return live, nil
+}
+
+func (c *Catalog) describeFleet(ctx context.Context, ref Ref) (*Live, error) {
+	if ref.Kind == apierr.Component {
+		return c.describeComponent(ctx, ref.Name)
+	}
+	e, err := c.AWS.SageMaker().DescribeEndpoint(ctx, &sagemaker.DescribeEndpointInput{EndpointName: &ref.Name})
+	if err != nil {
+		return nil, err
+	}
+	pending := cmp.Or(e.PendingDeploymentSummary, &types.PendingDeploymentSummary{})
+	return &Live{
+		Ref: EndpointRef(aws.ToString(e.EndpointName)), ARN: aws.ToString(e.EndpointArn), Endpoint: e,
+		Status: string(e.EndpointStatus), Reason: aws.ToString(e.FailureReason),
+		Created: aws.ToTime(e.CreationTime), Modified: aws.ToTime(e.LastModifiedTime),
+		Config: aws.ToString(e.EndpointConfigName), Pending: aws.ToString(pending.EndpointConfigName),
+	}, nil
+}
+
+// Find is Describe, with nil for a fleet that is gone. The absence of one that was created moments ago is confirmed.
+func (c *Catalog) Find(ctx context.Context, ref Ref, created time.Time) (*Live, error) {
+	return object.Find(ctx, ref.Kind, created, func() (*Live, error) { return c.Describe(ctx, ref) })
+}
+
+// LastRead is Find, unless this run has read the fleet already.
+func (c *Catalog) LastRead(ctx context.Context, ref Ref, created time.Time) (*Live, error) {
+	if live, ok := c.lastReads.load(ref); ok {
+		return live, nil
+	}
+	return c.Find(ctx, ref, created)
+}
+
+// FindTagged is Find, and reads the tags too.
+func (c *Catalog) FindTagged(ctx context.Context, ref Ref, created time.Time) (*Live, object.Tags, error) {
+	live, err := c.Find(ctx, ref, created)
+	if live == nil {
+		return nil, nil, err
+	}
+	tags, err := object.ListTags(ctx, c.AWS, live.ARN)
+	if apierr.Is(err, apierr.Invalid, apierr.NotFound) && live.Status == Deleting {
+		return nil, nil, nil
+	}
+	return live, tags, err
+}
+
+// Watch is a wait for a fleet.
+type Watch struct {
+	Ref Ref
+	// Created, if set, makes a later fleet of the same name count as this one being gone.
+	Created      time.Time
+	Done, Failed []string
+	// Status, if set, sees each read and says what status it counts as.
+	Status func(*Live) string
+}
+
+// Await waits as wait.For does.
+func (c *Catalog) Await(ctx context.Context, w Watch) (*Live, error) {
+	probe := func(ctx context.Context) (*Live, wait.State, error) {
+		live, err := c.Describe(ctx, w.Ref)
+		if err != nil || (!w.Created.IsZero() && live.Created.After(w.Created)) {
+			return nil, wait.State{Status: wait.Gone}, apierr.IgnoreMissing(err, w.Ref.Kind)
+		}
+		state := wait.State{Status: live.Status}
+		if live.Endpoint != nil || live.Status == Failed { // a component keeps the reason of an earlier failure
+			state.Reason = c.Secrets.Hide(live.Reason)
+		}
+		if w.Status != nil {
+			state.Status = w.Status(live)
+		}
+		return live, state, nil
+	}
+	return wait.For(ctx, wait.Spec[*Live]{What: w.Ref.String(), Done: w.Done, Failed: w.Failed, Probe: probe})
+}

@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// How old a remembered Spec may be. The objects are immutable, so only a
+// replacement can outdate one.
+const (
+	ThisRun = time.Duration(1<<63 - 1)
+	Recent  = time.Minute
+	Fresh   = time.Duration(0)
+)
+
+// Spec reads a model or an endpoint configuration, unless it was read within maxAge.
+func (c *Catalog) Spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spec, error) {
+	if known, ok := c.specs.load(ref); ok && time.Since(known.readAt) < maxAge {
+		return known, nil
+	}
+	// A new object can be invisible to a read. Believing that would leave it
+	// unswept, or its models unprotected, so an unexpected absence is confirmed.
+	expected := c.absent.has(ref)
+	var spec *Spec
+	err := wait.Retry(ctx, wait.SecondLook, func(err error) bool { return !expected && apierr.Missing(err, ref.Kind) }, func() (err error) {
+		spec, err = c.describe(ctx, ref)
+		return err
+	})
+	if apierr.Missing(err, ref.Kind) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		c.forget(ref)
+	}
+	if err != nil {
+		return nil, err
+	}
+	spec.readAt = time.Now()
+	c.absent.delete(ref)
+	c.specs.store(ref, spec)
+	c.learn(spec)
+	if spec.Config != nil {
+		c.usage.record(ref, spec.Models(), spec.Created)
+	}
+	return spec, nil
+}
+
+func (c *Catalog) forget(ref Ref) {
+	c.specs.delete(ref)
+	c.MayBeAbsent(ref)
+}
+
+// MayBeAbsent says that it is no surprise if the next read does not find an object.
+func (c *Catalog) MayBeAbsent(ref Ref) { c.absent.store(ref, true) }
+
+func (c *Catalog) learn(spec *Spec) {
+	for _, container := range spec.containers() {
+		c.Secrets.Learn(container.Environment)
+	}
+}
+
+func (c *Catalog) describe(ctx context.Context, ref Ref) (*Spec, error) {
+	if ref.Kind == apierr.Model {
+		out, err := c.AWS.SageMaker().DescribeModel(ctx, &sagemaker.DescribeModelInput{ModelName: &ref.Name})
+		if err != nil {
+			return nil, err
+		}
+		model := object.Convert[sagemaker.CreateModelInput](out)
+		return &Spec{Model: model, ARN: aws.ToString(out.ModelArn), Created: aws.ToTime(out.CreationTime)}, nil
+	}
+	out, err := c.AWS.SageMaker().DescribeEndpointConfig(ctx, &sagemaker.DescribeEndpointConfigInput{EndpointConfigName: &ref.Name})
+	if err != nil {
+		return nil, err
+	}
+	config := object.Convert[sagemaker.CreateEndpointConfigInput](out)
+	return &Spec{Config: config, ARN: aws.ToString(out.EndpointConfigArn), Created: aws.ToTime(out.CreationTime)}, nil
+}
+
+// Lookup reads an object with its tags. The Spec is nil if there is no such object.
+func (c *Catalog) Lookup(ctx context.Context, ref Ref, maxAge time.Duration) (*Spec, error) {
+	shared, err := c.Spec(ctx, ref, maxAge)
+	if err != nil {
+		return nil, apierr.IgnoreMissing(err, ref.Kind)
+	}
+	spec := *shared
+	spec.Tags, err = object.ListTags(ctx, c.AWS, spec.ARN)
+	if apierr.Is(err, apierr.Invalid, apierr.NotFound) {
+		// ListTags has no error of its own for an object that is gone.
+		if _, again := c.Spec(ctx, ref, Fresh); apierr.Missing(again, ref.Kind) {
+			return nil, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &spec, nil
+}
+
+// Refresh is Lookup for an object that state knows to be created at the given time, or zero if no read has shown it yet.
+func (c *Catalog) Refresh(ctx context.Context, ref Ref, created time.Time) (*Spec, error) {
+	c.MayBeAbsent(ref) // Find knows better when to doubt it
+	spec, err := object.Find(ctx, ref.Kind, cmp.Or(created, time.Now()), func() (*Spec, error) { return c.Spec(ctx, ref, ThisRun) })
+	if spec == nil {
+		return nil, err
+	}
+	return c.Lookup(ctx, ref, ThisRun)
+}

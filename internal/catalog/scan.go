@@ -1,0 +1,194 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+)
+
+// No call lists the users of an object, and describing every fleet would cost as much as the account is large.
+// But only a fleet that was modified after an object got its name can have been pointed at it.
+
+const (
+	scanWorkers = 8
+	pageSize    = 100
+	// newestFleets are read however long ago they were modified. That finds the
+	// users of a name that was deleted and made again, where no mark says so.
+	newestFleets = 25
+	// listLag is how late a change may show in a list.
+	listLag = time.Minute
+)
+
+// listing says when each fleet was last modified.
+type listing map[Ref]time.Time
+
+// scan is how far the fleets of one kind have been read.
+type scan struct {
+	mu    sync.Mutex
+	began time.Time // by this machine's clock
+	// All that was modified from this time on has been read, the last of it at newest.
+	from, newest time.Time
+	read         listing
+	unreadable   listing
+	denial       error
+	// needed is set for components once an endpoint may host some.
+	needed atomic.Bool
+}
+
+// scanFor fills the graph with all that may use an object. denied is the refusal of a read that is part of that.
+func (c *Catalog) scanFor(ctx context.Context, spec *Spec, asOf time.Time) (denied, err error) {
+	u := &c.usage
+	denied, err = c.scan(ctx, &u.endpoints, c.endpointsModified, spec.namedSince(), asOf)
+	if denied != nil || err != nil || spec.Model == nil {
+		return denied, err
+	}
+	denied, err = c.scan(ctx, &u.components, c.componentsModified, spec.namedSince(), asOf)
+	if !u.components.needed.Load() {
+		return nil, err
+	}
+	return denied, err
+}
+
+// lister lists the fleets that were modified after a time or, for nil, the newest few.
+type lister func(ctx context.Context, after *time.Time) (listing, error)
+
+func (c *Catalog) scan(ctx context.Context, s *scan, list lister, since, asOf time.Time) (denied, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	covered := !s.began.IsZero() && !since.Before(s.from)
+	if !covered || !s.began.After(asOf) {
+		err = c.extend(ctx, s, list, since)
+	}
+	if apierr.Is(err, apierr.Denied) {
+		return err, nil
+	}
+	for _, modified := range s.unreadable {
+		if !modified.Before(since) {
+			return s.denial, err
+		}
+	}
+	return nil, err
+}
+
+// extend reads what has changed since the last scan, and what that one did not reach back to.
+func (c *Catalog) extend(ctx context.Context, s *scan, list lister, since time.Time) error {
+	began, first := time.Now(), s.began.IsZero()
+	from, after := since, since
+	if !first && !since.Before(s.from) {
+		from, after = s.from, latest(s.from, s.newest.Add(-listLag))
+	}
+	listed := listing{}
+	if first {
+		s.read, s.unreadable = listing{}, listing{}
+		newest, err := list(ctx, nil)
+		if err != nil {
+			return err
+		}
+		maps.Copy(listed, newest)
+	}
+	changed, err := list(ctx, new(after.Add(-time.Second)))
+	if err != nil {
+		return err
+	}
+	maps.Copy(listed, changed)
+	if err := c.readListed(ctx, s, listed); err != nil {
+		return err
+	}
+	s.began, s.from = began, from
+	return nil
+}
+
+func (c *Catalog) readListed(ctx context.Context, s *scan, listed listing) error {
+	// What a fleet that is pinned uses is known.
+	maps.DeleteFunc(listed, func(ref Ref, modified time.Time) bool { return s.read[ref].Equal(modified) || c.pins.has(ref) })
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(scanWorkers)
+	for ref, modified := range listed {
+		group.Go(func() error {
+			err := c.readOne(ctx, ref, modified)
+			mu.Lock()
+			defer mu.Unlock()
+			if apierr.Is(err, apierr.Denied) {
+				s.unreadable[ref], s.denial, err = modified, err, nil
+			}
+			if err == nil {
+				s.read[ref], s.newest = modified, latest(s.newest, modified)
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (c *Catalog) readOne(ctx context.Context, ref Ref, modified time.Time) error {
+	if live, ok := c.lastReads.load(ref); ok && !live.Modified.Before(modified) {
+		return c.trace(ctx, live)
+	}
+	c.ExpectModified(ref, modified)
+	return c.reread(ctx, ref)
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func (c *Catalog) endpointsModified(ctx context.Context, after *time.Time) (listing, error) {
+	in := &sagemaker.ListEndpointsInput{LastModifiedTimeAfter: after, MaxResults: sizeOfPage(after == nil)}
+	listed := listing{}
+	for pages := sagemaker.NewListEndpointsPaginator(c.AWS.SageMaker(), in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range page.Endpoints {
+			listed[EndpointRef(aws.ToString(e.EndpointName))] = aws.ToTime(e.LastModifiedTime)
+		}
+		if after == nil && len(listed) >= newestFleets {
+			break
+		}
+	}
+	return listed, nil
+}
+
+func (c *Catalog) componentsModified(ctx context.Context, after *time.Time) (listing, error) {
+	return c.listComponents(ctx, sagemaker.ListInferenceComponentsInput{LastModifiedTimeAfter: after}, after == nil)
+}
+
+func (c *Catalog) listComponents(ctx context.Context, in sagemaker.ListInferenceComponentsInput, newestOnly bool) (listing, error) {
+	in.MaxResults = sizeOfPage(newestOnly)
+	listed := listing{}
+	for pages := sagemaker.NewListInferenceComponentsPaginator(c.AWS.SageMaker(), &in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, component := range page.InferenceComponents {
+			listed[ComponentRef(aws.ToString(component.InferenceComponentName))] = aws.ToTime(component.LastModifiedTime)
+			c.usage.components.needed.Store(true)
+		}
+		if newestOnly && len(listed) >= newestFleets {
+			break
+		}
+	}
+	return listed, nil
+}
+
+// sizeOfPage relies on the lists' default order, which is newest first.
+func sizeOfPage(newestOnly bool) *int32 {
+	if newestOnly {
+		return aws.Int32(newestFleets)
+	}
+	return aws.Int32(pageSize)
+}

@@ -1,0 +1,163 @@
+package catalog
+
+import (
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// Spec is one of the two immutable objects, a model or an endpoint
+// configuration, in the form that creates it. Remembered Specs are shared:
+// change only copies.
+type Spec struct {
+	Model  *sagemaker.CreateModelInput
+	Config *sagemaker.CreateEndpointConfigInput
+
+	ARN     string // these two are set once it exists
+	Created time.Time
+	Tags    object.Tags // set by Lookup
+
+	readAt time.Time
+}
+
+// Ref names the object.
+func (s *Spec) Ref() Ref {
+	if s.Model != nil {
+		return ModelRef(aws.ToString(s.Model.ModelName))
+	}
+	return ConfigRef(aws.ToString(s.Config.EndpointConfigName))
+}
+
+// Renamed returns a copy under another name.
+func (s *Spec) Renamed(name string) *Spec {
+	if s.Model != nil {
+		in := *s.Model
+		in.ModelName = &name
+		return &Spec{Model: &in}
+	}
+	in := *s.Config
+	in.EndpointConfigName = &name
+	return &Spec{Config: &in}
+}
+
+// Leaves is the object's content, without its name.
+func (s *Spec) Leaves() object.Leaves {
+	leaves := object.LeavesOf(s.Config)
+	if s.Model != nil {
+		leaves = object.LeavesOf(s.Model)
+	}
+	delete(leaves, ".ModelName")
+	delete(leaves, ".EndpointConfigName")
+	if leaves[".EnableNetworkIsolation"] == "false" {
+		delete(leaves, ".EnableNetworkIsolation")
+	}
+	return leaves
+}
+
+// Variants returns a configuration's production and shadow variants.
+func (s *Spec) Variants() []types.ProductionVariant {
+	if s.Config == nil {
+		return nil
+	}
+	return slices.Concat(s.Config.ProductionVariants, s.Config.ShadowProductionVariants)
+}
+
+// EditVariants returns a copy of a configuration with each variant edited.
+func (s *Spec) EditVariants(edit func(*types.ProductionVariant)) *Spec {
+	in := *s.Config
+	for _, variants := range []*[]types.ProductionVariant{&in.ProductionVariants, &in.ShadowProductionVariants} {
+		*variants = slices.Clone(*variants)
+		for i := range *variants {
+			v := &(*variants)[i]
+			v.InstancePools = slices.Clone(v.InstancePools)
+			if v.ServerlessConfig != nil {
+				v.ServerlessConfig = new(*v.ServerlessConfig)
+			}
+			edit(v)
+		}
+	}
+	return &Spec{Config: &in}
+}
+
+// Models returns the models that a configuration names.
+func (s *Spec) Models() []Ref {
+	var refs []Ref
+	for _, v := range s.Variants() {
+		refs = appendNamed(refs, v.ModelName)
+		for _, pool := range v.InstancePools {
+			refs = appendNamed(refs, pool.ModelNameOverride)
+		}
+	}
+	return refs
+}
+
+func appendNamed(refs []Ref, model *string) []Ref {
+	if aws.ToString(model) == "" {
+		return refs
+	}
+	return Union(refs, []Ref{ModelRef(*model)})
+}
+
+// HostsComponents reports whether a configuration has a variant without a model.
+func (s *Spec) HostsComponents() bool {
+	return slices.ContainsFunc(s.Variants(), func(v types.ProductionVariant) bool { return v.ModelName == nil })
+}
+
+func (s *Spec) matches(sent *Spec) bool { return s.Leaves().Covers(sent.Leaves()) }
+
+func (s *Spec) containers() []types.ContainerDefinition {
+	if s.Model == nil {
+		return nil
+	}
+	if s.Model.PrimaryContainer != nil {
+		return []types.ContainerDefinition{*s.Model.PrimaryContainer}
+	}
+	return s.Model.Containers
+}
+
+// Sendable returns a Spec that Create accepts. What Describe returns is not one: it may name an
+// archive in two ways, and gives a variant values that SageMaker refuses to be told.
+func (s *Spec) Sendable() *Spec {
+	if s.Model != nil {
+		return s.EditContainers(func(_ int, c *types.ContainerDefinition) {
+			if IsMirrored(c) {
+				c.ModelDataSource = nil
+			}
+		})
+	}
+	return s.EditVariants(func(v *types.ProductionVariant) {
+		if v.ServerlessConfig != nil {
+			v.InitialInstanceCount, v.VolumeSizeInGB, v.EnableSSMAccess = nil, nil, nil
+		} else if v.InitialInstanceCount == nil {
+			v.InitialInstanceCount = aws.Int32(1)
+		}
+		if v.ModelName == nil && aws.ToFloat32(v.InitialVariantWeight) == 1 {
+			v.InitialVariantWeight = nil
+		}
+	})
+}
+
+// IsMirrored reports whether a container names one archive in both of the ways there are.
+func IsMirrored(c *types.ContainerDefinition) bool {
+	source := c.ModelDataSource
+	return c.ModelDataUrl != nil && source != nil && source.S3DataSource != nil && aws.ToString(source.S3DataSource.S3Uri) == *c.ModelDataUrl
+}
+
+// EditContainers returns a copy of a model with each container edited.
+func (s *Spec) EditContainers(edit func(i int, c *types.ContainerDefinition)) *Spec {
+	in := *s.Model
+	if in.PrimaryContainer != nil {
+		in.PrimaryContainer = new(*in.PrimaryContainer)
+		edit(0, in.PrimaryContainer)
+	}
+	in.Containers = slices.Clone(in.Containers)
+	for i := range in.Containers {
+		edit(i, &in.Containers[i])
+	}
+	return &Spec{Model: &in}
+}

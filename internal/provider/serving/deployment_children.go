@@ -1,0 +1,136 @@
+package serving
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+// expandChildren splits a deployment's arguments into a configuration and models.
+func expandChildren(fields shape.Fields, v shape.Value) (rollout.Children, error) {
+	access, inside := fields.Only(deploymentAccess...), fields.Only("variant")[0].Children()
+	config, models := &sagemaker.CreateEndpointConfigInput{}, map[string]*sagemaker.CreateModelInput{}
+	// The same names are outputs here: they hold the live variants.
+	errs := []error{fields.Without(slices.Concat(deploymentAccess, liveAttributes)...).Expand(v, config)}
+
+	for _, variants := range deploymentVariants {
+		for _, block := range v.Get(variants).Items() {
+			if block.Get("inference_components").Bool() {
+				errs = append(errs, access.Expand(v, config))
+				continue
+			}
+			model := &sagemaker.CreateModelInput{}
+			errs = append(errs, access.Expand(v, model), inside.Expand(block, model))
+			if len(model.Containers) == 0 {
+				model.PrimaryContainer = &types.ContainerDefinition{}
+				errs = append(errs, inside.Expand(block, model.PrimaryContainer))
+			}
+			models[block.Get("name").Str()] = model
+		}
+	}
+	return rollout.NewChildren(v.Get("name").Str(), hashTriggers(v), config, models), errors.Join(errs...)
+}
+
+// importChildren is the reverse of expandChildren, less what AWS is known to fill in.
+func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) error {
+	if len(c.Missing) > 0 {
+		return apierr.Problemf("Cannot import the deployment", "the endpoint's %s has been deleted, so its settings are unknown. "+
+			"Import it as a sagemaker_endpoint instead.", c.Missing[0])
+	}
+	config := *c.Config.Config
+	if object.LeavesOf(defaultMetrics).Covers(object.LeavesOf(config.MetricsConfig)) {
+		config.MetricsConfig = nil
+	}
+	op.State = op.Fields.Without(liveAttributes...).Flatten(&config, op.State)
+	if len(c.Models) > 0 {
+		op.State = op.Fields.Only(deploymentAccess...).Flatten(c.Models[0].Model, op.State)
+	}
+	inside, names := op.Fields.Only("variant")[0].Children(), c.ModelNames()
+	for _, block := range deploymentVariants {
+		op.State = op.State.WithEach(block, func(_ int, v shape.Value) shape.Value {
+			if v.Get("serverless_config").IsSet() {
+				v = v.With("volume_size_in_gb", cty.NullVal(cty.Number))
+			}
+			spec := c.Model(names[v.Get("name").Str()])
+			if spec == nil {
+				return v.With("inference_components", cty.True)
+			}
+			model := withoutFills(spec)
+			if aws.ToString(model.ExecutionRoleArn) == op.State.Get("execution_role_arn").Str() {
+				model.ExecutionRoleArn = nil
+			}
+			return inside.Flatten(model.PrimaryContainer, inside.Flatten(model, v))
+		})
+	}
+	// The arguments now describe what is deployed, whatever its objects are named.
+	children, err := expandChildren(op.Fields, op.State)
+	name := children.Config.Ref().Name
+	r.Serving.Imported = r.Serving.Source != name
+	r.Serving.Source, r.Serving.Revision = name, name
+	return errors.Join(err, saveRecord(op, r))
+}
+
+var defaultMetrics = types.MetricsConfig{EnableDetailedObservability: aws.Bool(true), EnableEnhancedMetrics: aws.Bool(false), MetricPublishFrequencyInSeconds: 60}
+
+func withoutFills(described *catalog.Spec) *sagemaker.CreateModelInput {
+	model := described.Sendable().EditContainers(func(_ int, c *types.ContainerDefinition) {
+		if c.ModelDataSource != nil && c.ModelDataSource.S3DataSource != nil {
+			source := *c.ModelDataSource.S3DataSource
+			source.ETag, source.ManifestEtag = nil, nil
+			c.ModelDataSource = &types.ModelDataSource{S3DataSource: &source}
+		}
+	}).Model
+	if execution := model.InferenceExecutionConfig; execution != nil && execution.Mode == types.InferenceExecutionModeSerial {
+		model.InferenceExecutionConfig = nil
+	}
+	return model
+}
+
+// readCapacities shows counts, weights and concurrency that were changed by hand as drift.
+func readCapacities(ctx context.Context, op *tf.Operation, m *rollout.Machine) error {
+	children, err := expandChildren(op.Fields, op.State)
+	if err != nil || children.Config.Ref().Name != m.Record.Serving.Source || m.Record.Phase != rollout.Idle {
+		return err
+	}
+	live, err := rolloutsIn(op.Region).Managed(ctx, m.Live, children.Config.Capacities())
+	if err != nil {
+		return err
+	}
+	number := func(n int32) cty.Value {
+		if n == 0 {
+			return cty.NullVal(cty.Number)
+		}
+		return cty.NumberIntVal(int64(n))
+	}
+	for _, block := range deploymentVariants {
+		op.State = op.State.WithEach(block, func(_ int, v shape.Value) shape.Value {
+			now, running := live[v.Get("name").Str()]
+			if !running {
+				return v
+			}
+			if now.Weight != float32(v.Get("weight").Float()) {
+				v = v.With("weight", cty.MustParseNumberVal(strconv.FormatFloat(float64(now.Weight), 'g', -1, 32)))
+			}
+			if now.MaxConcurrency == 0 {
+				return v.With("instance_count", cty.NumberIntVal(int64(now.Count)))
+			}
+			return v.WithEach("serverless_config", func(_ int, s shape.Value) shape.Value {
+				return s.With("max_concurrency", number(now.MaxConcurrency)).With("provisioned_concurrency", number(now.Provisioned))
+			})
+		})
+	}
+	return nil
+}

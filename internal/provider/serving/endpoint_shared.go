@@ -1,0 +1,168 @@
+package serving
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+// This file holds what an endpoint and a deployment share.
+
+var liveAttributes = []string{"status", "failure_reason", "production_variants", "shadow_production_variants"}
+
+// planVisit makes the apply visit the endpoint, beginning with the given step.
+func planVisit(p *tf.Plan, first rollout.Step) {
+	if first == rollout.Done {
+		return
+	}
+	p.Unknown(liveAttributes...)
+	p.Unknown("pending_rollout")
+	if first != rollout.Adjust {
+		p.Unknown("revision", "deployed_config_name")
+	}
+}
+
+// planReplacement replaces an endpoint that is at a dead end, and warns before one that serves is replaced.
+func planReplacement(ctx context.Context, p *tf.Plan) {
+	if len(p.Replacing) > 0 && !slices.Contains(deadEnds, p.Prior.Get("status").Str()) {
+		notice.Warn(ctx, "Replacing an endpoint is not a rollout", "Changing %s replaces endpoint %q. Unless it has create_before_destroy, "+
+			"it is deleted first, and nothing serves until the new one does.", strings.Join(p.Replacing, " and "), p.Prior.Get("name").Str())
+	}
+	p.ReplaceIfStatus(deadEnds...)
+}
+
+func hashTriggers(v shape.Value) string {
+	if triggers := v.Get("triggers").StringMap(); len(triggers) > 0 {
+		return object.Hash(triggers)
+	}
+	return ""
+}
+
+// endpointRequest expands the plan.
+func endpointRequest(op *tf.Operation, name string, source rollout.Source) (rollout.EndpointRequest, error) {
+	r := rollout.EndpointRequest{
+		Request: requestOf(op, name), Source: source, PreserveScaling: op.Planned.Get("preserve_autoscaling").BoolOr(true),
+	}
+	for _, block := range op.Planned.Get("smoke_test").Items() {
+		test, err := expandSmokeTest(op.Fields.Only("smoke_test")[0].Children(), block)
+		if err != nil {
+			return r, err
+		}
+		r.SmokeTests = append(r.SmokeTests, test)
+	}
+	err := op.Expand(&r.Update)
+	return r, err
+}
+
+func expandSmokeTest(fields shape.Fields, block shape.Value) (rollout.SmokeTest, error) {
+	test := rollout.SmokeTest{Attempts: block.Get("attempts").IntOr(defaultSmokeAttempts)}
+	err := fields.Without("body").Expand(block, &test.Request)
+	test.Request.Body = []byte(block.Get("body").Str())
+	test.Request.ContentType = cmp.Or(test.Request.ContentType, aws.String(defaultContentType))
+	if pattern := block.Get("response_pattern"); pattern.IsSet() && err == nil {
+		test.Expect, err = regexp.Compile(pattern.Str())
+	}
+	return test, err
+}
+
+// endpointIn returns the machine for an operation that needs no more than the name.
+func endpointIn(region *tf.Region, name string, source rollout.Source, r *rollout.Record) *rollout.Machine {
+	return rolloutsIn(region).Endpoint(rollout.EndpointRequest{Request: rollout.Request{Name: name}, Source: source}, r)
+}
+
+// saveEndpoint records how far a machine has got, which it may have done before an error.
+func saveEndpoint(op *tf.Operation, m *rollout.Machine) error {
+	op.SetString("deployed_config_name", m.Record.Serving.Config)
+	if m.Live != nil && m.Live.Endpoint != nil && !m.Live.Created.After(m.Record.Created) {
+		setLive(op, m.Live)
+	}
+	return saveRecord(op, m.Record)
+}
+
+func setLive(op *tf.Operation, live *catalog.Live) {
+	op.SetString("arn", live.ARN)
+	shown := *live.Endpoint
+	shown.ProductionVariants = slices.SortedFunc(slices.Values(shown.ProductionVariants), func(a, b types.ProductionVariantSummary) int {
+		return strings.Compare(aws.ToString(a.VariantName), aws.ToString(b.VariantName))
+	})
+	op.State = op.Fields.Only(liveAttributes...).Flatten(&shown, op.State)
+	op.SetString("failure_reason", catalogOf(op.Region).Secrets.Hide(live.Reason))
+}
+
+// launchEndpoint creates the endpoint, and keeps in state whatever comes to exist.
+func launchEndpoint(ctx context.Context, op *tf.Operation, name string, source rollout.Source) error {
+	request, err := endpointRequest(op, name, source)
+	if err != nil {
+		return err
+	}
+	m := rolloutsIn(op.Region).Endpoint(request, &rollout.Record{})
+	inState, err := m.Launch(ctx)
+	if !inState {
+		return err
+	}
+	op.SetID(name)
+	return errors.Join(err, saveEndpoint(op, m))
+}
+
+// refreshEndpoint reads what an endpoint and a deployment share.
+func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) (rollout.Sighting, error) {
+	seen, err := m.Refresh(ctx, op.State.Get("smoke_test").IsSet())
+	if err != nil {
+		return seen, err
+	}
+	if seen.Gone {
+		setGone(op, seen)
+		return seen, nil
+	}
+	op.SetTags(seen.Tags)
+	if op.Importing() { // afterwards the policy is the user's word: AWS holds only the last one used
+		op.SetID(m.Live.Ref.Name)
+		op.SetName(op.ID())
+		last := struct{ DeploymentConfig *types.DeploymentConfig }{m.Live.Endpoint.LastDeploymentConfig}
+		op.State = op.Fields.Only("deployment_config").Flatten(last, op.State)
+	}
+	return seen, saveEndpoint(op, m)
+}
+
+func deployEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source, r *rollout.Record) error {
+	request, err := endpointRequest(op, op.ID(), source)
+	if err != nil {
+		return err
+	}
+	m := rolloutsIn(op.Region).Endpoint(request, r)
+	err = m.Deploy(ctx)
+	return errors.Join(err, saveEndpoint(op, m))
+}
+
+func removeEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source, r *rollout.Record) error {
+	how := removalOf(op)
+	how.WithComponents = op.State.Get("force_delete_components").Bool()
+	r.Trail = catalog.Union(r.Trail, []catalog.Ref{catalog.ConfigRef(op.State.Get("deployed_config_name").Str())})
+	return endpointIn(op.Region, op.ID(), source, r).Remove(ctx, how)
+}
+
+// checkSmokeTests refuses at plan the tests that cannot pass against the content.
+func checkSmokeTests(tests shape.Value, c catalog.Content) error {
+	for _, test := range tests.Items() {
+		if !test.IsWhollyKnown() {
+			continue
+		}
+		if why := rollout.CannotAnswer(c, test.Get("target_variant").Str(), test.Get("target_model").IsSet()); why != "" {
+			return tf.AttributeErrorf("smoke_test", "Invalid "+test.Address(), "%s cannot work: %s.", test.Address(), why)
+		}
+	}
+	return nil
+}

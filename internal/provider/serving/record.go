@@ -1,0 +1,111 @@
+package serving
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+// recordOf returns a fleet's record as state has it. Where there is none, it starts from what state asks for.
+//
+// The attributes repeat part of the record, because the delete of a tainted resource is given no private state.
+func recordOf(m *tf.Memory, state shape.Value, asked rollout.Generation) (*rollout.Record, error) {
+	own, r := memoryOf(m), &rollout.Record{Phase: rollout.Idle, Serving: asked}
+	switch {
+	case state.Get("revision").IsUnset(): // it was last written by hashicorp/aws, and any memory is older still
+	case own.Record != nil:
+		r = new(*own.Record)
+	case own.Serving != nil:
+		r = own.Serving.Record()
+	case own.Component != nil:
+		r = own.Component.Record(asked.Objects)
+	}
+	if pending := state.Get("pending_rollout"); pending.IsSet() {
+		known := r.Objects()
+		var err error
+		if r, err = rollout.ParseRecord([]byte(pending.Str())); err != nil {
+			return nil, fmt.Errorf("pending_rollout in state is damaged: %w", err)
+		}
+		r.Trail = catalog.Union(r.Trail, catalog.Without(known, r.Objects()))
+	}
+	if created := instant(state.Get("creation_time").Str()); !created.IsZero() {
+		r.Created = created
+	}
+	return r, nil
+}
+
+// saveRecord puts a record in state.
+func saveRecord(op *tf.Operation, r *rollout.Record) error {
+	*memoryOf(op.Memory) = memory{Record: r}
+	op.SetString("revision", r.Serving.Revision)
+	op.SetString("pending_rollout", "")
+	if !r.Created.IsZero() {
+		op.SetString("creation_time", r.Created.UTC().Format(time.RFC3339Nano))
+	}
+	if r.Phase == rollout.Idle {
+		return nil
+	}
+	text, err := json.Marshal(r)
+	op.SetString("pending_rollout", string(text))
+	return err
+}
+
+// These statuses are the provider's own.
+const (
+	// statusDeleted keeps a fleet that was deleted by hand in state while it has leftovers. Its replacement, or destroy, sweeps them.
+	statusDeleted = "Deleted"
+	// statusOrphaned is that of a component whose endpoint is gone.
+	statusOrphaned = "Orphaned"
+)
+
+// deadEnds are the statuses from which a fleet never serves again.
+var deadEnds = []string{catalog.Failed, catalog.Deleting, statusDeleted, statusOrphaned}
+
+// setGone records that a refresh has not found the fleet.
+func setGone(op *tf.Operation, seen rollout.Sighting) {
+	op.SetString("status", statusDeleted)
+	if !seen.Leftovers {
+		op.Gone()
+	}
+}
+
+// foresee tells what is planned later, such as autoscaling and components, of a fleet's plan. config may be nil.
+func foresee(p *tf.Plan, refer func(string) catalog.Ref, config *catalog.Spec) {
+	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
+		moves := !p.Updating() || p.Planned.Get("revision").IsUnknown()
+		catalogOf(p.Region).Foresee(refer(name.Str()), catalog.Outlook{Creates: !p.Updating(), Moves: moves, Spec: config})
+	}
+}
+
+func requestOf(op *tf.Operation, name string) rollout.Request {
+	return rollout.Request{Name: name, Tags: op.WantedTags(), LogLines: op.Planned.Get("failure_log_lines").IntOr(defaultLogLines)}
+}
+
+func removalOf(op *tf.Operation) rollout.Removal {
+	return rollout.Removal{Wanted: op.Successor != tf.NoSuccessor, Taken: op.Successor == tf.Holding}
+}
+
+// updateFleet changes the tags, and deploys if the plan has asked for that.
+func updateFleet(ctx context.Context, op *tf.Operation, deploy func() error) error {
+	retag := func() error { return tf.UpdateTags(ctx, op) }
+	steps := []func() error{retag, deploy}
+	switch {
+	case !op.Planned.Get("status").IsUnknown():
+		steps = steps[:1]
+	case op.Prior.Get("pending_rollout").IsSet():
+		slices.Reverse(steps) // the record may fill the room that new tags need
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

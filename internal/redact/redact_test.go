@@ -1,0 +1,78 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"html"
+	"net/url"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+func TestHide(t *testing.T) {
+	var secrets Secrets
+	secrets.Learn(map[string]string{
+		"HF_TOKEN": "hf_abcdef", "HF_TOKEN_PART": "cdefgh", "PRIVATE_KEY": "line-one\nline-two", "USE_AUTH": "1", "AUTH_ON": "true",
+		"DATABASES": "pg://app:sesame@db,pg://app:open%40up@replica", "WORKERS": "1000",
+		"SOURCE":  "https://host/model?X-Amz-Signature=0a1b2c&size=large",
+		"REPO":    "https://ghp_0123456789abcdef@host/repo",
+		"OPTIONS": `{"db": {"password": "swordfish"}, "level": "debug"}`,
+	})
+	for line, want := range map[string]string{
+		"\x1b[31mhf_abc\x1b[0mdef refused\r":       "*** refused",
+		"hf_abcdefgh, hf_abcdef again":             "***, *** again",
+		`got "line-one\nline-two"`:                 `got "***\n***"`,
+		"USE_AUTH=1 in 1 s, WORKERS=1000":          "USE_AUTH=*** in 1 s, WORKERS=1000",
+		`{'USE_AUTH': '1', "AUTH_ON": "true"}true`: `{'USE_AUTH': '***', "AUTH_ON": "***"}true`,
+		"dial pg://app:sesame@db":                  "dial pg://app:***@db",
+		"neither sesame nor open@up works":         "neither *** nor *** works",
+		`redis:\/\/:unknown@cache`:                 `redis:\/\/:***@cache`,
+		"GET ?X-Amz-Signature=0a1b2c&size=large":   "GET ?X-Amz-Signature=***&size=large",
+		"clone as ghp_0123456789abcdef":            "clone as ***",
+		"debug: swordfish":                         "debug: ***",
+	} {
+		if got := secrets.Hide(line); got != want {
+			t.Errorf("%q is shown as %q, want %q", line, got, want)
+		}
+	}
+}
+
+func spellings(secret string) []string {
+	inJSON, _ := json.Marshal(secret)
+	twice, _ := json.Marshal(string(inJSON))
+	return []string{
+		secret, string(inJSON), string(twice), strings.ReplaceAll(string(inJSON), "/", `\/`), strconv.QuoteToASCII(secret),
+		url.QueryEscape(secret), url.PathEscape(secret), url.QueryEscape(url.QueryEscape(secret)), html.EscapeString(secret),
+		base64.RawStdEncoding.EncodeToString([]byte(secret)),
+	}
+}
+
+func TestHideEverySpelling(t *testing.T) {
+	for _, secret := range []string{`pa"ss\wo'rd`, "a/b+c=d&e f", "<gehéim>", "100%sure"} {
+		var secrets Secrets
+		secrets.Learn(map[string]string{"API_KEY": secret})
+		for _, spelled := range spellings(secret) {
+			if got := secrets.Hide(spelled); strings.Trim(got, `"\`) != mask {
+				t.Errorf("%s is shown as %s", spelled, got)
+			}
+		}
+	}
+}
+
+func FuzzHide(f *testing.F) {
+	f.Add("hunter2", "\x1b]0;title\x07a\x00b\u202e\xff\tc\n")
+	f.Fuzz(func(t *testing.T, secret, text string) {
+		var secrets Secrets
+		secrets.Learn(map[string]string{"TOKEN": secret})
+		got := secrets.Hide(text + secret)
+		if strings.ContainsFunc(got, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }) {
+			t.Errorf("%q is shown as %q", text+secret, got)
+		}
+		plain := !strings.ContainsFunc(secret, func(r rune) bool { return r < '0' || r > 'z' })
+		if plain && len(secret) >= shortest && !everyday.MatchString(secret) && strings.Contains(got, secret) {
+			t.Errorf("%q is shown in %q", secret, got)
+		}
+	})
+}

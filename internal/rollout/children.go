@@ -1,0 +1,141 @@
+package rollout
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// Children is the Source of a deployment, which makes its own configuration and models.
+type Children struct {
+	Deployment string
+	// Content is empty for an operation without a goal.
+	catalog.Content
+}
+
+func (c Children) parent() string { return c.Deployment }
+
+func (c Children) aim(context.Context, *endpoint, bool) (Generation, catalog.Content, error) {
+	name := c.Config.Ref().Name
+	return Generation{Source: name, Revision: name, Declared: c.Config.Capacities(), Objects: c.Refs()}, c.Content, nil
+}
+
+// label needs no editions, because a child's name stands for its content.
+func (c Children) label(found Generation) Generation {
+	found.Asked, found.Triggers, found.Revision = catalog.Edition{}, "", found.Source
+	return found
+}
+
+func (c Children) fits(ctx context.Context, e *endpoint) (bool, error) {
+	serving := e.Record.Serving
+	for name, now := range e.Live.Capacities() {
+		if now.Provisioned == 0 || e.goal.Declared[name].Provisioned > 0 {
+			continue
+		}
+		// No call takes provisioned concurrency away.
+		targets, err := e.Scaling.TargetsOf(ctx, e.Live)
+		if err != nil || serving.Declared[name].Provisioned > 0 || !targets.Has(name) {
+			return false, err
+		}
+	}
+	if serving.Config == serving.Source {
+		return true, nil
+	}
+	// A copy, or what was imported, is not made again: the endpoint moves off it.
+	deployed, err := e.content(ctx, serving.Config, catalog.Recent)
+	return deployed.Config != nil && (len(deployed.Missing) == 0 || !serving.Imported), err
+}
+
+func (c Children) isStale(ctx context.Context, e *endpoint) (bool, error) {
+	ref := c.Config.Ref()
+	e.Catalog.MayBeAbsent(ref)
+	old, err := e.Catalog.Spec(ctx, ref, catalog.Recent)
+	return c.hasOtherCapacity(old), apierr.IgnoreMissing(err, ref.Kind)
+}
+
+// hasOtherCapacity reports whether a configuration was made before its counts or weights were edited.
+func (c Children) hasOtherCapacity(old *catalog.Spec) bool {
+	return old != nil && old.Config != nil && !maps.Equal(old.Capacities(), c.Config.Capacities())
+}
+
+func (c Children) provide(ctx context.Context, e *endpoint) error {
+	onClash := func(old *catalog.Spec) (replace bool, err error) {
+		switch {
+		case old.Tags.Has(catalog.MarkStandIn):
+			return true, nil
+		case old.Tags[catalog.MarkChild] != c.Deployment:
+			return false, apierr.Problemf("A child's name is taken", "%s exists, but does not belong to this deployment, so it was left alone. "+
+				"Delete it, or change triggers to give the deployment's children other names.", old.Ref())
+		case e.Live != nil || !c.hasOtherCapacity(old):
+			return false, nil
+		}
+		// If another endpoint uses it, the new one starts on it as it is, and is resized.
+		use, err := e.Catalog.UseOf(ctx, old, time.Now())
+		use.Users = catalog.Without(use.Users, []catalog.Ref{e.ref})
+		return use.Unused(), err
+	}
+	for _, spec := range c.Specs() {
+		if _, err := e.Catalog.Ensure(ctx, spec, e.Tags.Marked(catalog.MarkChild, c.Deployment), onClash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// adjust makes children again that were deleted by hand, and changes counts and weights in place.
+func (c Children) adjust(ctx context.Context, e *endpoint) error {
+	if !e.seen.Prepared && !e.Record.Serving.Imported {
+		if err := c.provide(ctx, e); err != nil {
+			return err
+		}
+	}
+	if len(resizeSteps(e.Live.Capacities(), e.goal.Declared)) == 0 {
+		return nil
+	}
+	targets, err := e.Scaling.TargetsOf(ctx, e.Live)
+	if err != nil {
+		return err
+	}
+	wanted := e.wantedCapacity(targets)
+	if err := e.checkNewTraffic(ctx, wanted); err != nil {
+		return err
+	}
+	return e.resize(ctx, wanted)
+}
+
+// leavings are all children but those that serve, so that reverting a failed edit plans nothing.
+func (c Children) leavings(ctx context.Context, e *endpoint, _ bool) (catalog.Sweep, error) {
+	named, err := namedLikeChildren(ctx, e.Catalog.AWS, c.Deployment)
+	if e.Catalog.AWS.Forgo(ctx, err, "models and configurations that a killed run of a deployment created may be left behind") {
+		err = nil
+	}
+	return catalog.Sweep{Candidates: catalog.Union(e.Record.Objects(), named), Deployment: c.Deployment}, err
+}
+
+// IsIntact reports whether the objects that a deployment serves from all exist.
+func (s *Service) IsIntact(ctx context.Context, serving Generation) (bool, error) {
+	configs := []catalog.Ref{catalog.ConfigRef(serving.Config)}
+	if !serving.Imported {
+		configs = append(configs, catalog.ConfigRef(serving.Source))
+	}
+	content, err := s.Catalog.Content(ctx, catalog.Union(configs), catalog.ThisRun)
+	return len(content.Missing) == 0, err
+}
+
+// RetagChildren applies a change of a deployment's tags to the children that it owns.
+func (s *Service) RetagChildren(ctx context.Context, deployment string, serving Generation, before, after object.Tags) error {
+	for _, ref := range serving.Objects {
+		spec, err := s.Catalog.Lookup(ctx, ref, catalog.ThisRun)
+		if spec != nil && spec.Tags[catalog.MarkChild] == deployment {
+			err = object.Retag(ctx, s.Catalog.AWS, spec.ARN, before.Marked(catalog.MarkChild, deployment), after.Marked(catalog.MarkChild, deployment))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,260 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// ComponentRequest says what an inference component should serve.
+type ComponentRequest struct {
+	Request
+	// Input is all that the user has declared, and Before what was declared at the last apply.
+	Input  sagemaker.CreateInferenceComponentInput
+	Before catalog.ComponentSpecs
+	Policy *types.InferenceComponentDeploymentConfig
+	// Copies is nil to leave the count alone.
+	Copies *int32
+}
+
+// component is a Fleet. Its generations tell its models apart; the rest of a specification is compared as it is.
+type component struct {
+	*Machine
+	ComponentRequest
+	specs  catalog.ComponentSpecs
+	models catalog.Content
+	// unsure is set if an earlier run may have sent what no state knows of.
+	unsure bool
+	// reached is set once this run's update has arrived.
+	reached bool
+}
+
+// Component returns the machine of an inference component.
+func (s *Service) Component(request ComponentRequest, r *Record) *Machine {
+	m := s.newMachine(catalog.ComponentRef(request.Name), request.Request, r)
+	specs := *object.Convert[catalog.ComponentSpecs](&request.Input)
+	s.Catalog.LearnSecrets(specs)
+	m.fleet = &component{Machine: m, ComponentRequest: request, specs: specs, unsure: r.Phase != Idle}
+	return m
+}
+
+// noModels is the Source of a component that names its container itself.
+const noModels = "-"
+
+func joined(models []catalog.Ref) string {
+	var names []string
+	for _, model := range models {
+		names = append(names, model.Name)
+	}
+	return cmp.Or(strings.Join(names, " "), noModels)
+}
+
+// ComponentAsked returns as much of a generation as specifications say.
+func ComponentAsked(specs catalog.ComponentSpecs) Generation {
+	return Generation{Source: joined(specs.Models()), Objects: specs.Models()}
+}
+
+// Models returns the names of the models in a component's Generation.Source or Generation.Config.
+func Models(names string) []string { return strings.Fields(strings.TrimPrefix(names, noModels)) }
+
+func (c *component) objects(names string) (models []catalog.Ref) {
+	for _, name := range Models(names) {
+		models = append(models, catalog.ModelRef(name))
+	}
+	return models
+}
+
+func (c *component) deployed() string             { return joined(c.Live.Component.Specs().Models()) }
+func (c *component) parent() string               { return "" }
+func (c *component) check(context.Context) error  { return nil }
+func (c *component) revert(context.Context) error { return errors.ErrUnsupported } // no check can fail
+
+func (c *component) leavings(_ context.Context, failed bool) (catalog.Sweep, error) {
+	return c.plainLeavings(failed), nil
+}
+
+func (c *component) aim(ctx context.Context, planning bool) (g Generation, err error) {
+	g, c.models, err = c.asked(ctx, joined(c.specs.Models()), planning)
+	return g, err
+}
+
+func (c *component) adopt(ctx context.Context, found Generation, _ catalog.Content) (Generation, error) {
+	var sources []catalog.Ref
+	for _, model := range c.objects(found.Config) {
+		source, _, err := c.Catalog.SourceOf(ctx, model)
+		if err != nil {
+			return found, err
+		}
+		sources = append(sources, catalog.ModelRef(source))
+	}
+	found.Source = joined(sources)
+	return found, nil
+}
+
+func (c *component) resumes() bool {
+	live := c.Live.Component
+	sameVariant := c.Input.VariantName == nil || aws.ToString(live.VariantName) == *c.Input.VariantName
+	return strings.EqualFold(aws.ToString(live.EndpointName), aws.ToString(c.Input.EndpointName)) && sameVariant
+}
+
+// orphaned goes by the endpoint, because the component itself may still say InService.
+func (c *component) orphaned(ctx context.Context) (bool, error) {
+	host, err := c.Catalog.LastRead(ctx, catalog.EndpointRef(aws.ToString(c.Live.Component.EndpointName)), c.Live.Created)
+	if c.Catalog.AWS.Forgo(ctx, err, "it cannot tell whether an inference component's endpoint is still there") {
+		return false, nil
+	}
+	return err == nil && (host == nil || host.Created.After(c.Live.Created) || StatusOf(host.Status) == Dead), err
+}
+
+// Specs returns a component's specifications with the models that were asked for in place of their copies.
+func (m *Machine) Specs() catalog.ComponentSpecs {
+	serving := m.Record.Serving
+	return swapModels(m.Live.Component.Specs(), serving.Config, serving.Source)
+}
+
+func swapModels(specs catalog.ComponentSpecs, from, to string) catalog.ComponentSpecs {
+	return specs.Edit(func(spec *types.InferenceComponentSpecification) {
+		if i := slices.Index(Models(from), aws.ToString(spec.ModelName)); i >= 0 && i < len(Models(to)) {
+			spec.ModelName = &Models(to)[i]
+		}
+	})
+}
+
+func (c *component) fits(context.Context) (bool, error) {
+	if c.seen.Prepared {
+		return c.reached, nil
+	}
+	live := c.Specs()
+	extras := live.Pruned(c.specs)
+	if c.unsure || c.store.record != nil {
+		extras = live.WithoutFills(c.specs)
+	}
+	wanted := c.specs.Leaves()
+	return live.Leaves().Covers(wanted) && wanted.Covers(extras.Leaves()) && !live.StillHold(c.Before, c.specs), nil
+}
+
+// choose takes a marked copy of each model that the component already runs by
+// name, if the models have changed. Otherwise a rollback could not be told from success.
+func (c *component) choose(context.Context) (string, error) {
+	if c.Live == nil {
+		return c.goal.Source, nil
+	}
+	serving, models := c.Record.Serving, c.specs.Models()
+	if serving.Is(c.goal.Generation) {
+		return serving.Config, nil
+	}
+	for i, model := range models {
+		if slices.Contains(c.objects(c.deployed()), model) && c.models.Model(model.Name) != nil {
+			models[i].Name = catalog.CopyName(model.Name, object.Hash(c.Name, c.goal.Revision))
+		}
+	}
+	return joined(models), nil
+}
+
+func (c *component) prepare(ctx context.Context) error {
+	target := c.Record.Target
+	for i, name := range Models(target.Config) {
+		source := Models(target.Source)[i]
+		if name == source || c.models.Model(source) == nil || target.Config == c.Record.Serving.Config {
+			continue
+		}
+		model := c.models.Model(source)
+		if err := c.Catalog.CreateCopy(ctx, model.Renamed(name), c.Tags, source, model.Leaves().Hash()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *component) create(ctx context.Context) error {
+	in := c.Input
+	in.InferenceComponentName, in.Tags, c.store.tags = &c.Name, c.Tags.SDK(), c.Tags
+	call := func(ctx context.Context) error {
+		_, err := c.Catalog.AWS.SageMaker().CreateInferenceComponent(ctx, &in)
+		return c.Catalog.Secrets.HideIn(err)
+	}
+	c.reached, c.Copies = true, nil
+	return c.createOnce(ctx, apierr.Model, call, func(live *catalog.Live) bool {
+		return aws.ToString(live.Component.EndpointName) == aws.ToString(in.EndpointName) && live.Component.Specs().Leaves().Covers(c.specs.Leaves())
+	})
+}
+
+// update is judged by the specification that results: FailureReason stays after a later success.
+func (c *component) update(ctx context.Context) (err error) {
+	target := c.Record.Target
+	send, before := swapModels(c.specs, target.Source, target.Config), c.Live.Component.Specs().Leaves()
+	in := object.Convert[sagemaker.UpdateInferenceComponentInput](&send)
+	in.InferenceComponentName, in.DeploymentConfig = &c.Name, c.Policy
+	reached := func(live *catalog.Live) bool {
+		got := live.Component.Specs().Leaves()
+		return got.Covers(send.Leaves()) && !maps.Equal(got, before)
+	}
+	c.reached, err = c.change(ctx, reached, func(ctx context.Context) error {
+		_, err := c.Catalog.AWS.SageMaker().UpdateInferenceComponent(ctx, in)
+		return c.Catalog.Secrets.HideIn(err)
+	})
+	if err == nil && !c.reached && !maps.Equal(c.Live.Component.Specs().Leaves(), before) {
+		c.overtaken = true
+	}
+	return err
+}
+
+func (c *component) adjust(ctx context.Context) error {
+	if desired, _ := c.Live.Component.Copies(); c.Copies == nil || *c.Copies == desired {
+		return nil
+	}
+	if err := c.saveIfPossible(ctx); err != nil {
+		return err
+	}
+	reached := func(live *catalog.Live) bool {
+		desired, current := live.Component.Copies()
+		return desired == *c.Copies && current == desired
+	}
+	done, err := c.change(ctx, reached, func(ctx context.Context) error {
+		_, err := c.Catalog.AWS.SageMaker().UpdateInferenceComponentRuntimeConfig(ctx, &sagemaker.UpdateInferenceComponentRuntimeConfigInput{
+			InferenceComponentName: &c.Name, DesiredRuntimeConfig: &types.InferenceComponentRuntimeConfig{CopyCount: c.Copies},
+		})
+		return err
+	})
+	if err != nil || done {
+		return err
+	}
+	_, current := c.Live.Component.Copies()
+	return apierr.Problemf("Copy count was not reached", "%s runs %d copies instead of %d.\n\nReason: %s",
+		c.ref, current, *c.Copies, c.Catalog.Secrets.Hide(c.Live.Reason))
+}
+
+func (c *component) delete(ctx context.Context, _ Removal) error {
+	// The deletion of a base's last adapter may take a moment to show.
+	refusal := wait.Retry(ctx, wait.Visibility/6, wait.On(apierr.InUse), func() error {
+		_, err := c.Catalog.AWS.SageMaker().DeleteInferenceComponent(ctx, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: &c.Name})
+		return err
+	})
+	if !apierr.Is(refusal, apierr.InUse) {
+		return refusal
+	}
+	neighbours, _ := c.Catalog.ComponentsOn(ctx, aws.ToString(c.Live.Component.EndpointName))
+	var adapters []catalog.Ref
+	for _, other := range neighbours {
+		if other.Component.Base() == c.Name {
+			adapters = append(adapters, other.Ref)
+		}
+	}
+	if len(adapters) == 0 {
+		return refusal
+	}
+	return apierr.Problemf("Inference component still has adapters", "%s was not deleted, because it is the base of %s.\n\n"+
+		"Delete them first. To have them replaced along with it, name its arn in their lifecycle.replace_triggered_by.", c.ref, catalog.List(adapters))
+}

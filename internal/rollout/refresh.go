@@ -1,0 +1,154 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// Sighting is what a refresh has found, beside Machine.Live.
+type Sighting struct {
+	// Gone says that the incarnation in state is no more. Leftovers then says
+	// whether objects remain that only its deletion would sweep.
+	Gone, Leftovers bool
+	// Orphaned says that the endpoint which hosted a component is gone.
+	Orphaned bool
+	Tags     object.Tags
+	// Deployed is what the serving generation's objects hold now. Current are those that it still leads to.
+	Deployed catalog.Content
+	Current  []catalog.Ref
+}
+
+// Refresh brings the record up to date, and writes nothing. Where there are
+// no checks to pass, a generation that someone else has deployed counts as verified.
+func (m *Machine) Refresh(ctx context.Context, hasChecks bool) (Sighting, error) {
+	if err := m.open(ctx, true); err != nil {
+		return Sighting{}, err
+	}
+	r, status := m.Record, m.status()
+	if status == Foreign {
+		notice.Warn(ctx, m.title()+" was replaced", "%s is not the one that Terraform created, so it is left alone. To manage it, import it.", m.ref)
+	}
+	if status == Absent || status == Foreign {
+		left, err := m.Catalog.HasLeftovers(ctx, r.Objects(), m.fleet.parent())
+		if m.forgoContent(ctx, err) {
+			err = nil
+		}
+		return Sighting{Gone: true, Leftovers: left}, err
+	}
+	if r.Phase == Idle && !hasChecks && !m.Live.Busy() {
+		r.Serving.Verified = true
+	}
+	m.warnOfImpairment(ctx)
+	seen := Sighting{Orphaned: m.orphan, Tags: m.store.tags}
+	err := m.renew(ctx, &seen)
+	return seen, err
+}
+
+// renew keeps the serving generation's editions in the terms in which AWS describes its content now.
+func (m *Machine) renew(ctx context.Context, seen *Sighting) (err error) {
+	g, started := &m.Record.Serving, cmp.Or(m.Live.Started(), m.Live.Created)
+	seen.Deployed, err = m.content(ctx, g.Config, catalog.ThisRun)
+	if err != nil {
+		return err
+	}
+	g.Held, seen.Current = g.Held.Renewed(seen.Deployed, started), seen.Deployed.Refs()
+	if g.Asked.Hash == "" {
+		return nil
+	}
+	source, err := m.content(ctx, g.Source, catalog.ThisRun)
+	if err != nil {
+		return err
+	}
+	g.Asked, seen.Current = g.Asked.Renewed(source, started), catalog.Union(seen.Current, source.Refs())
+	return nil
+}
+
+func (m *Machine) warnOfImpairment(ctx context.Context) {
+	summary, reason := "Endpoint is "+m.Live.Status, m.Catalog.Secrets.Hide(m.Live.Reason)
+	switch types.EndpointStatus(m.Live.Status) {
+	case types.EndpointStatusOutOfService:
+		notice.Warn(ctx, summary, "%s takes no requests. Roll it out again by changing triggers, or replace it. %s", m.ref, reason)
+	case types.EndpointStatusUpdateRollbackFailed:
+		notice.Warn(ctx, summary, "%s serves a mix of two configurations: an update failed, and so did its rollback. "+
+			"Another rollout repairs it; changing triggers starts one. %s", m.ref, reason)
+	}
+}
+
+// Edit is what a plan knows beside the goal.
+type Edit struct {
+	// Status is the fleet's at the last refresh.
+	Status string
+	// Unknown says that the goal is not known yet.
+	Unknown bool
+	// Replaces and Adjusts say that, even for the same generation, it needs new instances or a change in place.
+	Replaces, Adjusts bool
+}
+
+// Plan returns the step that an apply would begin with.
+func (m *Machine) Plan(ctx context.Context, e Edit) (step Step, err error) {
+	r := m.Record
+	seen := Observation{Status: StatusOf(e.Status), Fits: !e.Replaces, Adjusted: !e.Adjusts}
+	// What AWS or someone else has begun is not this plan's business.
+	if r.Phase == Idle && seen.Status != Dead {
+		seen.Status = InService
+	}
+	if r.Serving.Revision == "" && e.Status != catalog.Creating { // no refresh has seen it yet
+		r.Serving.Verified = true
+	}
+	var goal Goal
+	if !e.Unknown {
+		goal.Generation, err = m.fleet.aim(ctx, true)
+	}
+	if err != nil {
+		return "", err
+	}
+	step = Decide(*r, seen, goal)
+	if step != Done || r.Serving.Config == "" {
+		return step, nil
+	}
+	deployed, err := m.content(ctx, r.Serving.Config, catalog.ThisRun)
+	for _, missing := range deployed.Missing {
+		if !m.blind {
+			notice.Warn(ctx, m.title()+"'s "+string(missing.Kind)+" is missing", "%s runs on %s, which has been deleted. It goes on serving, "+
+				"but SageMaker cannot patch it and may be unable to scale it. Create that object again, or roll out another.", m.ref, missing)
+		}
+	}
+	return Done, err
+}
+
+// asked returns the generation that objects of the user's stand for.
+func (m *Machine) asked(ctx context.Context, source string, planning bool) (Generation, catalog.Content, error) {
+	maxAge := catalog.Recent
+	if planning {
+		maxAge = catalog.ThisRun
+	}
+	content, err := m.content(ctx, source, maxAge)
+	if err == nil && !planning && len(content.Missing) > 0 && !m.blind {
+		// A moment's patience, for what another provider has only just created.
+		_ = wait.Retry(ctx, wait.Visibility/15, func(error) bool { return true }, func() error {
+			content, err = m.content(ctx, source, catalog.Recent)
+			if err == nil && len(content.Missing) > 0 {
+				return errors.New("missing")
+			}
+			return nil
+		})
+	}
+	serving := m.Record.Serving
+	g := Generation{Source: source, Asked: content.Edition(), Declared: content.Config.Capacities(), Objects: content.Refs()}
+	switch {
+	case planning && m.Catalog.IsExpected(content.Refs()):
+		g.Asked = catalog.Edition{Hash: "not made yet"}
+	case serving.Source == source && (g.Asked == catalog.Unreadable || (planning && serving.Asked.Hash == "")):
+		g.Asked = serving.Asked // nothing shows that it has changed
+	}
+	g.Revision = g.Asked.Hash
+	return g, content, err
+}

@@ -1,0 +1,218 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// Each method here does the Step of its name.
+
+func (m *Machine) wait(ctx context.Context) error {
+	return m.await(ctx, func(live *catalog.Live) string {
+		m.seen.Watched = m.seen.Watched || m.isHeadingFor(live, m.Record.Target)
+		return live.Status
+	})
+}
+
+// isHeadingFor reports whether a read shows an update to a generation. A component's shows only that it is not being scaled.
+func (m *Machine) isHeadingFor(live *catalog.Live, g Generation) bool {
+	if live.Component == nil {
+		return g.Config != "" && strings.EqualFold(live.Pending, g.Config)
+	}
+	desired, current := live.Component.Copies()
+	return live.Busy() && desired == current
+}
+
+func (m *Machine) prepare(ctx context.Context) error {
+	r := m.Record
+	m.seen.Watched, m.overtaken = false, false
+	target := m.goal.Generation
+	config, err := m.fleet.choose(ctx)
+	if err != nil {
+		return err
+	}
+	target.Config, target.Objects = config, catalog.Union(target.Objects, m.fleet.objects(config))
+	// What serves unverified is a fallback only for want of a better one.
+	keepFallback := false
+	if !r.Serving.Verified {
+		keepFallback, err = m.isIntact(ctx, r.Fallback)
+	}
+	if err != nil {
+		return err
+	}
+	r.change(func() {
+		r.Target = target
+		if !keepFallback {
+			r.Fallback = r.Serving
+		}
+	})
+	if m.Live != nil {
+		r.Started = m.Live.Modified
+		if m.Live.Endpoint != nil && !keepFallback {
+			r.Capacity = m.Live.Capacities()
+		}
+		err = m.saveIfPossible(ctx)
+	}
+	if err == nil {
+		err = m.fleet.prepare(ctx)
+	}
+	m.seen.Prepared = err == nil
+	return err
+}
+
+// isIntact reports whether a generation's objects are still what they were when it served.
+func (m *Machine) isIntact(ctx context.Context, g Generation) (bool, error) {
+	if g.Held.Hash == "" || g.Held == catalog.Unreadable || g.Config == m.Record.StandIn {
+		return false, nil
+	}
+	content, err := m.content(ctx, g.Config, catalog.Fresh)
+	return g.Held.Is(content.Edition()), err
+}
+
+func (m *Machine) create(ctx context.Context) error {
+	if err := m.fleet.create(ctx); err != nil {
+		return err
+	}
+	r := m.Record
+	r.serve(r.Target)
+	r.Unclaimed = recordIn(m.store.tags) != nil // with no mark to know it by, any fleet of the name is taken for it
+	m.Live = &catalog.Live{Ref: m.ref, Status: catalog.Creating}
+	return nil
+}
+
+func (m *Machine) switchOver(ctx context.Context) error {
+	if err := m.fleet.update(ctx); err != nil {
+		return err
+	}
+	m.seen.Watched = true
+	return nil
+}
+
+func (m *Machine) verify(ctx context.Context) error {
+	r := m.Record
+	err := m.fleet.check(ctx)
+	failed, blamed := errors.AsType[*failedCheck](err)
+	if !blamed || ctx.Err() != nil {
+		r.Serving.Verified = err == nil
+		return err
+	}
+	r.Phase = Reverting
+	report := m.diagnose(ctx, failed.Error())
+	m.seen.WayBack, err = m.isIntact(ctx, r.Fallback)
+	m.seen.WayBack = m.seen.WayBack && r.Fallback.Config != r.Serving.Config
+	if err != nil {
+		return fmt.Errorf("%s\n\nreading the previous configuration: %w", report, err)
+	}
+	return m.explainCheck(report)
+}
+
+func (m *Machine) revert(ctx context.Context) error {
+	m.seen.WayBack, m.Record.Started = false, m.Live.Modified
+	if err := m.saveIfPossible(ctx); err != nil {
+		return err
+	}
+	return m.fleet.revert(ctx)
+}
+
+func (m *Machine) restore(ctx context.Context) error {
+	if err := m.Scaling.Restore(ctx, m.Live, m.Record.Scaling); err != nil {
+		return err
+	}
+	m.Record.Scaling = nil
+	if err := m.saveIfPossible(ctx); err != nil {
+		return err
+	}
+	return m.await(ctx, nil) // registering pulls the count into range, which keeps the endpoint busy
+}
+
+func (m *Machine) adjust(ctx context.Context) error {
+	if err := m.fleet.adjust(ctx); err != nil {
+		return err
+	}
+	m.seen.Adjusted, m.Record.Serving.Declared = true, m.goal.Declared
+	return nil
+}
+
+func (m *Machine) sweep(ctx context.Context) error {
+	r, failed := m.Record, m.goal.Failed
+	if r.StandIn != "" {
+		// Even if the endpoint is on its name, where it would claim that the endpoint serves what it does not.
+		if err := m.Catalog.DeleteMarked(ctx, catalog.ConfigRef(r.StandIn), catalog.MarkStandIn); err != nil {
+			return err
+		}
+	}
+	if !failed {
+		deployed, err := m.content(ctx, r.Serving.Config, catalog.Recent)
+		if err != nil {
+			return err
+		}
+		r.change(func() {
+			r.Serving.Asked, r.Serving.Held = m.goal.Asked, deployed.Edition()
+			r.Serving.Objects = catalog.Union(deployed.Refs(), m.goal.Objects)
+		})
+	}
+	m.Catalog.Pin(m.ref, r.Serving.Objects)
+	sweep, err := m.fleet.leavings(ctx, failed)
+	if err != nil {
+		return err
+	}
+	sweep.Keep = r.Serving.Objects
+	if err := m.Catalog.Sweep(ctx, sweep); err != nil {
+		return err
+	}
+	before := *r
+	r.rest(catalog.Without(r.Objects(), sweep.Candidates))
+	r.Unclaimed = r.Unclaimed && failed
+	if failed {
+		err = errors.Join(m.markLeaving(ctx), m.store.close(ctx, r))
+	} else {
+		err = m.store.close(ctx, r, catalog.MarkLeaving)
+	}
+	if err != nil {
+		*r = before
+	}
+	return err
+}
+
+// markLeaving lets a create take back what an endpoint has failed to move away from.
+func (m *Machine) markLeaving(ctx context.Context) error {
+	leaving := slices.DeleteFunc(catalog.Without(m.Record.Objects(), m.goal.Objects), catalog.IsCopy)
+	mark := object.Tags{catalog.MarkLeaving: m.Catalog.LeavingMark(leaving)}
+	if len(leaving) == 0 || m.Live.Endpoint == nil || m.fleet.parent() != "" || !m.store.hasRoom(mark) {
+		return nil
+	}
+	if err := m.store.add(ctx, mark); !apierr.Is(err, apierr.Denied) {
+		return err
+	}
+	return nil
+}
+
+// plainLeavings is Fleet.leavings where others own the objects: a failed rollout may sweep only its copies.
+func (m *Machine) plainLeavings(failed bool) catalog.Sweep {
+	r := m.Record
+	for _, g := range []Generation{r.Fallback, r.Serving, r.Target} {
+		for _, copied := range catalog.Without(m.fleet.objects(g.Config), m.fleet.objects(g.Source)) {
+			if catalog.IsCopy(copied) {
+				m.Catalog.Discard(copied) // it has no mark if the role may not tag
+			}
+		}
+	}
+	return catalog.Sweep{Candidates: slices.DeleteFunc(r.Objects(), func(ref catalog.Ref) bool { return failed && !catalog.IsCopy(ref) })}
+}
+
+// saveIfPossible writes the record to the tags. Without them, it is kept in state alone.
+func (m *Machine) saveIfPossible(ctx context.Context) error {
+	const loss = "a rollout whose process is killed is picked up from what AWS shows, and may be repeated"
+	err := m.store.save(ctx, m.Record, nil)
+	if errors.Is(err, errNoRoom) || m.Catalog.AWS.Forgo(ctx, err, loss) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package scaling
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// View is one read of a target.
+type View struct {
+	// Settings is nil if the target is gone but something of it remains: its
+	// wake-up alarm, or its saved self in an unfinished rollout.
+	Settings *Autoscaling
+	Tags     object.Tags
+	// WakeAlarm is set if waking up is needed and works, or is not needed and a part of it is left.
+	WakeAlarm string
+}
+
+// Observe reads a target in the terms of its known settings. It returns
+// nil if nothing of it remains.
+func (s *Service) Observe(ctx context.Context, what Scalable, known Autoscaling, p *Progress) (*View, error) {
+	live, err := s.findScaling(ctx, what)
+	if err != nil {
+		return nil, err
+	}
+	if !s.owns(p, live) {
+		p.ARN = ""
+		return s.observeRemains(ctx, what, p)
+	}
+	p.record(live)
+	alarm, err := s.findWakeAlarm(ctx, what, p)
+	if err != nil {
+		return nil, err
+	}
+	now := &Autoscaling{
+		MinCapacity: live.Target.MinCapacity, MaxCapacity: live.Target.MaxCapacity,
+		TargetTracking: live.tracking(what, known.TargetTracking), Schedules: live.schedules(),
+	}
+	if known.MinCapacity != nil && known.allows(now.MinCapacity, minOf) {
+		now.MinCapacity = known.MinCapacity
+	}
+	if known.MaxCapacity != nil && known.allows(now.MaxCapacity, maxOf) {
+		now.MaxCapacity = known.MaxCapacity
+	}
+	view, policy := &View{Settings: now, Tags: live.Tags}, live.wakePolicy()
+	if needed := now.ReachesZero(); (needed && wakes(what, policy, alarm)) || (!needed && (policy != nil || alarm != nil)) {
+		view.WakeAlarm = what.WakeAlarm()
+	}
+	return view, nil
+}
+
+func (s *Service) observeRemains(ctx context.Context, what Scalable, p *Progress) (*View, error) {
+	alarm, err := s.findWakeAlarm(ctx, what, p)
+	if err != nil || alarm != nil {
+		return &View{WakeAlarm: what.WakeAlarm()}, err
+	}
+	if lifted, err := s.isLifted(ctx, what); err != nil || !lifted {
+		return nil, err
+	}
+	return &View{}, nil
+}
+
+// isLifted reports whether an unfinished rollout has saved a variant's target, to restore it.
+func (s *Service) isLifted(ctx context.Context, what Scalable) (bool, error) {
+	if what.Component != "" {
+		return false, nil
+	}
+	aside, err := s.setAside(ctx, what.Endpoint)
+	return slices.ContainsFunc(aside, func(saved Saved) bool { return saved.Variant() == what.Variant }), err
+}

@@ -1,0 +1,117 @@
+package scaling
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// Target tracking cannot leave zero, where its metric has no data. Waking up
+// takes a step policy, and an alarm on requests that find no capacity.
+
+// wakeName names the policy and starts the alarm's name. It is written to AWS, so it must never change.
+const wakeName = "terraform-wake-from-zero"
+
+// WakeAlarm returns the name of the alarm that wakes it from zero.
+func (w Scalable) WakeAlarm() string { return wakeName + "/" + w.ID() }
+
+func wakeStep() *aastypes.StepScalingPolicyConfiguration {
+	return &aastypes.StepScalingPolicyConfiguration{
+		AdjustmentType: aastypes.AdjustmentTypeChangeInCapacity, MetricAggregationType: aastypes.MetricAggregationTypeMaximum,
+		Cooldown:        aws.Int32(DefaultCooldown),
+		StepAdjustments: []aastypes.StepAdjustment{{MetricIntervalLowerBound: aws.Float64(0), ScalingAdjustment: aws.Int32(1)}},
+	}
+}
+
+func wakeAlarm(what Scalable, policyARN string) *cloudwatch.PutMetricAlarmInput {
+	metric, dimension := "HasBacklogWithoutCapacity", "EndpointName"
+	if what.Component != "" {
+		metric, dimension = "NoCapacityInvocationFailures", "InferenceComponentName"
+	}
+	return &cloudwatch.PutMetricAlarmInput{
+		AlarmName: new(what.WakeAlarm()), AlarmDescription: new("Wakes " + what.String() + " from zero. Managed by Terraform."),
+		Namespace: new(metricNamespace), MetricName: &metric, Dimensions: []cwtypes.Dimension{{Name: &dimension, Value: new(what.host().Name)}},
+		Statistic: cwtypes.StatisticMaximum, Period: aws.Int32(60), EvaluationPeriods: aws.Int32(1), TreatMissingData: new("notBreaching"),
+		ComparisonOperator: cwtypes.ComparisonOperatorGreaterThanOrEqualToThreshold, Threshold: aws.Float64(1),
+		ActionsEnabled: new(true), AlarmActions: []string{policyARN},
+	}
+}
+
+func (live *Saved) wakePolicy() *aastypes.ScalingPolicy {
+	if i := slices.IndexFunc(live.Policies, func(p aastypes.ScalingPolicy) bool { return aws.ToString(p.PolicyName) == wakeName }); i >= 0 {
+		return &live.Policies[i]
+	}
+	return nil
+}
+
+// findWakeAlarm asks CloudWatch only if there may be one, so that a minimum above zero needs no permission there.
+func (s *Service) findWakeAlarm(ctx context.Context, what Scalable, p *Progress) (*cwtypes.MetricAlarm, error) {
+	if !p.Alarm {
+		return nil, nil
+	}
+	out, err := s.aws.CloudWatch().DescribeAlarms(ctx, &cloudwatch.DescribeAlarmsInput{AlarmNames: []string{what.WakeAlarm()}})
+	if err != nil || len(out.MetricAlarms) == 0 {
+		return nil, err
+	}
+	return &out.MetricAlarms[0], nil
+}
+
+// wakes reports whether the policy and the alarm are as putWakeUp leaves them.
+func wakes(what Scalable, policy *aastypes.ScalingPolicy, alarm *cwtypes.MetricAlarm) bool {
+	return policy != nil && alarm != nil && len(alarm.Dimensions) == 1 &&
+		object.LeavesOf(policy.StepScalingPolicyConfiguration).Covers(object.LeavesOf(wakeStep())) &&
+		object.LeavesOf(alarm).Covers(object.LeavesOf(wakeAlarm(what, aws.ToString(policy.PolicyARN))))
+}
+
+func (s *Service) putWakeUp(ctx context.Context, what Scalable, live *Saved, p *Progress) error {
+	// Reading first also proves that later refreshes can, before there is anything that they must read.
+	alarm, err := s.findWakeAlarm(ctx, what, &Progress{Alarm: true})
+	if err != nil {
+		return cannotWake(what, err)
+	}
+	p.Alarm = true
+	if wakes(what, live.wakePolicy(), alarm) {
+		return nil
+	}
+	in := object.Convert[aas.PutScalingPolicyInput](&live.Target)
+	in.PolicyName, in.PolicyType, in.StepScalingPolicyConfiguration = new(wakeName), aastypes.PolicyTypeStepScaling, wakeStep()
+	arn, err := s.putPolicy(ctx, in)
+	if err == nil {
+		_, err = s.aws.CloudWatch().PutMetricAlarm(ctx, wakeAlarm(what, arn))
+	}
+	return cannotWake(what, err)
+}
+
+func cannotWake(what Scalable, err error) error {
+	if err == nil {
+		return nil
+	}
+	return apierr.Problemf("Could not set up waking from zero", "%s needs a step policy and an alarm to wake from zero, so its other settings were not applied.\n\n%w", what, err)
+}
+
+// removeWakeUp deletes the policy last: it is how an import, or the run after a killed one, learns of the alarm.
+func (s *Service) removeWakeUp(ctx context.Context, what Scalable, live *Saved, p *Progress) error {
+	if err := s.deleteWakeAlarm(ctx, what, p); err != nil || live.wakePolicy() == nil {
+		return err
+	}
+	return s.deletePolicy(ctx, live, wakeName)
+}
+
+func (s *Service) deleteWakeAlarm(ctx context.Context, what Scalable, p *Progress) error {
+	alarm, err := s.findWakeAlarm(ctx, what, p)
+	if alarm != nil {
+		_, err = s.aws.CloudWatch().DeleteAlarms(ctx, &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{what.WakeAlarm()}})
+	}
+	if err = apierr.IgnoreMissing(err, apierr.Alarm); err == nil {
+		p.Alarm = false
+	}
+	return err
+}
