@@ -9,6 +9,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/redact"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
 // Catalog works on one region for one run of Terraform, and remembers what it
@@ -26,7 +27,7 @@ type Catalog struct {
 	lastReads syncMap[Ref, *Live]
 	absent    syncMap[Ref, bool]      // a read that finds nothing needs no confirming
 	modified  syncMap[Ref, time.Time] // of a fleet: a read from before this is stale
-	locks     syncMap[Ref, *sync.Mutex]
+	locks     syncMap[Ref, *wait.Turn]
 	outlooks  syncMap[Ref, Outlook]
 	made      syncMap[Ref, bool]  // created in this run
 	discarded syncMap[Ref, bool]  // as good as marked, although the mark could not be written
@@ -64,9 +65,7 @@ func (c *Catalog) Outlook(ref Ref) Outlook {
 
 // lock keeps this process from sweeping an object while it replaces or retires it.
 func (c *Catalog) lock(ref Ref) (unlock func()) {
-	mu := c.locks.loadOrStore(ref.folded(), new(sync.Mutex))
-	mu.Lock()
-	return mu.Unlock
+	return c.locks.loadOrStore(ref.folded(), new(wait.Turn)).Take()
 }
 
 // syncMap is a sync.Map with types.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
 // No call lists the users of an object, and describing every fleet would cost as much as the account is large.
@@ -32,7 +33,7 @@ type listing map[Ref]time.Time
 
 // scan is how far the fleets of one kind have been read.
 type scan struct {
-	mu    sync.Mutex
+	turn  wait.Turn
 	began time.Time // by this machine's clock
 	// All that was modified from this time on has been read, the last of it at newest.
 	from, newest time.Time
@@ -61,8 +62,7 @@ func (c *Catalog) scanFor(ctx context.Context, spec *Spec, asOf time.Time) (deni
 type lister func(ctx context.Context, after *time.Time) (listing, error)
 
 func (c *Catalog) scan(ctx context.Context, s *scan, list lister, since, asOf time.Time) (denied, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.turn.Take()()
 	covered := !s.began.IsZero() && !since.Before(s.from)
 	if !covered || !s.began.After(asOf) {
 		err = c.extend(ctx, s, list, since)

@@ -152,7 +152,7 @@ func TestObjectsFullOfTagsStillRollOut(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	s := stack{other: providerBlock(`default_tags { tags = { for i in range(50) : "k${i}" => "v" } }`)}
 	e.ApplyOnly(s.hcl())
-	e.Apply(s.with(v2).hcl()).Says("No room for the rollout's journal")
+	e.Apply(s.with(v2).hcl())
 	e.Serves("live", v2)
 	e.Holds(1, 1)
 }

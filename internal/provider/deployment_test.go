@@ -61,7 +61,7 @@ func TestDeploymentResizesInPlace(t *testing.T) {
 	e.ApplyOnly(split(v2, 1, 1))
 	e.Sim.ResetCalls()
 	e.Apply(split(v2, 0, 3)).Omits("~ revision")
-	acctest.Equal(t, "writes", slices.Compact(e.Writes()), []string{"UpdateEndpointWeightsAndCapacities"})
+	acctest.Equal(t, "writes", slices.Compact(e.Writes()), []string{"AddTags", "UpdateEndpointWeightsAndCapacities", "DeleteTags"})
 
 	e.ApplyOnly(split(v3, 0, 3))
 	acctest.Equal(t, "counts after a rollout", liveCounts(e), []int{1, 3})

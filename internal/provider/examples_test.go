@@ -160,7 +160,7 @@ func shiftExampleTraffic(e *acctest.Env, hcl string) {
 	e.Apply(hcl)
 	acctest.Equal(e.T, "weights", weights(), map[string]float64{"champion": 40, "challenger": 60})
 	acctest.Equal(e.T, "new fleets", e.Endpoint("ranking").Rollouts, 0)
-	acctest.Equal(e.T, "writes", e.Writes(), []string{"UpdateEndpointWeightsAndCapacities"})
+	acctest.Equal(e.T, "writes", e.Writes(), []string{"AddTags", "UpdateEndpointWeightsAndCapacities", "DeleteTags"})
 }
 
 func tripExampleCanary(e *acctest.Env, hcl string) {

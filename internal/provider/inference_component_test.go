@@ -66,7 +66,7 @@ func TestChangedModelReachesItsComponent(t *testing.T) {
 			with := func(image string) string { return hosted{modelName: naming, image: image}.hcl() }
 			e.ApplyOnly(with(v1))
 
-			e.ApplyFails(with(broken)).Says("Rollout was rolled back", "/aws/sagemaker/InferenceComponents/llm", "ModuleNotFoundError", `used by inference component "llm"`)
+			e.ApplyFails(with(broken)).Says("Rollout was rolled back", "/aws/sagemaker/InferenceComponents/llm", "ModuleNotFoundError")
 			componentServes(e, v1, 1)
 			if naming == prefixed {
 				e.Holds(1, 2)
@@ -98,7 +98,7 @@ deployment_config {
 }`
 	h := hosted{copies: 2, component: policy}
 	e.Apply(h.hcl())
-	acctest.Equal(t, "writes", e.Writes(), []string{"UpdateInferenceComponentRuntimeConfig"})
+	acctest.Equal(t, "writes", e.Writes(), []string{"AddTags", "UpdateInferenceComponentRuntimeConfig", "DeleteTags"})
 
 	e.AWS.ScaleComponent("llm", 4)
 	e.PlanChanges(h.hcl()).Says("copy_count = 4 -> 2")

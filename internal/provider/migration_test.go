@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
@@ -164,6 +165,9 @@ type inMemoryAWS struct {
 
 func (a inMemoryAWS) RoundTrip(r *http.Request) (*http.Response, error) {
 	a.watch(r)
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
 	reply := httptest.NewRecorder()
 	a.sim.ServeHTTP(reply, r)
 	return reply.Result(), nil
@@ -215,14 +219,17 @@ func TestOldTerraformIsWarnedOfFixedNames(t *testing.T) {
 }
 
 // The SDK would give a resource whose private state holds no timeouts 20 minutes.
-func TestMovedEndpointGetsOurTimeouts(t *testing.T) {
-	var allowed time.Duration
-	server, diags := configuredFor(t, tfcli.PinnedTerraform, func(r *http.Request) {
-		if deadline, ok := r.Context().Deadline(); ok {
-			allowed = max(allowed, time.Until(deadline))
-		}
+func TestMovedEndpointGetsOurTimeouts(t *testing.T) { synctest.Test(t, deleteMovedEndpointSlowly) }
+
+func deleteMovedEndpointSlowly(t *testing.T) {
+	var slow time.Duration
+	server, diags := configuredFor(t, tfcli.PinnedTerraform, func(*http.Request) {
+		time.Sleep(slow)
+		slow = 0
 	})
 	acceptedCall(t, nil, diags...)
+	defer func() { _, _ = server.StopProvider(t.Context(), &tfprotov5.StopProviderRequest{}) }()
+	slow = 17 * time.Hour
 
 	moved, err := server.MoveResourceState(t.Context(), &tfprotov5.MoveResourceStateRequest{
 		SourceProviderAddress: "registry.terraform.io/" + interop.AWSSource, SourceTypeName: "aws_sagemaker_endpoint", TargetTypeName: "sagemaker_endpoint",
@@ -236,5 +243,5 @@ func TestMovedEndpointGetsOurTimeouts(t *testing.T) {
 		TypeName: "sagemaker_endpoint", PriorState: moved.TargetState, PlannedState: null, Config: null, PlannedPrivate: moved.TargetPrivate,
 	})
 	acceptedCall(t, err, deleted.Diagnostics...)
-	acctest.Equal(t, "time allowed for the deletion", allowed.Round(time.Hour), 18*time.Hour)
+	acctest.Equal(t, "time still to wait", slow, 0)
 }

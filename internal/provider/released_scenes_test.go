@@ -123,6 +123,7 @@ var releasedScenes = map[string]releasedScene{
 }
 
 func upgradeWritesNothing(e *acctest.Env, hcl string) {
+	reportDefaults(e) // AWS has moved on since, too
 	e.Apply(hcl).Says("0 added, 0 changed, 0 destroyed")
 	acctest.Equal(e.T, "writes", e.Writes(), nil)
 }

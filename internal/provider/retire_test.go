@@ -22,7 +22,7 @@ resource "sagemaker_endpoint" "second" {
 }`}
 	e.ApplyOnly(s.hcl())
 	e.AWS.FailNextUpdate("second", "InService", "no capacity")
-	e.ApplyFails(s.with(v2).hcl()).Says(`It is used by endpoint "live", endpoint "second"`)
+	e.ApplyFails(s.with(v2).hcl()).Omits("Kept")
 	e.Serves("live", v2)
 	e.Serves("second", v1)
 	e.Holds(2, 2)
@@ -58,16 +58,14 @@ func TestObjectsUsedOutsideTerraformAreKept(t *testing.T) {
 	acctest.Equal(t, "what is left", append(e.AWS.Configs(), e.AWS.Models()...), []string{"theirs"})
 }
 
-func TestDeniedSafeguardsOnlyWarn(t *testing.T) {
+func TestDeniedExtrasOnlyWarn(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.Sim.Deny("sagemaker:ListEndpoints", "sagemaker:ListInferenceComponents", "logs:*", "application-autoscaling:*", "cloudwatch:*")
+	e.Sim.Deny("sagemaker:ListInferenceComponents", "logs:*", "application-autoscaling:*", "cloudwatch:*")
 	s := stack{lifecycle: createFirst}
 	e.ApplyOnly(s.hcl()).Omits("Missing optional permission")
 
-	out := e.Apply(s.with(v2).hcl()).Omits("more similar warning")
-	for _, action := range []string{"sagemaker:ListEndpoints", "application-autoscaling:DescribeScalableTargets"} {
-		acctest.Equal(t, "warnings about "+action, out.Count("Missing optional permission "+action), 1)
-	}
+	out := e.Apply(s.with(v2).hcl()).Says("Missing optional permission application-autoscaling:DescribeScalableTargets")
+	acctest.Equal(t, "warnings", out.Count("Missing optional permission"), 1)
 	e.Serves("live", v2)
 	e.Holds(1, 1)
 

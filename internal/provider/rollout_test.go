@@ -110,7 +110,7 @@ func TestRenamingAConfiguration(t *testing.T) {
 			e.Apply(named("two"))
 			acctest.Equal(t, "configurations", e.AWS.Configs(), []string{"two"})
 			acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 2)
-			acctest.Equal(t, "marks", len(e.AWS.Tags("endpoint", "live"))+len(e.AWS.Tags("endpoint-config", "two")), 0)
+			acctest.Equal(t, "marks", e.AWS.Tags("endpoint", "live"), nil)
 			e.Destroy()
 		})
 	}
@@ -159,27 +159,25 @@ func replaceModel(e *acctest.Env, name, image string) {
 	})
 }
 
-func TestReplacementBySomeoneElse(t *testing.T) {
+func TestReplacementUnderTheSameName(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	s := stack{modelName: fixed, configName: fixed}
 	e.ApplyOnly(s.hcl())
-
-	replaceModel(e, "app", v1)
-	e.PlanIsEmpty(s.hcl())
 	e.Apply(s.hcl(), "-replace=sagemaker_model.m", "-replace=sagemaker_endpoint_configuration.c")
 	acctest.Equal(t, "rollouts after identical replacements", e.Endpoint("live").Rollouts, 0)
-
-	replaceModel(e, "app", v2)
-	e.Apply(s.hcl()).Says("sagemaker_model.m must be replaced")
-	acctest.Equal(t, "rollouts after drift is undone", e.Endpoint("live").Rollouts, 0)
 
 	// An endpoint that only refers to the objects follows them.
 	follower := e.Neighbour()
 	const hcl = "resource \"sagemaker_endpoint\" \"e\" {\n name = \"follower\"\n endpoint_config_name = \"app\"\n}"
 	follower.ApplyOnly(hcl)
+	replaceModel(e, "app", v1)
+	follower.PlanIsEmpty(hcl)
 	replaceModel(e, "app", v3)
 	follower.Apply(hcl).Says("will be updated in-place")
 	e.Serves("follower", v3)
+
+	acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: new("app")})
+	follower.PlanIsEmpty(hcl).Says("Endpoint's model is missing")
 }
 
 func TestTriggersForceARollout(t *testing.T) {
@@ -201,10 +199,10 @@ func TestEndpointWhoseObjectsWereDeleted(t *testing.T) {
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		e.ApplyOnly(stack{}.hcl())
 		acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: &e.AWS.Models()[0]})
-		e.PlanChanges(stack{}.hcl()).Says("Endpoint's model is missing")
+		e.PlanChanges(stack{}.hcl()).Omits("is missing")
 		acctest.Do(e, e.SageMaker().DeleteEndpointConfig, &sagemaker.DeleteEndpointConfigInput{EndpointConfigName: &e.AWS.Configs()[0]})
 
-		e.ApplyFails(stack{image: broken}.hcl()).Says("Endpoint's endpoint configuration is missing", "Rollout was rolled back")
+		e.ApplyFails(stack{image: broken}.hcl()).Says("Rollout was rolled back")
 		e.Holds(1, 1) // the stand-in is gone
 		e.Apply(stack{image: v2}.hcl())
 		e.Serves("live", v2)

@@ -20,12 +20,12 @@ smoke_test {
   target_variant   = "main"
   attempts         = 2
 }`}
-			e.Inject("InvokeEndpoint", 1, &simulator.Fault{Status: 424, Code: "ModelError", Message: "warming up"})
+			e.Inject("InvokeEndpoint", 2, &simulator.Fault{Status: 424, Code: "ModelError", Message: "warming up"})
 			e.ApplyOnly(s.hcl())
 			acctest.Equal(t, "request", lastBody(e, "InvokeEndpoint"), "1,2,3")
 			intact := scaleByHand(e, "main")
 
-			e.ApplyFails(s.with(v2).hcl()).Says("Smoke test failed", "was rolled back", "does not match `app:v[13]`", v2, "Log group")
+			e.ApplyFails(s.with(v2).hcl()).Says("Smoke test failed", "was rolled back", "does not match response_pattern", v2, "Log group")
 			e.Serves("live", v1)
 			s.instanceType = "ml.c5.xlarge"
 			e.ApplyFails(s.with(unanswering).hcl()).Says("the container answered with status", "attempt 2 of 2")

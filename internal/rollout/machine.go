@@ -99,6 +99,9 @@ func (m *Machine) Deploy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if m.Live == nil {
+		return m.explainEnd(ctx)
+	}
 	return m.run(ctx)
 }
 

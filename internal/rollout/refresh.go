@@ -55,6 +55,9 @@ func (m *Machine) Refresh(ctx context.Context, hasChecks bool) (Sighting, error)
 // renew keeps the serving generation's editions in the terms in which AWS describes its content now.
 func (m *Machine) renew(ctx context.Context, seen *Sighting) (err error) {
 	g, started := &m.Record.Serving, cmp.Or(m.Live.Started(), m.Live.Created)
+	if m.Live.Component != nil && m.Live.Reason == "" { // no update of it has ever failed
+		started = cmp.Or(m.Live.Started(), m.Live.Modified)
+	}
 	seen.Deployed, err = m.content(ctx, g.Config, catalog.ThisRun)
 	if err != nil {
 		return err

@@ -15,10 +15,15 @@ import (
 // Each method here does the Step of its name.
 
 func (m *Machine) wait(ctx context.Context) error {
-	return m.await(ctx, func(live *catalog.Live) string {
+	watch := func(live *catalog.Live) string {
 		m.seen.Watched = m.seen.Watched || m.isHeadingFor(live, m.Record.Target)
 		return live.Status
-	})
+	}
+	if m.Record.Phase != Idle && m.Live.Status != catalog.Creating {
+		watch(m.Live)
+		return m.await(ctx, watch)
+	}
+	return m.await(ctx, nil)
 }
 
 // isHeadingFor reports whether a read shows an update to a generation. A component's shows only that it is not being scaled.

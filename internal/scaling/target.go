@@ -93,7 +93,7 @@ func (s *Service) register(ctx context.Context, in *aas.RegisterScalableTargetIn
 	watched, inDoubt := awsclient.WatchDoubt(ctx)
 	start := time.Now()
 	again := func(err error) bool {
-		retried := inDoubt() && in.Tags != nil && apierr.Is(err, apierr.Invalid) && time.Since(start) < wait.Propagation
+		retried := inDoubt() && in.Tags != nil && apierr.Is(err, apierr.Invalid, apierr.AlreadyExists) && time.Since(start) < wait.Propagation
 		return retried || apierr.Is(err, apierr.Busy)
 	}
 	return wait.Retry(ctx, 0, again, func() error {

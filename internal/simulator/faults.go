@@ -20,6 +20,8 @@ type Fault struct {
 	// and with "not found" if that was its creation. The end of a transition counts as a change of
 	// its own once a Describe has seen it.
 	Stale bool
+	// Reports adds members to the reply, at any depth, as AWS does when a Describe begins to report a default.
+	Reports map[string]any
 	// Then runs after the effect and before the reply, with no lock held.
 	Then func()
 }
@@ -45,6 +47,18 @@ func (f Fault) takesEffect() bool { return f.AfterEffect || (!f.isError() && !f.
 
 func (f Fault) apiError() *apiError {
 	return &apiError{status: cmp.Or(f.Status, http.StatusBadRequest), code: cmp.Or(f.Code, "InternalFailure"), message: f.Message}
+}
+
+// reporting returns a reply with more members, and leaves the original as it is.
+func reporting(reply doc, more map[string]any) doc {
+	out := reply.with(nil)
+	for name, value := range more {
+		if inner, ok := value.(map[string]any); ok {
+			value = reporting(reply.sub(name), inner)
+		}
+		out[name] = value
+	}
+	return out
 }
 
 type interceptor struct{ decide func(Call) *Fault }

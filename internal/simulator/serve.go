@@ -59,6 +59,9 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		q.stale = fault.Stale
 		out, err = s.execute(q)
 	}
+	if fault.Reports != nil {
+		out = reporting(out, fault.Reports)
+	}
 	if fault.Then != nil {
 		fault.Then()
 	}

@@ -26,6 +26,7 @@ func (s Service) domain(id string) lifecycle[Domain] {
 		describe: func(ctx context.Context) (*Domain, error) {
 			return s.aws.SageMaker().DescribeDomain(ctx, &sagemaker.DescribeDomainInput{DomainId: &id})
 		},
+		isSuccessor: func(*Domain) bool { return false }, // no ID is used twice
 		condition: func(d *Domain) condition {
 			return condition{wait.State{Status: string(d.Status), Reason: aws.ToString(d.FailureReason)}, aws.ToTime(d.LastModifiedTime)}
 		},
@@ -149,7 +150,7 @@ func (s Service) UpdateDomain(ctx context.Context, id string, changes func(live 
 	}
 	for _, step := range domainSteps(d, *in) {
 		step.DomainId = &id
-		d, err = l.update(ctx, d, func() error {
+		d, err = l.update(ctx, d, func(ctx context.Context) error {
 			_, err := s.aws.SageMaker().UpdateDomain(ctx, &step)
 			return err
 		})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
@@ -44,9 +45,10 @@ type condition struct {
 // lifecycle is what domains and profiles have in common. T is Describe's answer.
 type lifecycle[T any] struct {
 	scope
-	subject   apierr.Subject
-	describe  func(context.Context) (*T, error)
-	condition func(*T) condition
+	subject     apierr.Subject
+	describe    func(context.Context) (*T, error)
+	condition   func(*T) condition
+	isSuccessor func(*T) bool
 }
 
 // await waits for a status. Given the object as it was before a call, it does
@@ -55,7 +57,7 @@ func (l lifecycle[T]) await(ctx context.Context, before *T, done []string, faile
 	start := time.Now()
 	return wait.For(ctx, wait.Spec[*T]{What: l.String(), Done: done, Failed: failed, Probe: func(ctx context.Context) (*T, wait.State, error) {
 		seen, err := l.describe(ctx)
-		if err != nil {
+		if err != nil || l.isSuccessor(seen) {
 			return nil, wait.State{Status: wait.Gone}, apierr.IgnoreMissing(err, l.subject)
 		}
 		now := l.condition(seen)
@@ -76,10 +78,16 @@ func (l lifecycle[T]) rest(ctx context.Context) (*T, error) {
 // find returns nil for an object that is gone. It waits out a deletion, which may yet fail.
 func (l lifecycle[T]) find(ctx context.Context, created time.Time) (*T, error) {
 	found, err := object.Find(ctx, l.subject, created, func() (*T, error) { return l.describe(ctx) })
-	if err == nil && found != nil && l.condition(found).Status == deleting {
+	switch {
+	case found == nil:
+		return nil, err
+	case l.isSuccessor(found):
+		notice.Warn(ctx, "Replaced by someone else", "%s is not the one that Terraform created, so it is left alone. To manage it, import it.", l)
+		return nil, nil
+	case l.condition(found).Status == deleting:
 		return l.rest(ctx)
 	}
-	return found, err
+	return found, nil
 }
 
 func (l lifecycle[T]) awaitCreation(ctx context.Context) (*T, error) {
@@ -100,8 +108,12 @@ func (l lifecycle[T]) restForUpdate(ctx context.Context) (*T, error) {
 }
 
 // update makes one update call on an object at rest, and waits for its outcome.
-func (l lifecycle[T]) update(ctx context.Context, before *T, call func() error) (*T, error) {
-	err := wait.Retry(ctx, wait.Propagation, wait.On(apierr.Propagation, apierr.Busy), call)
+func (l lifecycle[T]) update(ctx context.Context, before *T, call func(context.Context) error) (*T, error) {
+	watched, inDoubt := awsclient.WatchDoubt(ctx)
+	err := wait.Retry(ctx, wait.Propagation, wait.On(apierr.Propagation, apierr.Busy), func() error { return call(watched) })
+	if inDoubt() && apierr.Is(err, apierr.InUse) {
+		err = nil // it is busy with an attempt whose reply was lost
+	}
 	if apierr.Is(err, apierr.AppsRunning) {
 		return before, l.explainRunningApps(ctx, err)
 	}

@@ -17,7 +17,11 @@ import (
 type Profile = sagemaker.DescribeUserProfileOutput
 
 // ProfileRef names a user profile in a region.
-type ProfileRef struct{ DomainID, Name string }
+type ProfileRef struct {
+	DomainID, Name string
+	// Created, if set, makes a later profile of the same name count as this one being gone.
+	Created time.Time
+}
 
 // ID returns the form that import takes.
 func (r ProfileRef) ID() string { return r.DomainID + "/" + r.Name }
@@ -28,6 +32,7 @@ func (s Service) profile(ref ProfileRef) lifecycle[Profile] {
 		describe: func(ctx context.Context) (*Profile, error) {
 			return s.aws.SageMaker().DescribeUserProfile(ctx, &sagemaker.DescribeUserProfileInput{DomainId: &ref.DomainID, UserProfileName: &ref.Name})
 		},
+		isSuccessor: func(p *Profile) bool { return !ref.Created.IsZero() && aws.ToTime(p.CreationTime).After(ref.Created) },
 		condition: func(p *Profile) condition {
 			return condition{wait.State{Status: string(p.Status), Reason: aws.ToString(p.FailureReason)}, aws.ToTime(p.LastModifiedTime)}
 		},
@@ -91,7 +96,7 @@ func (s Service) UpdateProfile(ctx context.Context, ref ProfileRef, changes func
 	if settings == nil { // Only an update that succeeds puts it back in service.
 		settings = roleOnly(p.UserSettings)
 	}
-	return l.update(ctx, p, func() error {
+	return l.update(ctx, p, func(ctx context.Context) error {
 		_, err := s.aws.SageMaker().UpdateUserProfile(ctx, &sagemaker.UpdateUserProfileInput{DomainId: &ref.DomainID, UserProfileName: &ref.Name, UserSettings: settings})
 		return err
 	})

@@ -41,7 +41,7 @@ type claims struct {
 }
 
 type claim struct {
-	turn sync.Mutex // held by the one operation that is at work on the name
+	turn wait.Turn // held by the one operation that is at work on the name
 
 	// claims.mu guards these.
 	successor Successor
@@ -89,8 +89,7 @@ func (cs *claims) create(ctx context.Context, name string, op *Operation, run fu
 
 // attempt also returns how many deletes the name had seen by then.
 func (cs *claims) attempt(c *claim, op *Operation, run func() error) (deletes int, err error) {
-	c.turn.Lock()
-	defer c.turn.Unlock()
+	defer c.turn.Take()()
 	err = run()
 
 	cs.mu.Lock()
@@ -131,8 +130,7 @@ func (cs *claims) awaitDelete(ctx context.Context, c *claim, deletes int) bool {
 // delete runs a delete, and tells it of its successor.
 func (cs *claims) delete(name string, op *Operation, run func() error) error {
 	c := cs.of(name)
-	c.turn.Lock()
-	defer c.turn.Unlock()
+	defer c.turn.Take()()
 	cs.mu.Lock()
 	cs.deleting++
 	op.Successor = c.successor

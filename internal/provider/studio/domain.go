@@ -193,6 +193,9 @@ func domainChanges(op *tf.Operation, s settings.Settings, live *studio.Domain) (
 }
 
 func deleteDomain(ctx context.Context, op *tf.Operation) error {
+	if err := checkNotWanted(op, domainLabel(op.State)); err != nil {
+		return err
+	}
 	r := studio.DomainRemoval{
 		ID: op.ID(), Volume: op.State.Get("home_efs_file_system_id").Str(),
 		DeleteVolume: deletesVolume(op.State), StopApps: stopsApps(op),

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
@@ -55,6 +56,16 @@ func stopsApps(op *tf.Operation) bool {
 		return next.StopApps
 	}
 	return op.State.Get("force_delete_apps").Bool()
+}
+
+// checkNotWanted keeps what this run has also tried to create, under another address. Even if that
+// create could follow the delete, it would begin with empty home directories, which nobody has allowed.
+func checkNotWanted(op *tf.Operation, what string) error {
+	if op.Successor != tf.Waiting && op.Successor != tf.GaveUp {
+		return nil
+	}
+	return apierr.Problemf("Deletion refused", "%s was kept, because the configuration has it under another address too. "+
+		"Add a moved block, and it stays as it is, with its files.", what)
 }
 
 // guardReplacement refuses a replacement unless the configuration allows it, and

@@ -67,6 +67,13 @@ func profileRef(profile shape.Value) studio.ProfileRef {
 	return studio.ProfileRef{DomainID: profile.Get("domain_id").Str(), Name: profile.Get("user_profile_name").Str()}
 }
 
+// knownProfile is profileRef for the very profile that state knows.
+func knownProfile(op *tf.Operation) studio.ProfileRef {
+	ref := profileRef(op.State)
+	ref.Created = memoryOf(op.Memory).Incarnation
+	return ref
+}
+
 func profileLabel(profile shape.Value) string {
 	return fmt.Sprintf("user profile %q", profileRef(profile).Name)
 }
@@ -116,6 +123,7 @@ func createUserProfile(ctx context.Context, op *tf.Operation) error {
 	s := profileSettings(op.Fields, settings.Memory{})
 	memoryOf(op.Memory).Created, memoryOf(op.Memory).Studio.Written = time.Now(), settings.Addresses(s.Fields, op.Config)
 	if p != nil {
+		memoryOf(op.Memory).Incarnation = aws.ToTime(p.CreationTime)
 		flattenStudioOutputs(op, arn, p)
 		op.State = s.Observe(op.State, p, false)
 	}
@@ -123,7 +131,7 @@ func createUserProfile(ctx context.Context, op *tf.Operation) error {
 }
 
 func readUserProfile(ctx context.Context, op *tf.Operation) error {
-	p, err := studio.New(op.AWS).FindProfile(ctx, profileRef(op.State), memoryOf(op.Memory).Created)
+	p, err := studio.New(op.AWS).FindProfile(ctx, knownProfile(op), memoryOf(op.Memory).Created)
 	if err != nil {
 		return err
 	}
@@ -138,6 +146,7 @@ func readUserProfile(ctx context.Context, op *tf.Operation) error {
 		op.State = op.Fields.Only("user_profile_name", "single_sign_on_user_identifier", "single_sign_on_user_value").Flatten(p, op.State)
 		op.SetID(profileRef(op.State).ID())
 	}
+	memoryOf(op.Memory).Incarnation = aws.ToTime(p.CreationTime)
 	flattenStudioOutputs(op, aws.ToString(p.UserProfileArn), p)
 	op.State = profileSettings(op.Fields, memoryOf(op.Memory).Studio.Memory).Observe(op.State, p, op.Importing())
 	return readStudioTags(ctx, op)
@@ -152,7 +161,7 @@ func updateUserProfile(ctx context.Context, op *tf.Operation) error {
 		memoryOf(op.Memory).Studio.Written = settings.Addresses(s.Fields, op.Config)
 		return nil
 	}
-	p, err := studio.New(op.AWS).UpdateProfile(ctx, profileRef(op.State), func(live *studio.Profile) (*types.UserSettings, error) {
+	p, err := studio.New(op.AWS).UpdateProfile(ctx, knownProfile(op), func(live *studio.Profile) (*types.UserSettings, error) {
 		var in sagemaker.UpdateUserProfileInput
 		err := s.ExpandChanges(op.Prior, op.Planned, live, &in)
 		return settings.FollowPortal(in.UserSettings, live.UserSettings, op.Config.Get("user_settings"), false), err
@@ -164,7 +173,13 @@ func updateUserProfile(ctx context.Context, op *tf.Operation) error {
 }
 
 func deleteUserProfile(ctx context.Context, op *tf.Operation) error {
-	service, ref := studio.New(op.AWS), profileRef(op.State)
+	if op.Successor == tf.Holding {
+		return nil
+	}
+	if err := checkNotWanted(op, profileLabel(op.State)); err != nil {
+		return err
+	}
+	service, ref := studio.New(op.AWS), knownProfile(op)
 	if err := service.DeleteProfile(ctx, ref, stopsApps(op)); err != nil {
 		return err
 	}

@@ -198,6 +198,15 @@ func (o Output) Says(texts ...string) Output {
 	return o
 }
 
+// IsQuiet forbids every warning but the CLI's own about the provider being a local build.
+func (o Output) IsQuiet() Output {
+	o.t.Helper()
+	if o.Count("Warning:") > o.Count("Warning: Provider development overrides") {
+		o.t.Fatalf("the output has a warning:\n%s", o.Text)
+	}
+	return o
+}
+
 // Omits forbids each of the texts.
 func (o Output) Omits(texts ...string) Output {
 	o.t.Helper()

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -116,6 +117,11 @@ func (e *Env) awsConfig() aws.Config {
 
 // SageMaker returns a client for changes by hand.
 func (e *Env) SageMaker() *sagemaker.Client { return sagemaker.NewFromConfig(e.awsConfig()) }
+
+// Runtime returns a client that invokes endpoints.
+func (e *Env) Runtime() *sagemakerruntime.Client {
+	return sagemakerruntime.NewFromConfig(e.awsConfig())
+}
 
 // Scaling returns a client for changes by hand.
 func (e *Env) Scaling() *applicationautoscaling.Client {

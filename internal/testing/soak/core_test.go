@@ -1,9 +1,11 @@
 package soak
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/go-cty/cty"
 )
@@ -57,11 +59,10 @@ type change struct {
 
 var errKilled = errors.New("the process was killed")
 
-// command is one run of Terraform.
+// command is one chain's part in a run of Terraform.
 type command struct {
 	ctx       context.Context
 	resources []resource
-	start     func() plugin
 	killed    func() bool
 	// begin is told of each step of an apply, and save gets the state after it.
 	begin func(index int, a action, name string)
@@ -80,8 +81,7 @@ func (c *command) configOf(i int, previous cty.Value) cty.Value {
 }
 
 // plan refreshes and plans each resource in turn. It saves nothing.
-func (c *command) plan(destroy bool) (err error) {
-	p := c.start()
+func (c *command) plan(p plugin, destroy bool) (err error) {
 	c.changes = make([]change, len(c.resources))
 	previous := cty.NilVal
 	for i, r := range c.resources {
@@ -114,14 +114,13 @@ func (c *command) isEmpty() bool {
 		!slices.ContainsFunc(c.state, func(s slot) bool { return len(s.deposed) > 0 })
 }
 
-// apply carries out the plan with a new provider. In a chain every step depends
+// apply carries out the plan. In a chain every step depends
 // on those before it, so the first error ends the run.
-func (c *command) apply() error {
+func (c *command) apply(p plugin) error {
 	if c.isEmpty() {
 		c.save(c.state)
 		return nil
 	}
-	p := c.start()
 	var steps []func() error
 	for i, r := range slices.Backward(c.resources) {
 		if ch := c.changes[i]; ch.action == replace && !r.createFirst {
@@ -159,7 +158,7 @@ func (c *command) apply() error {
 
 func (c *command) destroy(p plugin, i int, o *object, private []byte) (*object, error) {
 	kind := c.resources[i].kind
-	c.begin(i, remove, text(o.value, "name"))
+	c.begin(i, remove, text(o.value, "id"))
 	return p.apply(c.ctx, kind, o, schemas()[kind].null(), change{after: schemas()[kind].null(), private: private})
 }
 
@@ -188,7 +187,7 @@ func (c *command) createOrUpdate(p plugin, i int) error {
 	if planned.action == replace {
 		planned.action, prior = create, nil
 	}
-	c.begin(i, planned.action, text(config, "name"))
+	c.begin(i, planned.action, nameIn(config))
 	final, err := p.plan(c.ctx, kind, prior, config)
 	if err != nil {
 		return err
@@ -210,4 +209,34 @@ func (c *command) createOrUpdate(p plugin, i int) error {
 		c.state[i] = slot{current: result, deposed: s.deposed}
 	}
 	return err
+}
+
+// nameIn returns "" for a type without a name.
+func nameIn(config cty.Value) string {
+	if !config.Type().HasAttribute("name") {
+		return ""
+	}
+	return text(config, "name")
+}
+
+// together runs each function in a goroutine, as Terraform does with resources that do not depend on each other.
+func together(steps ...func() error) []error {
+	errs, thrown := make([]error, len(steps)), make([]*violation, len(steps))
+	var group sync.WaitGroup
+	for i, step := range steps {
+		group.Go(func() {
+			defer func() {
+				r := recover()
+				if thrown[i], _ = r.(*violation); thrown[i] == nil && r != nil {
+					panic(r)
+				}
+			}()
+			errs[i] = step()
+		})
+	}
+	group.Wait()
+	if first := cmp.Or(thrown...); first != nil {
+		panic(first)
+	}
+	return errs
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
+// noAnswer is the status of a reply that the wire never delivers.
+const noAnswer = 599
+
 // wire carries requests to the simulator in memory, until it is cut.
 type wire struct {
 	sim *simulator.Simulator
@@ -39,6 +42,10 @@ func (w *wire) RoundTrip(req *http.Request) (resp *http.Response, err error) {
 	}()
 	recorder := httptest.NewRecorder()
 	w.sim.ServeHTTP(recorder, req)
+	if recorder.Code == noAnswer {
+		<-req.Context().Done()
+		return nil, req.Context().Err()
+	}
 	return recorder.Result(), nil
 }
 
@@ -56,6 +63,7 @@ const (
 	throttle     faultKind = "throttle"
 	serverError  faultKind = "server error"
 	lostReply    faultKind = "lost reply"
+	silence      faultKind = "silence"
 	lateError    faultKind = "server error after the effect"
 	interrupt    faultKind = "interrupt"
 	interruptNow faultKind = "interrupt before the effect"
@@ -80,7 +88,14 @@ type weather struct {
 	NoCapacity bool
 	// Breakdown is the status in which an update ends, if it does not end well.
 	Breakdown string
+	// Denied are IAM actions.
+	Denied []string
 }
+
+const (
+	addTags       = "sagemaker:AddTags"
+	listEndpoints = "sagemaker:ListEndpoints"
+)
 
 const (
 	// A read can be stale for so long after a change, and so many times in a row.
@@ -135,6 +150,8 @@ func (r *run) strike(operation string) (simulator.Fault, faultKind) {
 		f = *simulator.Throttle()
 	case serverError:
 		f = *simulator.ServerError()
+	case silence:
+		f.Drop, f.Status = false, noAnswer
 	case lateError:
 		f = *simulator.ServerError()
 		f.AfterEffect = true
@@ -173,7 +190,10 @@ func (w *world) intercept(c simulator.Call) *simulator.Fault {
 	var f simulator.Fault
 	var kind faultKind
 	describes := strings.HasPrefix(c.Operation, "Describe") && c.Service == "sagemaker"
-	if c.AccessKey != colleague {
+	if c.AccessKey == rivalWorkspace {
+		w.checkRivalCall(c, of)
+	}
+	if c.AccessKey == ourWorkspace {
 		r.advance(c, before.Status)
 		f, kind = r.strike(c.Operation)
 		if kind == "" && describes && r.isStale(of, w.changed[of]) {
@@ -182,7 +202,7 @@ func (w *world) intercept(c simulator.Call) *simulator.Fault {
 		if r.polls == 0 || kind != "" {
 			w.logf("    %v %s %s %s", r.at, c.Operation, of.name, strings.TrimSpace(fmt.Sprint(before.Status, " ", strings.ToUpper(string(kind)))))
 		}
-		if r.polls == 3 && r.Breakdown != "" && w.isRollingOut(of.name, before) {
+		if r.polls == 3 && r.Breakdown != "" && !isOfSide(c) && w.isRollingOut(of.name, before) {
 			w.logf("    the update ends %s", r.Breakdown)
 			w.aws.SetStatus(of.name, r.Breakdown, "An internal error occurred.")
 		}

@@ -11,6 +11,7 @@ import (
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
@@ -28,6 +29,7 @@ const (
 type hands struct {
 	sageMaker *sagemaker.Client
 	scaling   *aas.Client
+	runtime   *sagemakerruntime.Client
 }
 
 func newHands(sim *simulator.Simulator) hands {
@@ -35,7 +37,7 @@ func newHands(sim *simulator.Simulator) hands {
 		Region: region, BaseEndpoint: aws.String(nowhere), HTTPClient: &http.Client{Transport: &wire{sim: sim}},
 		Credentials: credentials.NewStaticCredentialsProvider(colleague, "dummy", ""),
 	}
-	return hands{sagemaker.NewFromConfig(config), aas.NewFromConfig(config)}
+	return hands{sagemaker.NewFromConfig(config), aas.NewFromConfig(config), sagemakerruntime.NewFromConfig(config)}
 }
 
 func call[In, Out, Option any](operation func(context.Context, *In, ...Option) (*Out, error), in *In) error {
@@ -110,12 +112,29 @@ const (
 	failEndpoint   meddling = "the endpoint fails"
 	patchEndpoint  meddling = "AWS patches the endpoint"
 	taint          meddling = "taint the endpoint"
+	sameRival      meddling = "another workspace applies the same"
+	otherRival     meddling = "another workspace applies another image"
+	loseHost       meddling = "the component's endpoint is deleted"
+	failHost       meddling = "the component's endpoint fails"
 )
 
 func scalingID(endpoint string) string { return "endpoint/" + endpoint + "/variant/" + mainVariant }
 
 // meddle makes a change behind Terraform's back, if the endpoint is in service and AWS accepts it.
 func (w *world) meddle(m meddling) {
+	switch m {
+	case sameRival:
+		w.compete(w.wish.image)
+	case otherRival:
+		w.compete("registry.example/rival:v1")
+	case loseHost, failHost:
+		w.meddleWithSide(m)
+	default:
+		w.meddleWithMain(m)
+	}
+}
+
+func (w *world) meddleWithMain(m meddling) {
 	name := w.endpointName()
 	view, _ := w.aws.Endpoint(name)
 	if view.Status != inService || m == "" {
@@ -132,6 +151,9 @@ func (w *world) meddle(m meddling) {
 	case deleteEndpoint:
 		refusal = w.deleteByHand(ref{endpointKind, name})
 	case repoint:
+		if w.Serverless { // there would be no way back from instances
+			return
+		}
 		refusal = call(w.sageMaker.UpdateEndpoint, &sagemaker.UpdateEndpointInput{EndpointName: &name, EndpointConfigName: aws.String(stranger)})
 		f.count = 0
 		w.rest()
@@ -169,7 +191,7 @@ func (w *world) meddle(m meddling) {
 func (w *world) autoscale(name string, view simulator.EndpointView) {
 	const dimension, namespace, count = aastypes.ScalableDimensionSageMakerVariantDesiredInstanceCount, aastypes.ServiceNamespaceSagemaker, 6
 	f := w.fleets[name]
-	if f.scaled {
+	if f.scaled || w.Serverless {
 		return
 	}
 	check(call(w.scaling.RegisterScalableTarget, &aas.RegisterScalableTargetInput{
@@ -185,7 +207,8 @@ func (w *world) autoscale(name string, view simulator.EndpointView) {
 	}))
 	w.aws.Scale(name, mainVariant, count)
 	// An edit of the count that is yet to be applied wins over the autoscaler's.
-	if f.scaled = true; view.Variants[0].Count == w.wish.count && w.wish == w.lastGood {
+	f.scaled = true
+	if view.Variants[0].Count == w.wish.count && w.wish == w.lastGood {
 		f.count = count
 	}
 }

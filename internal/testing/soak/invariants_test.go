@@ -12,6 +12,7 @@ import (
 
 const (
 	retiredMark = "terraform-provider-sagemaker:retired"
+	copyMark    = "terraform-provider-sagemaker:copy-of"
 	standInMark = "terraform-provider-sagemaker:stand-in"
 	journalMark = "terraform-provider-sagemaker:rollout-log0"
 	inService   = "InService"
@@ -21,12 +22,15 @@ const (
 
 // facts are what the test knows from watching the calls, whatever the provider believes.
 type facts struct {
-	step   stepInFlight
-	breach *violation // found while a call was intercepted
+	step stepInFlight
+	// mayOrphan is set once a run could not mark what it had to keep.
+	mayOrphan bool
+	breach    *violation // found while a call was intercepted
 
 	known    map[ref]bool // has been in state since it was created
 	lost     map[ref]bool // made by a create whose process was killed
 	foreign  map[ref]bool
+	rivals   map[ref]bool // made by the other workspace
 	borrowed map[ref]bool // has been used by a foreign endpoint
 	models   map[string][]string
 	fleets   map[string]*fleet
@@ -56,6 +60,7 @@ type fleet struct {
 func newFacts() facts {
 	return facts{
 		known: map[ref]bool{}, lost: map[ref]bool{}, foreign: map[ref]bool{}, borrowed: map[ref]bool{},
+		rivals: map[ref]bool{},
 		models: map[string][]string{}, fleets: map[string]*fleet{},
 	}
 }
@@ -70,7 +75,7 @@ func (w *world) isRollingOut(name string, view simulator.EndpointView) bool {
 
 // noteEffect learns from a call that has been carried out.
 func (w *world) noteEffect(c simulator.Call, of ref, existed bool, before, after simulator.EndpointView) {
-	if !c.IsWrite() {
+	if !c.IsWrite() || isOfSide(c) {
 		return
 	}
 	var in struct {
@@ -82,6 +87,7 @@ func (w *world) noteEffect(c simulator.Call, of ref, existed bool, before, after
 	if created {
 		delete(w.known, of)
 		delete(w.lost, of)
+		w.rivals[of] = c.AccessKey == rivalWorkspace
 		w.step.created = append(w.step.created, of)
 	}
 	switch {
@@ -138,6 +144,10 @@ func (w *world) checkCall(c simulator.Call, of ref) {
 	if w.breach != nil || !c.IsWrite() || !w.exists(of) {
 		return
 	}
+	if isOfSide(c) {
+		w.checkSideCall(c)
+		return
+	}
 	if w.foreign[of] && !strings.HasPrefix(c.Operation, "Create") {
 		w.breach = &violation{"something foreign was touched", fmt.Sprint(c.Operation, " of ", of)}
 	}
@@ -146,7 +156,7 @@ func (w *world) checkCall(c simulator.Call, of ref) {
 	if (c.Operation != "DeleteModel" && c.Operation != "DeleteEndpointConfig") || replacesFixedName || w.isMarked(of, standInMark) {
 		return
 	}
-	for _, endpoint := range w.aws.Endpoints() {
+	for endpoint := range w.fleets {
 		used := w.usedBy(endpoint)
 		if slices.Contains(used, of) && (of.kind == configKind || !w.fleets[endpoint].severed[used[0].name]) {
 			w.breach = &violation{"something in use was deleted", fmt.Sprint(of, ", which ", endpoint, " uses")}
@@ -165,6 +175,8 @@ func (w *world) inState() map[ref]bool {
 }
 
 func (w *world) saveState(state []slot) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.state, w.step.created = state, nil
 	for r := range w.inState() {
 		w.known[r] = !w.foreign[r]
@@ -206,6 +218,7 @@ func (w *world) checkMemory() {
 	held := w.inState()
 	for r, ours := range w.known {
 		if view, _ := w.aws.Endpoint(r.name); ours && !held[r] && w.exists(r) && view.Status != "Deleting" &&
+			(r.kind == endpointKind || !w.mayOrphan) &&
 			!w.isMarked(r, retiredMark) && !w.isMarked(r, standInMark) {
 			violated("state forgot an object", "%s", r)
 		}
@@ -232,7 +245,8 @@ func (w *world) checkServing() {
 		}
 	}
 	if !slices.EqualFunc(view.Variants, want, func(a, b simulator.VariantView) bool {
-		return a.Name == b.Name && a.Image == b.Image && a.InstanceType == b.InstanceType && a.Count == b.Count && a.Weight == b.Weight
+		return a.Name == b.Name && a.Image == b.Image && a.InstanceType == b.InstanceType && a.Count == b.Count && a.Weight == b.Weight &&
+			a.MaxConcurrency == b.MaxConcurrency && a.Shadow == b.Shadow
 	}) {
 		violated(invariant, "got %+v, want %+v", view.Variants, want)
 	}
@@ -249,6 +263,7 @@ func (w *world) checkLeftovers() {
 	allowed := w.inState()
 	maps.Copy(allowed, w.foreign)
 	maps.Copy(allowed, w.borrowed)
+	maps.Copy(allowed, w.sideObjects())
 	if name := w.endpointName(); name != "" {
 		for _, r := range w.usedBy(name) {
 			allowed[r] = true
@@ -258,7 +273,9 @@ func (w *world) checkLeftovers() {
 	}
 	for kind, names := range map[string][]string{modelKind: w.aws.Models(), configKind: w.aws.Configs(), endpointKind: w.aws.Endpoints()} {
 		for _, name := range names {
-			if view, _ := w.aws.Endpoint(name); !allowed[ref{kind, name}] && view.Status != "Deleting" {
+			view, _ := w.aws.Endpoint(name)
+			excused := (w.mayOrphan && kind != endpointKind) || view.Status == "Deleting"
+			if !allowed[ref{kind, name}] && !excused {
 				violated("something was left over", "%s/%s with tags %v", kind, name, w.aws.Tags(kind, name))
 			}
 		}

@@ -43,14 +43,15 @@ type plugin struct {
 	log    func(format string, args ...any)
 }
 
-func startPlugin(ctx context.Context, transport http.RoundTripper, attempts int, log func(string, ...any)) plugin {
-	p := plugin{provider.New(provider.Options{HTTPClient: &http.Client{Transport: transport}}), log}
+// startPlugin takes the name of a workspace, which is its access key too.
+func startPlugin(ctx context.Context, workspace string, transport http.RoundTripper, attempts int, log func(string, ...any)) plugin {
+	p := plugin{provider.New(provider.Options{Workspace: workspace, HTTPClient: &http.Client{Transport: transport}}), log}
 	urls := attrs{}
 	for _, service := range []string{"sagemaker", "sagemakerruntime", "appautoscaling", "logs", "cloudwatch", "sts"} {
 		urls[service] = cty.StringVal(nowhere)
 	}
 	config := schemas()[""].decode(attrs{
-		"region": cty.StringVal(region), "access_key": cty.StringVal("provider"), "secret_key": cty.StringVal("dummy"),
+		"region": cty.StringVal(region), "access_key": cty.StringVal(workspace), "secret_key": cty.StringVal("dummy"),
 		"skip_credentials_validation": cty.True, "max_retries": cty.NumberIntVal(int64(attempts)), "endpoints": blocks(urls),
 	})
 	resp := must(p.server.ConfigureProvider(ctx, &tfprotov5.ConfigureProviderRequest{Config: pack(config)}))

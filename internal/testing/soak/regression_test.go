@@ -204,7 +204,38 @@ func TestChangeOfCapacityIsAwaited(t *testing.T) {
 }
 
 func (w *world) mustRun(image string) {
-	if view, _ := w.aws.Endpoint(w.endpointName()); view.Status != inService || view.Variants[0].Image != image {
+	if view, _ := w.aws.Endpoint(w.name(w.wish, 2)); view.Status != inService || view.Variants[0].Image != image {
 		violated("the endpoint serves "+image, "%+v", view)
 	}
+}
+
+func TestUnansweredRequestIsRepeatedInTime(t *testing.T) {
+	for operation, limit := range map[string]time.Duration{
+		"DescribeEndpoint": time.Minute, "CreateModel": time.Minute, "UpdateEndpoint": time.Minute, "InvokeEndpoint": 71 * time.Second,
+	} {
+		regress(t, layout{Deployment: true, SmokeTest: true}, func(w *world) {
+			w.mustServe()
+			w.edit(newImage)
+			var times []time.Time
+			w.beforeCall = func(called string, _ ref) {
+				if called == operation {
+					times = append(times, time.Now())
+				}
+			}
+			check(w.apply(on(operation, silence)))
+			if gap := times[1].Sub(times[0]); gap > limit || gap < limit/2 {
+				violated("it is repeated within "+limit.String(), "%s was repeated after %s", operation, gap)
+			}
+		})
+	}
+}
+
+func TestRuntimeOutageBlamesNoModel(t *testing.T) {
+	regress(t, layout{Deployment: true, SmokeTest: true}, func(w *world) {
+		w.mustServe()
+		w.edit(newImage)
+		outage := weather{Faults: []fault{{Kind: serverError, Operation: "InvokeEndpoint", Repeats: 1 << 20}}}
+		mustFail(w.apply(outage), "could not be run")
+		w.mustRun(v2)
+	})
 }

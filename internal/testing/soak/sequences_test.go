@@ -87,7 +87,7 @@ func (s sequence) play(w *world) {
 		// A destroy knows nothing of what a killed create has made.
 		allKnown := len(w.lost) == 0 && (!w.Deployment || w.endpointName() != "")
 		err := w.terraform(t.Destroy, t.Weather)
-		if t.Destroy && err == nil && allKnown {
+		if t.Destroy && err == nil && w.side.err == nil && allKnown {
 			w.checkLeftovers()
 		}
 		w.followAdvice(err)
@@ -102,6 +102,9 @@ func (s sequence) play(w *world) {
 		} else {
 			w.edit(newImage)
 		}
+	}
+	if w.side.wish.image == broken {
+		w.edit(newSideImage)
 	}
 	w.converge()
 	w.tearDown()
@@ -122,14 +125,25 @@ const (
 	renameModel      edit = "rename the model"
 	renameConfig     edit = "rename the configuration"
 	renameEndpoint   edit = "rename the endpoint"
+	newSideImage     edit = "new image for the component"
+	brokenSideImage  edit = "broken image for the component"
+	newSideMemory    edit = "memory of the component"
 )
+
+var nextImage = map[string]string{v1: v2, v2: v3, v3: v1, broken: v2, unanswering: v3}
 
 func (w *world) edit(edits ...edit) {
 	for _, e := range edits {
 		before := w.wish
 		switch wish := &w.wish; e {
 		case newImage:
-			wish.image = map[string]string{v1: v2, v2: v3, v3: v1, broken: v2, unanswering: v3}[wish.image]
+			wish.image, w.side.wish.image = nextImage[wish.image], nextImage[w.side.wish.image]
+		case newSideImage:
+			w.side.wish.image = nextImage[w.side.wish.image]
+		case brokenSideImage:
+			w.side.wish.image = broken
+		case newSideMemory:
+			w.side.wish.memory = w.side.wish.memory%3072 + 1024
 		case brokenImage:
 			wish.image = broken
 		case unansweringImage:
@@ -184,8 +198,9 @@ var realistic = simulator.Durations{Create: 50 * time.Second, Update: 70 * time.
 var layouts = rapid.Custom(func(t *rapid.T) layout {
 	l := layout{
 		Deployment: sometimes(t, "deployment", 2), SmokeTest: sometimes(t, "smoke test", 2), Impatient: sometimes(t, "impatient", 2),
-		Durations: realistic,
+		Durations: realistic, Serverless: sometimes(t, "serverless", 4), Side: sometimes(t, "side", 2),
 	}
+	l.Shadow, l.SideFixed = !l.Serverless && sometimes(t, "shadow", 4), l.Side && sometimes(t, "side fixed", 2)
 	if sometimes(t, "instant", 4) {
 		l.Durations = simulator.Durations{}
 	}
@@ -210,11 +225,12 @@ var layouts = rapid.Custom(func(t *rapid.T) layout {
 })
 
 var faults = rapid.Custom(func(t *rapid.T) fault {
-	f := fault{Kind: oneOf(t, "kind", kill, lostReply, interrupt, serverError, lateError, throttle, interruptNow), Repeats: rapid.IntRange(0, 2).Draw(t, "repeats")}
+	f := fault{Kind: oneOf(t, "kind", kill, lostReply, interrupt, serverError, lateError, throttle, interruptNow, silence), Repeats: rapid.IntRange(0, 2).Draw(t, "repeats")}
 	// Some of the calls that matter most are too rare to be found by position.
 	if sometimes(t, "by name", 2) {
 		f.Operation = oneOf(t, "operation", "UpdateEndpoint", "CreateEndpointConfig", "DeleteEndpointConfig", "DeleteModel", "InvokeEndpoint", "CreateEndpoint",
-			"DeleteTags", "AddTags", "CreateModel", "DeleteEndpoint", "UpdateEndpointWeightsAndCapacities", "DeregisterScalableTarget", "RegisterScalableTarget")
+			"DeleteTags", "AddTags", "CreateModel", "DeleteEndpoint", "UpdateEndpointWeightsAndCapacities", "DeregisterScalableTarget", "RegisterScalableTarget",
+			"UpdateInferenceComponent", "CreateInferenceComponent")
 		return f
 	}
 	for bit := range 3 {
@@ -232,6 +248,7 @@ var faults = rapid.Custom(func(t *rapid.T) fault {
 var turns = rapid.Custom(func(t *rapid.T) turn {
 	edits := rapid.SampledFrom([]edit{
 		newImage, brokenImage, revert, newType, unansweringImage, newCount, newTriggers, toggleVariant, newWeight, renameConfig, renameModel, renameEndpoint,
+		newSideImage, brokenSideImage, newSideMemory,
 	})
 	n := turn{
 		Pause: oneOf(t, "pause", 0, time.Hour, 20*time.Second), Destroy: sometimes(t, "destroy", 8),
@@ -241,7 +258,12 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 		n.Edits = rapid.SliceOfN(edits, 1, 2).Draw(t, "edits")
 	}
 	if sometimes(t, "meddle", 2) {
-		n.Meddle = oneOf(t, "meddling", autoscale, deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint)
+		n.Meddle = oneOf(t, "meddling", autoscale, otherRival, sameRival, loseHost, failHost,
+			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint)
+	}
+	if sometimes(t, "denied", 4) {
+		actions := rapid.SampledFrom([]string{addTags, "sagemaker:DeleteTags", "sagemaker:InvokeEndpoint", listEndpoints, "logs:*"})
+		n.Weather.Denied = rapid.SliceOfN(actions, 1, 2).Draw(t, "actions")
 	}
 	if sometimes(t, "stale", 2) {
 		n.Weather.Stale = ^rapid.Uint8().Draw(t, "fresh reads")

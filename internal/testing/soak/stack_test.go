@@ -48,6 +48,11 @@ type layout struct {
 	// create_before_destroy: Terraform passes it on to all that a resource depends on.
 	CreateFirst int
 	SmokeTest   bool
+	// Serverless turns counts into concurrency. Shadow makes the second variant a shadow.
+	Serverless, Shadow bool
+	// Side adds a chain with an inference component, which is applied at the same time.
+	// SideFixed gives its model a fixed name.
+	Side, SideFixed bool
 	// Impatient gives each call two attempts, so that faults outlast the SDK's retries.
 	Impatient bool
 	Quirks    simulator.Quirks
@@ -73,6 +78,12 @@ func (l layout) variants(w wish) []simulator.VariantView {
 		if l.Deployment {
 			all[1].Image = v1
 		}
+		all[1].Shadow = l.Shadow
+	}
+	for i, v := range all {
+		if l.Serverless {
+			all[i].InstanceType, all[i].Count, all[i].MaxConcurrency = "", 0, v.Count
+		}
 	}
 	return all
 }
@@ -89,7 +100,7 @@ func (l layout) name(w wish, i int) string {
 	case derived:
 		content := w.image
 		if i > 0 {
-			content = fmt.Sprint(l.name(w, 0), l.variants(w))
+			content = fmt.Sprint(l.name(w, 0), l.variants(w), w.instanceType)
 		}
 		return fmt.Sprintf("%s-%04x", stem, crc32.ChecksumIEEE([]byte(content))&0xffff)
 	}
@@ -110,47 +121,58 @@ func (l layout) withRollout(w wish, a attrs) attrs {
 		a["triggers"] = cty.MapVal(attrs{"artifact": cty.StringVal(strconv.Itoa(w.triggers))})
 	}
 	if l.SmokeTest {
-		a["smoke_test"] = blocks(attrs{"body": cty.StringVal("{}"), "target_variant": cty.StringVal(mainVariant)})
+		a["smoke_test"] = blocks(attrs{"body": cty.StringVal("{}")})
 	}
 	return a
 }
 
-func (l layout) variantBlocks(w wish, block func(simulator.VariantView) attrs) cty.Value {
-	var each []attrs
+// withVariants adds the variants' blocks, which names lists: production, shadow, and their count.
+func (l layout) withVariants(w wish, to attrs, names [3]string, block func(simulator.VariantView) attrs) attrs {
+	each := map[bool][]attrs{}
 	for _, v := range l.variants(w) {
 		a := block(v)
-		a["instance_type"] = cty.StringVal(v.InstanceType)
-		each = append(each, a)
+		if l.Serverless {
+			memory := map[string]int{small: 1024, large: 2048}[w.instanceType]
+			a["serverless_config"] = blocks(attrs{"memory_size_in_mb": number(memory), "max_concurrency": number(v.MaxConcurrency)})
+		} else {
+			a["instance_type"], a[names[2]] = cty.StringVal(v.InstanceType), number(v.Count)
+		}
+		each[v.Shadow] = append(each[v.Shadow], a)
 	}
-	return blocks(each...)
+	to[names[0]] = blocks(each[false]...)
+	if len(each[true]) > 0 {
+		to[names[1]] = blocks(each[true]...)
+	}
+	return to
+}
+
+func number(n int) cty.Value { return cty.NumberIntVal(int64(n)) }
+
+func (l layout) deployment(w wish) attrs {
+	a := l.named(w, 0, l.withRollout(w, attrs{"execution_role_arn": cty.StringVal(role)}))
+	return l.withVariants(w, a, [3]string{"variant", "shadow_variant", "instance_count"}, func(v simulator.VariantView) attrs {
+		return attrs{"name": cty.StringVal(v.Name), "image": cty.StringVal(v.Image), "weight": number(int(v.Weight))}
+	})
+}
+
+func modelOf(image string) attrs {
+	return attrs{"execution_role_arn": cty.StringVal(role), "primary_container": blocks(attrs{"image": cty.StringVal(image)})}
+}
+
+func (l layout) configuration(w wish, model cty.Value) attrs {
+	names := [3]string{"production_variants", "shadow_production_variants", "initial_instance_count"}
+	return l.withVariants(w, l.named(w, 1, attrs{}), names, func(v simulator.VariantView) attrs {
+		return attrs{"variant_name": cty.StringVal(v.Name), "model_name": model, "initial_variant_weight": number(int(v.Weight))}
+	})
 }
 
 func (l layout) resources(w wish) []resource {
 	if l.Deployment {
-		return []resource{{kind: "sagemaker_deployment", config: func(cty.Value) attrs {
-			return l.named(w, 0, l.withRollout(w, attrs{
-				"execution_role_arn": cty.StringVal(role),
-				"variant": l.variantBlocks(w, func(v simulator.VariantView) attrs {
-					return attrs{
-						"name": cty.StringVal(v.Name), "image": cty.StringVal(v.Image),
-						"instance_count": cty.NumberIntVal(int64(v.Count)), "weight": cty.NumberIntVal(int64(v.Weight)),
-					}
-				}),
-			}))
-		}}}
+		return []resource{{kind: "sagemaker_deployment", config: func(cty.Value) attrs { return l.deployment(w) }}}
 	}
 	return []resource{
-		{"sagemaker_model", l.CreateFirst > 0, func(cty.Value) attrs {
-			return l.named(w, 0, attrs{"execution_role_arn": cty.StringVal(role), "primary_container": blocks(attrs{"image": cty.StringVal(w.image)})})
-		}},
-		{"sagemaker_endpoint_configuration", l.CreateFirst > 1, func(model cty.Value) attrs {
-			return l.named(w, 1, attrs{"production_variants": l.variantBlocks(w, func(v simulator.VariantView) attrs {
-				return attrs{
-					"variant_name": cty.StringVal(v.Name), "model_name": model,
-					"initial_instance_count": cty.NumberIntVal(int64(v.Count)), "initial_variant_weight": cty.NumberIntVal(int64(v.Weight)),
-				}
-			})})
-		}},
+		{"sagemaker_model", l.CreateFirst > 0, func(cty.Value) attrs { return l.named(w, 0, modelOf(w.image)) }},
+		{"sagemaker_endpoint_configuration", l.CreateFirst > 1, func(model cty.Value) attrs { return l.configuration(w, model) }},
 		{"sagemaker_endpoint", l.CreateFirst > 2, func(config cty.Value) attrs {
 			return l.named(w, 2, l.withRollout(w, attrs{"endpoint_config_name": config}))
 		}},

@@ -29,9 +29,13 @@ type world struct {
 	// beforeCall, if set, lets a colleague get in just ahead of a call.
 	beforeCall func(operation string, of ref)
 
-	mu    sync.Mutex // held while a call is intercepted
-	run   *run
-	trace []string
+	side side
+
+	traceMu sync.Mutex
+	trace   []string
+
+	mu  sync.Mutex // held while a call is intercepted
+	run *run
 	facts
 	changed  map[ref]time.Time
 	statuses map[string]string
@@ -76,6 +80,7 @@ func inWorld(t *testing.T, l layout, story func(*world)) (failure *violation, tr
 			}
 		}()
 		w.aws, w.hands, w.state = w.sim.Region(region), newHands(w.sim), make([]slot, len(l.resources(w.wish)))
+		w.side = newSide(l)
 		w.sim.Intercept(w.intercept)
 		w.addStrangers()
 		story(w)
@@ -92,12 +97,30 @@ func play(t *testing.T, l layout, story func(*world)) {
 }
 
 func (w *world) logf(format string, args ...any) {
+	w.traceMu.Lock()
+	defer w.traceMu.Unlock()
 	w.trace = append(w.trace, time.Now().Format("15:04:05.0 ")+fmt.Sprintf(format, args...))
 }
 
-// command starts a run of Terraform in the given weather.
+// ourWorkspace is the one that the story is about.
+const ourWorkspace = "ours"
+
+func (w *world) start(ctx context.Context, workspace string, through *wire) plugin {
+	attempts := 25
+	if w.Impatient {
+		attempts = 2
+	}
+	p := startPlugin(ctx, workspace, through, attempts, w.logf)
+	w.plugins = append(w.plugins, p)
+	return p
+}
+
+// provider starts a process of the provider in the present run.
+func (w *world) provider(c *command) plugin { return w.start(c.ctx, ourWorkspace, w.run.wire) }
+
+// command starts a run of Terraform in the given weather, and returns the main chain's part in it.
 func (w *world) command(name string, wx weather) (c *command, end func()) {
-	w.logf("terraform %s %+v", name, w.wish)
+	w.logf("terraform %s %+v %+v, denied %v", name, w.wish, w.side.wish, wx.Denied)
 	ctx, cancel := context.WithCancel(context.Background())
 	wx.Faults = slices.Clone(wx.Faults)
 	r := &run{weather: wx, wire: &wire{sim: w.sim}, cancel: cancel, staleRun: map[ref]int{}}
@@ -107,34 +130,42 @@ func (w *world) command(name string, wx weather) (c *command, end func()) {
 		w.aws.SetOutOfCapacity(large, out)
 	}
 	setCapacity(wx.NoCapacity)
-	attempts := 25
-	if w.Impatient {
-		attempts = 2
+	allow := w.sim.Deny(wx.Denied...)
+	w.mayOrphan = w.mayOrphan || slices.Contains(wx.Denied, addTags) || slices.Contains(wx.Denied, listEndpoints)
+	c = &command{
+		ctx: ctx, resources: w.resources(w.wish), state: slices.Clone(w.state), killed: r.wire.cut.Load,
+		begin: func(i int, a action, name string) {
+			w.logf("  %s %s %s", a, w.kind(i), name)
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.step = stepInFlight{index: i, action: a, subject: ref{w.kind(i), name}}
+		},
+		save: w.saveState,
 	}
-	return &command{
-			ctx: ctx, resources: w.resources(w.wish), state: slices.Clone(w.state), killed: r.wire.cut.Load,
-			start: func() plugin {
-				p := startPlugin(ctx, r.wire, attempts, w.logf)
-				w.plugins = append(w.plugins, p)
-				return p
-			},
-			begin: func(i int, a action, name string) {
-				w.logf("  %s %s %s", a, w.kind(i), name)
-				w.step = stepInFlight{index: i, action: a, subject: ref{w.kind(i), name}}
-			},
-			save: w.saveState,
-		}, func() {
-			cancel()
-			setCapacity(false)
-		}
+	return c, func() {
+		cancel()
+		allow()
+		setCapacity(false)
+	}
 }
 
-// terraform applies or destroys, and then checks every invariant.
-func (w *world) terraform(destroy bool, wx weather) error {
-	c, end := w.command(map[bool]string{false: "apply", true: "destroy"}[destroy], wx)
-	err := c.plan(destroy)
-	if w.idle = err == nil && c.isEmpty(); err == nil {
-		err = c.apply()
+// plan plans both chains in one process of the provider.
+func (w *world) plan(main, side *command, destroy bool) (empty bool, err error) {
+	p := w.provider(main)
+	err = errors.Join(together(func() error { return main.plan(p, destroy) }, func() error { return side.plan(p, destroy) })...)
+	return err == nil && main.isEmpty() && side.isEmpty(), err
+}
+
+// terraform applies or destroys, and then checks every invariant. It returns the main chain's error.
+func (w *world) terraform(destroy bool, wx weather) (err error) {
+	main, end := w.command(map[bool]string{false: "apply", true: "destroy"}[destroy], wx)
+	side := w.sideCommand(main)
+	w.idle, err = w.plan(main, side, destroy)
+	w.side.err = err
+	if err == nil {
+		p := w.provider(main)
+		errs := together(func() error { return main.apply(p) }, func() error { return side.apply(p) })
+		err, w.side.err = errs[0], errs[1]
 	}
 	end()
 	if w.breach != nil {
@@ -148,6 +179,7 @@ func (w *world) terraform(destroy bool, wx weather) error {
 		w.checkServing()
 		w.lastGood = w.wish
 	}
+	w.concludeSide(destroy)
 	return err
 }
 
@@ -156,7 +188,7 @@ func (w *world) destroy(wx weather) error { return w.terraform(true, wx) }
 
 var printedImport = regexp.MustCompile(`id\s*= "([^"@]+)(@[^"]*)"`)
 
-// followAdvice does what an "already exists" error says, in the two cases where
+// followAdvice does what an "already exists" error says, in the cases where
 // the provider cannot know that the object is its own. It reports whether it did.
 func (w *world) followAdvice(failure error) bool {
 	if failure == nil {
@@ -167,6 +199,10 @@ func (w *world) followAdvice(failure error) bool {
 		return false
 	}
 	found := ref{w.kind(i), m[1]}
+	if w.mayOrphan && found.kind != endpointKind && !w.inState()[found] && !w.foreign[found] && !w.lost[found] {
+		w.discard(found) // as the warning about it has said
+		return true
+	}
 	if !w.lost[found] {
 		return w.avoidCollision(i, found)
 	}
@@ -177,7 +213,7 @@ func (w *world) followAdvice(failure error) bool {
 	}
 	c, end := w.command("import "+m[1], weather{})
 	defer end()
-	c.state[i].current = must(c.start().importObject(c.ctx, c.resources[i].kind, m[1]+m[2]))
+	c.state[i].current = must(w.provider(c).importObject(c.ctx, c.resources[i].kind, m[1]+m[2]))
 	w.saveState(c.state)
 	delete(w.lost, found)
 	if f := w.fleets[found.name]; found.kind == endpointKind {
@@ -208,10 +244,14 @@ func (w *world) converge() { w.convergeIn(2) }
 func (w *world) convergeIn(applies int) {
 	var err error
 	for applies > 0 {
-		if err = w.apply(weather{}); w.followAdvice(err) {
+		err = w.apply(weather{})
+		followed := w.followAdvice(err)
+		if followed {
 			continue
 		}
-		if applies--; err == nil && (w.idle || w.planIsEmpty()) {
+		applies--
+		err = errors.Join(err, w.side.err)
+		if err == nil && (w.idle || w.planIsEmpty()) {
 			w.checkLeftovers()
 			return
 		}
@@ -222,13 +262,14 @@ func (w *world) convergeIn(applies int) {
 func (w *world) planIsEmpty() bool {
 	c, end := w.command("plan", weather{})
 	defer end()
-	return c.plan(false) == nil && c.isEmpty()
+	empty, _ := w.plan(c, w.sideCommand(c), false)
+	return empty
 }
 
 // tearDown requires that one destroy leaves nothing.
 func (w *world) tearDown() {
-	if err := w.destroy(weather{}); err != nil {
-		violated("destroy failed", "%v", err)
+	if err := w.destroy(weather{}); err != nil || w.side.err != nil {
+		violated("destroy failed", "%v", errors.Join(err, w.side.err))
 	}
 	w.checkLeftovers()
 }

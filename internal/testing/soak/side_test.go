@@ -1,0 +1,187 @@
+package soak
+
+import (
+	"slices"
+	"strings"
+
+	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
+
+// The side chain is a deployment that hosts components, a model, a component and its autoscaling.
+// It shares the provider's process and the faults with the main chain. All its names start with sidePrefix.
+const (
+	sidePrefix    = "side-"
+	sideHost      = sidePrefix + "host"
+	sideModel     = sidePrefix + "model"
+	sideComponent = sidePrefix + "llm"
+	sideTarget    = "inference-component/" + sideComponent
+)
+
+type sideWish struct {
+	image  string
+	memory int
+}
+
+type side struct {
+	wish  sideWish
+	state []slot
+	// creating is the index of the resource whose create is in flight, or -1.
+	creating int
+	err      error // of the last run
+}
+
+func newSide(l layout) side {
+	s := side{wish: sideWish{image: v1, memory: 1024}, creating: -1}
+	s.state = make([]slot, len(l.sideResources(s.wish)))
+	return s
+}
+
+func isOfSide(c simulator.Call) bool { return strings.Contains(c.Name, sidePrefix) }
+
+func (l layout) sideResources(w sideWish) []resource {
+	if !l.Side {
+		return nil
+	}
+	host := func(cty.Value) attrs {
+		return attrs{
+			"name": cty.StringVal(sideHost), "execution_role_arn": cty.StringVal(role),
+			"variant": blocks(attrs{"inference_components": cty.True, "instance_type": cty.StringVal("ml.m5.4xlarge")}),
+		}
+	}
+	model := func(cty.Value) attrs {
+		a := modelOf(w.image)
+		a[map[bool]string{true: "name", false: "name_prefix"}[l.SideFixed]] = cty.StringVal(sideModel)
+		return a
+	}
+	component := func(model cty.Value) attrs {
+		needs := blocks(attrs{"min_memory_required_in_mb": number(w.memory)})
+		return attrs{
+			"name": cty.StringVal(sideComponent), "endpoint_name": cty.StringVal(sideHost), "variant_name": cty.StringVal("AllTraffic"),
+			"specification":  blocks(attrs{"model_name": model, "compute_resource_requirements": needs}),
+			"runtime_config": blocks(attrs{"copy_count": number(1)}),
+		}
+	}
+	autoscaling := func(component cty.Value) attrs {
+		return attrs{
+			"inference_component_name": component, "min_capacity": number(1), "max_capacity": number(3),
+			"target_tracking": blocks(attrs{"target_value": number(5)}),
+		}
+	}
+	return []resource{
+		{kind: "sagemaker_deployment", config: host}, {kind: "sagemaker_model", config: model},
+		{kind: "sagemaker_inference_component", config: component}, {kind: "sagemaker_autoscaling", config: autoscaling},
+	}
+}
+
+// sideCommand returns the side chain's part in a run.
+func (w *world) sideCommand(main *command) *command {
+	resources := w.sideResources(w.side.wish)
+	w.side.creating = -1
+	return &command{
+		ctx: main.ctx, killed: main.killed, resources: resources, state: slices.Clone(w.side.state),
+		begin: func(i int, a action, name string) {
+			w.logf("  %s %s %s", a, resources[i].kind, name)
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.side.creating = -1
+			if a == create {
+				w.side.creating = i
+			}
+		},
+		save: func(state []slot) {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.side.state, w.side.creating = state, -1
+		},
+	}
+}
+
+// checkSideCall requires that the model which the component runs is deleted only to give its name to another.
+func (w *world) checkSideCall(c simulator.Call) {
+	view, _ := w.aws.Component(sideComponent)
+	runs := view.Model == c.Name && (view.Status == inService || view.Status == "Updating")
+	if c.Operation == "DeleteModel" && runs && (c.Name != sideModel || w.side.creating != 1) {
+		w.breach = &violation{"something in use was deleted", c.Name + ", which the component runs"}
+	}
+}
+
+// concludeSide checks what a run promises of the side chain, and clears away what a killed create has left outside state.
+func (w *world) concludeSide(destroy bool) {
+	switch {
+	case !w.Side:
+	case w.side.creating >= 0:
+		w.discardSideCreate()
+	case w.side.err == nil && !destroy:
+		const invariant = "success, but the wanted content is not served"
+		if view, _ := w.aws.Component(sideComponent); view.Status != inService || view.Image != w.side.wish.image {
+			violated(invariant, "the component is %+v", view)
+		}
+		in := &sagemakerruntime.InvokeEndpointInput{EndpointName: new(sideHost), InferenceComponentName: new(sideComponent), Body: []byte("{}")}
+		if err := call(w.runtime.InvokeEndpoint, in); err != nil {
+			violated(invariant, "the component does not answer: %v", err)
+		}
+		if target, _ := w.aws.ScalableTarget(sideTarget); len(target.Policies) != 1 {
+			violated("autoscaling was lost", "the component's target is %+v", target)
+		}
+	}
+}
+
+func (w *world) discardSideCreate() {
+	w.logf("by hand: discard what the side chain's create has left")
+	w.rest()
+	// An object that is not there needs no deleting, so refusals do not matter.
+	switch w.side.creating {
+	case 0:
+		_ = w.deleteByHand(ref{endpointKind, sideHost})
+		w.rest()
+		w.discardUnmarked(configKind, w.aws.Configs(), "")
+	case 1:
+		w.discardUnmarked(modelKind, w.aws.Models(), retiredMark)
+	case 2:
+		_ = call(w.sageMaker.DeleteInferenceComponent, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: new(sideComponent)})
+	case 3:
+		_ = call(w.scaling.DeregisterScalableTarget, &aas.DeregisterScalableTargetInput{
+			ServiceNamespace: "sagemaker", ResourceId: new(sideTarget), ScalableDimension: "sagemaker:inference-component:DesiredCopyCount",
+		})
+	}
+	w.rest()
+}
+
+func (w *world) discardUnmarked(kind string, names []string, mark string) {
+	for _, name := range names {
+		if r := (ref{kind, name}); strings.HasPrefix(name, sidePrefix) && !w.isMarked(r, mark) && !w.isMarked(r, copyMark) {
+			check(w.deleteByHand(r))
+		}
+	}
+}
+
+// sideObjects are those that the side chain may have once it has converged.
+func (w *world) sideObjects() map[ref]bool {
+	allowed := map[ref]bool{}
+	if !w.Side || w.side.state[0].current == nil {
+		return allowed
+	}
+	host, _ := w.aws.Endpoint(sideHost)
+	component, _ := w.aws.Component(sideComponent)
+	allowed[ref{endpointKind, sideHost}], allowed[ref{configKind, host.Config}], allowed[ref{modelKind, component.Model}] = true, true, true
+	if model := w.side.state[1].current; model != nil {
+		allowed[ref{modelKind, text(model.value, "name")}] = true
+	}
+	return allowed
+}
+
+// meddleWithSide takes the component's endpoint from under it.
+func (w *world) meddleWithSide(m meddling) {
+	host, _ := w.aws.Endpoint(sideHost)
+	if component, _ := w.aws.Component(sideComponent); host.Status != inService || component.Status != inService {
+		return
+	}
+	w.logf("by hand: %s", m)
+	w.aws.SetStatus(sideHost, map[meddling]string{loseHost: "Deleting", failHost: "Failed"}[m], "")
+	w.rest()
+}
