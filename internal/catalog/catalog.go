@@ -31,7 +31,7 @@ type Catalog struct {
 	outlooks  syncMap[Ref, Outlook]
 	made      syncMap[Ref, bool]  // created in this run
 	discarded syncMap[Ref, bool]  // as good as marked, although the mark could not be written
-	swept     syncMap[Ref, bool]  // a fleet of this run has left it
+	swept     syncMap[Ref, *Spec] // a fleet of this run has left it, and found it so
 	pins      syncMap[Ref, []Ref] // what a fleet's rollout needs, whatever it serves at the moment
 }
 

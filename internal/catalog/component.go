@@ -51,7 +51,7 @@ func (c *Catalog) LearnSecrets(specs ComponentSpecs) {
 
 // ComponentsOn reads the inference components of an endpoint.
 func (c *Catalog) ComponentsOn(ctx context.Context, endpoint string) ([]*Live, error) {
-	listed, err := c.listComponents(ctx, sagemaker.ListInferenceComponentsInput{EndpointNameEquals: &endpoint}, false)
+	listed, err := c.listComponents(ctx, &endpoint, period{})
 	if err != nil {
 		return nil, err
 	}

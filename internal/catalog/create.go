@@ -31,6 +31,11 @@ func (c *Catalog) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Sp
 	})
 }
 
+// CreateUnique is Create for a generated name, which nothing else can have.
+func (c *Catalog) CreateUnique(ctx context.Context, spec *Spec, tags object.Tags) (*Spec, error) {
+	return c.create(ctx, spec, tags, time.Time{})
+}
+
 // CreateCopy makes a copy that stands for a source. Without leave to tag it, only this run knows it for one.
 func (c *Catalog) CreateCopy(ctx context.Context, spec *Spec, tags object.Tags, source, revision string) error {
 	mark := source + " " + revision
@@ -105,7 +110,7 @@ func (c *Catalog) checkNotTheirs(ctx context.Context, old *Spec) error {
 // asks for it to be created again. Not only its users are asked, since a configuration that was
 // replaced or deleted no longer leads to its models.
 func (c *Catalog) wasLeftBehind(ctx context.Context, old *Spec) (bool, error) {
-	listed, err := c.endpointsModified(ctx, new(old.namedSince().Add(-time.Second)))
+	listed, err := c.endpointsModified(ctx, since(old.namedSince()))
 	if err != nil && !apierr.Is(err, apierr.Denied) {
 		return false, err
 	}

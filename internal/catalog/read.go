@@ -55,6 +55,7 @@ func (c *Catalog) Spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spe
 
 func (c *Catalog) forget(ref Ref) {
 	c.specs.delete(ref)
+	c.swept.delete(ref)
 	c.MayBeAbsent(ref)
 }
 

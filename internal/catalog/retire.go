@@ -35,7 +35,10 @@ func (c *Catalog) Retire(ctx context.Context, r Retirement) error {
 
 func (c *Catalog) retire(ctx context.Context, r Retirement, start time.Time) (deleted *Spec, err error) {
 	defer c.lock(r.Ref)()
-	spec, err := c.Lookup(ctx, r.Ref, Recent)
+	spec, left := c.swept.load(r.Ref)
+	if spec == nil || time.Since(spec.readAt) > Recent {
+		spec, err = c.Lookup(ctx, r.Ref, Recent)
+	}
 	if spec == nil || c.IsSomeoneElses(spec, r.Created) {
 		return nil, err
 	}
@@ -48,7 +51,7 @@ func (c *Catalog) retire(ctx context.Context, r Retirement, start time.Time) (de
 		return nil, err
 	case use.Unused():
 		return spec, c.delete(ctx, r.Ref)
-	case !r.Replaced || c.swept.has(r.Ref) || use.Denied != nil:
+	case !r.Replaced || left || use.Denied != nil:
 		c.warnOfKept(ctx, r.Ref, use)
 	}
 	return nil, nil
@@ -132,8 +135,8 @@ func (c *Catalog) isSweepable(spec *Spec, deployment string) bool {
 
 func (c *Catalog) sweepOne(ctx context.Context, ref Ref, deployment string, start time.Time) (*Spec, error) {
 	defer c.lock(ref)()
-	c.swept.store(ref, true)
 	spec, err := c.Lookup(ctx, ref, Recent)
+	c.swept.store(ref, spec)
 	if !c.isSweepable(spec, deployment) {
 		return spec, err
 	}

@@ -25,7 +25,7 @@ const (
 	// users of a name that was deleted and made again, where no mark says so.
 	newestFleets = 25
 	// listLag is how late a change may show in a list.
-	listLag = time.Minute
+	listLag = 10 * time.Second
 )
 
 // listing says when each fleet was last modified.
@@ -51,6 +51,9 @@ func (c *Catalog) scanFor(ctx context.Context, spec *Spec, asOf time.Time) (deni
 	if denied != nil || err != nil || spec.Model == nil {
 		return denied, err
 	}
+	if !u.components.needed.Load() {
+		asOf = asOf.Add(-Recent) // where there is no sign of any, a first one is no reason to ask before each deletion
+	}
 	denied, err = c.scan(ctx, &u.components, c.componentsModified, spec.namedSince(), asOf)
 	if !u.components.needed.Load() {
 		return nil, err
@@ -58,51 +61,66 @@ func (c *Catalog) scanFor(ctx context.Context, spec *Spec, asOf time.Time) (deni
 	return denied, err
 }
 
-// lister lists the fleets that were modified after a time or, for nil, the newest few.
-type lister func(ctx context.Context, after *time.Time) (listing, error)
+// period is a stretch of AWS's time. The zero period stands for the newest few fleets, whenever they were modified.
+type period struct{ after, before *time.Time }
 
-func (c *Catalog) scan(ctx context.Context, s *scan, list lister, since, asOf time.Time) (denied, err error) {
-	defer s.turn.Take()()
-	covered := !s.began.IsZero() && !since.Before(s.from)
-	if !covered || !s.began.After(asOf) {
-		err = c.extend(ctx, s, list, since)
+// since leaves a second to spare, which is as fine as AWS's filters may be.
+func since(t time.Time) period { return period{after: new(t.Add(-time.Second))} }
+
+func (p period) pageSize() *int32 {
+	if p.after == nil {
+		return aws.Int32(newestFleets) // the lists put the newest first
 	}
+	return aws.Int32(pageSize)
+}
+
+func (p period) isFull(l listing) bool { return p.after == nil && len(l) >= newestFleets }
+
+// lister lists the fleets that were modified in a period.
+type lister func(context.Context, period) (listing, error)
+
+func (c *Catalog) scan(ctx context.Context, s *scan, list lister, from, asOf time.Time) (denied, err error) {
+	defer s.turn.Take()()
+	err = c.extend(ctx, s, list, from, asOf)
 	if apierr.Is(err, apierr.Denied) {
 		return err, nil
 	}
 	for _, modified := range s.unreadable {
-		if !modified.Before(since) {
+		if !modified.Before(from) {
 			return s.denial, err
 		}
 	}
 	return nil, err
 }
 
-// extend reads what has changed since the last scan, and what that one did not reach back to.
-func (c *Catalog) extend(ctx context.Context, s *scan, list lister, since time.Time) error {
-	began, first := time.Now(), s.began.IsZero()
-	from, after := since, since
-	if !first && !since.Before(s.from) {
-		from, after = s.from, latest(s.from, s.newest.Add(-listLag))
-	}
-	listed := listing{}
+// extend reads what the last scan did not reach back to, and what has changed since if that was before asOf.
+func (c *Catalog) extend(ctx context.Context, s *scan, list lister, from, asOf time.Time) error {
+	began, first := s.began, s.began.IsZero()
+	var missing []period
 	if first {
 		s.read, s.unreadable = listing{}, listing{}
-		newest, err := list(ctx, nil)
+		missing, began = []period{{}, since(from)}, time.Now()
+	} else if !s.began.After(asOf) {
+		missing, began = []period{since(latest(s.from, s.newest.Add(-listLag)))}, time.Now()
+	}
+	if !first && from.Before(s.from) {
+		missing = append(missing, period{after: since(from).after, before: &s.from})
+	}
+	listed := listing{}
+	for _, p := range missing {
+		more, err := list(ctx, p)
 		if err != nil {
 			return err
 		}
-		maps.Copy(listed, newest)
+		maps.Copy(listed, more)
 	}
-	changed, err := list(ctx, new(after.Add(-time.Second)))
-	if err != nil {
-		return err
-	}
-	maps.Copy(listed, changed)
 	if err := c.readListed(ctx, s, listed); err != nil {
 		return err
 	}
-	s.began, s.from = began, from
+	s.began = began
+	if first || from.Before(s.from) {
+		s.from = from
+	}
 	return nil
 }
 
@@ -144,8 +162,8 @@ func latest(a, b time.Time) time.Time {
 	return b
 }
 
-func (c *Catalog) endpointsModified(ctx context.Context, after *time.Time) (listing, error) {
-	in := &sagemaker.ListEndpointsInput{LastModifiedTimeAfter: after, MaxResults: sizeOfPage(after == nil)}
+func (c *Catalog) endpointsModified(ctx context.Context, p period) (listing, error) {
+	in := &sagemaker.ListEndpointsInput{LastModifiedTimeAfter: p.after, LastModifiedTimeBefore: p.before, MaxResults: p.pageSize()}
 	listed := listing{}
 	for pages := sagemaker.NewListEndpointsPaginator(c.AWS.SageMaker(), in); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
@@ -155,19 +173,21 @@ func (c *Catalog) endpointsModified(ctx context.Context, after *time.Time) (list
 		for _, e := range page.Endpoints {
 			listed[EndpointRef(aws.ToString(e.EndpointName))] = aws.ToTime(e.LastModifiedTime)
 		}
-		if after == nil && len(listed) >= newestFleets {
+		if p.isFull(listed) {
 			break
 		}
 	}
 	return listed, nil
 }
 
-func (c *Catalog) componentsModified(ctx context.Context, after *time.Time) (listing, error) {
-	return c.listComponents(ctx, sagemaker.ListInferenceComponentsInput{LastModifiedTimeAfter: after}, after == nil)
+func (c *Catalog) componentsModified(ctx context.Context, p period) (listing, error) {
+	return c.listComponents(ctx, nil, p)
 }
 
-func (c *Catalog) listComponents(ctx context.Context, in sagemaker.ListInferenceComponentsInput, newestOnly bool) (listing, error) {
-	in.MaxResults = sizeOfPage(newestOnly)
+func (c *Catalog) listComponents(ctx context.Context, endpoint *string, p period) (listing, error) {
+	in := sagemaker.ListInferenceComponentsInput{
+		EndpointNameEquals: endpoint, LastModifiedTimeAfter: p.after, LastModifiedTimeBefore: p.before, MaxResults: p.pageSize(),
+	}
 	listed := listing{}
 	for pages := sagemaker.NewListInferenceComponentsPaginator(c.AWS.SageMaker(), &in); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
@@ -178,17 +198,9 @@ func (c *Catalog) listComponents(ctx context.Context, in sagemaker.ListInference
 			listed[ComponentRef(aws.ToString(component.InferenceComponentName))] = aws.ToTime(component.LastModifiedTime)
 			c.usage.components.needed.Store(true)
 		}
-		if newestOnly && len(listed) >= newestFleets {
+		if endpoint == nil && p.isFull(listed) {
 			break
 		}
 	}
 	return listed, nil
-}
-
-// sizeOfPage relies on the lists' default order, which is newest first.
-func sizeOfPage(newestOnly bool) *int32 {
-	if newestOnly {
-		return aws.Int32(newestFleets)
-	}
-	return aws.Int32(pageSize)
 }

@@ -108,7 +108,7 @@ func (m *Machine) Remove(ctx context.Context, how Removal) error {
 	if status != Absent && status != Foreign {
 		r.merge(m.store.record)
 		r.Created = m.Live.Created
-		r.Trail = catalog.Union(r.Trail, m.fleet.objects(m.fleet.deployed()), []catalog.Ref{catalog.ConfigRef(m.Live.Pending)})
+		r.Remember(append(m.fleet.objects(m.fleet.deployed()), catalog.ConfigRef(m.Live.Pending))...)
 		switch {
 		case how.Taken:
 			return nil

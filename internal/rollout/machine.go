@@ -99,6 +99,7 @@ func (m *Machine) Deploy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.Record.Remember(m.goal.Objects...)
 	if m.Live == nil {
 		return m.explainEnd(ctx)
 	}

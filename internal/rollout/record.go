@@ -88,6 +88,11 @@ func (r *Record) Objects() []catalog.Ref {
 	return catalog.Union(r.Trail, r.Fallback.Objects, r.Serving.Objects, r.Target.Objects)
 }
 
+// Remember puts objects on the trail, unless the record knows them.
+func (r *Record) Remember(objects ...catalog.Ref) {
+	r.Trail = catalog.Union(r.Trail, catalog.Without(objects, r.Objects()))
+}
+
 // change makes an edit to the generations without losing sight of any object.
 func (r *Record) change(edit func()) {
 	before := r.Objects()

@@ -49,6 +49,7 @@ func (m *Machine) Refresh(ctx context.Context, hasChecks bool) (Sighting, error)
 	m.warnOfImpairment(ctx)
 	seen := Sighting{Orphaned: m.orphan, Tags: m.store.tags}
 	err := m.renew(ctx, &seen)
+	r.Remember(seen.Current...)
 	return seen, err
 }
 

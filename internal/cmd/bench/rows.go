@@ -22,6 +22,7 @@ var rows = []struct {
 	{"throttled", planThrottled},
 	{"wait", waitForEndpoint},
 	{"size", binarySize},
+	{"crowd", editInACrowd},
 	{"scale", scale},
 }
 

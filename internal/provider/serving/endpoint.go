@@ -66,7 +66,7 @@ func endpointRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) {
 		if err := json.Unmarshal([]byte(behind.Str()), &refs); err != nil {
 			return nil, fmt.Errorf("left_behind in state is damaged: %w", err)
 		}
-		r.Trail = catalog.Union(r.Trail, refs)
+		r.Remember(refs...)
 	}
 	return r, err
 }

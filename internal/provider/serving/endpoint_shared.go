@@ -150,7 +150,7 @@ func deployEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source
 func removeEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source, r *rollout.Record) error {
 	how := removalOf(op)
 	how.WithComponents = op.State.Get("force_delete_components").Bool()
-	r.Trail = catalog.Union(r.Trail, []catalog.Ref{catalog.ConfigRef(op.State.Get("deployed_config_name").Str())})
+	r.Remember(catalog.ConfigRef(op.State.Get("deployed_config_name").Str()))
 	return endpointIn(op.Region, op.ID(), source, r).Remove(ctx, how)
 }
 

@@ -57,7 +57,11 @@ func (m immutable) create(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	spec, err = catalogOf(op.Region).Create(ctx, spec, op.WantedTags())
+	create := catalogOf(op.Region).Create
+	if !op.Planned.Get("name").IsSet() {
+		create = catalogOf(op.Region).CreateUnique
+	}
+	spec, err = create(ctx, spec, op.WantedTags())
 	if spec != nil {
 		op.SetID(name)
 		m.record(op, spec)

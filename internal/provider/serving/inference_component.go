@@ -53,7 +53,7 @@ func componentIn(region *tf.Region, fields shape.Fields, m *tf.Memory, request r
 		return nil, err
 	}
 	for _, name := range prior.Get("deployed_model_names").Strings() {
-		r.Trail = catalog.Union(r.Trail, catalog.Without([]catalog.Ref{catalog.ModelRef(name)}, r.Objects()))
+		r.Remember(catalog.ModelRef(name))
 	}
 	return rolloutsIn(region).Component(request, r), nil
 }

@@ -30,10 +30,11 @@ func recordOf(m *tf.Memory, state shape.Value, asked rollout.Generation) (*rollo
 	if pending := state.Get("pending_rollout"); pending.IsSet() {
 		known := r.Objects()
 		var err error
-		if r, err = rollout.ParseRecord([]byte(pending.Str())); err != nil {
+		r, err = rollout.ParseRecord([]byte(pending.Str()))
+		if err != nil {
 			return nil, fmt.Errorf("pending_rollout in state is damaged: %w", err)
 		}
-		r.Trail = catalog.Union(r.Trail, catalog.Without(known, r.Objects()))
+		r.Remember(known...)
 	}
 	if created := instant(state.Get("creation_time").Str()); !created.IsZero() {
 		r.Created = created

@@ -1,10 +1,15 @@
 package soak
 
 import (
+	"bytes"
+	"compress/flate"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
@@ -14,7 +19,7 @@ const (
 	retiredMark = "terraform-provider-sagemaker:retired"
 	copyMark    = "terraform-provider-sagemaker:copy-of"
 	standInMark = "terraform-provider-sagemaker:stand-in"
-	journalMark = "terraform-provider-sagemaker:rollout-log0"
+	recordMark  = "terraform-provider-sagemaker:rollout-log"
 	inService   = "InService"
 	// rollbackFailed serves a mix of the old configuration and the new.
 	rollbackFailed = "UpdateRollbackFailed"
@@ -68,6 +73,16 @@ func newFacts() facts {
 func (w *world) exists(r ref) bool { return w.aws.Tags(r.kind, r.name) != nil }
 
 func (w *world) isMarked(r ref, mark string) bool { return w.aws.Tags(r.kind, r.name)[mark] != "" }
+
+// isUnclaimed reports whether an endpoint's record offers it to the next create.
+func (w *world) isUnclaimed(r ref) bool {
+	tags, packed := w.aws.Tags(r.kind, r.name), ""
+	for i := range len(tags) {
+		packed += tags[recordMark+strconv.Itoa(i)]
+	}
+	record, _ := io.ReadAll(flate.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed))))
+	return bytes.Contains(record, []byte(`"unclaimed":true`))
+}
 
 func (w *world) isRollingOut(name string, view simulator.EndpointView) bool {
 	return view.Status == "Updating" && w.fleets[name].pending != view.Config
@@ -194,7 +209,7 @@ func (w *world) noteLoss() {
 		made = []ref{w.step.subject}
 	}
 	for _, r := range made {
-		if r.kind == w.step.subject.kind && w.exists(r) && !w.foreign[r] && !w.isMarked(r, journalMark) && !w.isMarked(r, retiredMark) {
+		if r.kind == w.step.subject.kind && w.exists(r) && !w.foreign[r] && !w.isUnclaimed(r) && !w.isMarked(r, retiredMark) {
 			w.lost[r] = true
 		}
 	}

@@ -157,7 +157,7 @@ func (w *world) edit(edits ...edit) {
 		case newWeight:
 			wish.weight = wish.weight%3 + 1
 		case toggleVariant:
-			wish.second = !wish.second
+			wish.second = !wish.second && !w.Serverless
 		case newTriggers:
 			wish.triggers++
 		case renameModel:

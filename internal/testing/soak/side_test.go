@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -116,6 +117,9 @@ func (w *world) concludeSide(destroy bool) {
 	case !w.Side:
 	case w.side.creating >= 0:
 		w.discardSideCreate()
+	case w.mayOrphan && strings.Contains(fmt.Sprint(w.side.err), "Model already exists"):
+		check(w.deleteByHand(ref{modelKind, sideModel})) // as the warning about it has said
+		w.rest()
 	case w.side.err == nil && !destroy:
 		const invariant = "success, but the wanted content is not served"
 		if view, _ := w.aws.Component(sideComponent); view.Status != inService || view.Image != w.side.wish.image {
