@@ -9,6 +9,7 @@ linters:
     - durationcheck
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -18,49 +19,86 @@ linters:
     - wastedassign
 
   settings:
+    lll:
+      line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true
 
-    # Imports point one way: provider, then hosting and studio, then wait,
-    # apierr and awsclient. The simulator shares no code with any of them.
+    # Imports point one way: provider; tf and rollout; scaling, catalog and studio; the
+    # small packages. The simulator shares no code with any of them.
     depguard:
       rules:
         shipped-code:
           files:
             - ${base-path}/main.go
-            - "**/internal/{provider,hosting,studio,shape,object,notice,wait,apierr,awsclient}/*.go"
+            - "**/internal/**"
+            - "!**/internal/{cmd,simulator,testing}/**"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator
               desc: the provider knows nothing of the simulator
-            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing
               desc: it is for tests and tools
             - pkg: github.com/hashicorp/terraform-plugin-testing
               desc: it is for tests
-        rules-of-the-service:
+        protocol:
           files:
-            - "**/internal/{hosting,studio}/*.go"
+            - "**/internal/tf/*.go"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider
-              desc: imports point away from provider
-            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape
-              desc: hosting and studio work on the AWS SDK's types
-            - pkg: github.com/hashicorp/terraform-plugin-sdk
-              desc: hosting and studio work on the AWS SDK's types
-            - pkg: github.com/hashicorp/terraform-plugin-go
-              desc: hosting and studio work on the AWS SDK's types
-            - pkg: github.com/hashicorp/go-cty
-              desc: hosting and studio work on the AWS SDK's types
-        foundations:
+              desc: tf knows no resource
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout
+              desc: tf knows no resource
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling
+              desc: tf knows no resource
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog
+              desc: tf knows no resource
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/studio
+              desc: tf knows no resource
+        rules-of-the-service:
           files:
-            - "**/internal/{shape,object,notice,wait,apierr,awsclient}/*.go"
+            - "**/internal/{rollout,scaling,catalog,studio}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider
               desc: imports point toward this package
-            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/hosting
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf
+              desc: it works on the AWS SDK's types
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape
+              desc: it works on the AWS SDK's types
+            - pkg: github.com/hashicorp/terraform-plugin-sdk
+              desc: it works on the AWS SDK's types
+            - pkg: github.com/hashicorp/terraform-plugin-go
+              desc: it works on the AWS SDK's types
+            - pkg: github.com/hashicorp/go-cty
+              desc: it works on the AWS SDK's types
+        below-the-rollout:
+          files:
+            - "**/internal/{scaling,catalog,studio}/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout
+              desc: imports point toward this package
+        foundations:
+          files:
+            - "**/internal/{shape,object,notice,redact,wait,apierr,awsclient}/*.go"
+            - "!$test"
+          deny:
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog
               desc: imports point toward this package
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/studio
               desc: imports point toward this package
@@ -81,6 +119,9 @@ linters:
     rules:
       # A test helper's parameter documents the call even while every caller passes the same value.
       - path: _test\.go
+        linters: [unparam]
+      # These implement rollout.Source, whose other implementation needs the results.
+      - path: internal/rollout/(children|configured)\.go
         linters: [unparam]
 
 formatters:

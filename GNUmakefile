@@ -96,7 +96,7 @@ real-aws:
 soak: ## Run 2,000 random sequences of edits and faults (ARGS=-rapid.seed=0 for new ones)
 	$(GO_TEST) -timeout 12h ./internal/testing/soak -run TestSequences -rapid.checks=2000 $(ARGS)
 
-soak-mutants: ## Check that the sequences catch a broken rollback check and a broken in-use check
+soak-mutants: ## Check that the sequences catch safeguards that are broken on purpose
 	@internal/testing/soak/mutants
 
 fuzz: ## Run each fuzz target for FUZZTIME

@@ -38,7 +38,8 @@ var samples = []struct {
 	{"DeleteInferenceComponent", validation, `Cannot delete inference component c while it is in state CREATE_IN_PROGRESS`, apierr.Busy, ""},
 	{"CreateModel", validation, `Could not access model data at s3://b/k.`, apierr.Propagation, ""},
 	{"CreateModel", validation, `1 validation error detected: Value 'x_IN_PROGRESS' at 'modelName' failed`, apierr.Invalid, ""},
-	{"UpdateEndpoint", validation, `The variant(s) "[a]" must be deregistered as scalable targets with Application Auto Scaling`, apierr.ScalingBlock, ""},
+	{"UpdateEndpoint", validation, `The variant(s) "[a]" must be deregistered as scalable targets with Application Auto Scaling`,
+		apierr.ScalingBlock, ""},
 	{"UpdateEndpoint", validation, `Cannot update endpoint "e" with the currently in use endpoint configuration "c".`, apierr.ConfigInUse, ""},
 	{"ListTags", "ThrottlingException", `Rate exceeded`, apierr.Throttled, ""},
 	{"CreateEndpoint", "ResourceLimitExceeded", ``, apierr.Quota, ""},
@@ -54,11 +55,14 @@ func TestClassify(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
-	denied := apierr.Explain(sdkError("CreateModel", "AccessDeniedException", "User: x is not authorized to perform: iam:PassRole on resource: y"))
-	if !strings.HasPrefix(denied, "wrapped: CreateModel failed with AccessDeniedException") || !strings.Contains(denied, "Allow iam:PassRole") {
+	denied := apierr.Explain(sdkError("CreateModel", "AccessDeniedException",
+		"User: x is not authorized to perform: iam:PassRole on resource: y"))
+	if !strings.HasPrefix(denied, "wrapped: CreateModel failed with AccessDeniedException") ||
+		!strings.Contains(denied, "Allow iam:PassRole") {
 		t.Errorf("a denial reads: %s", denied)
 	}
-	quoted := apierr.Explain(sdkError("CreateModel", validation, "1 validation error detected: Value '{KEY=it's secret}' at 'primaryContainer.environment' failed"))
+	quoted := apierr.Explain(sdkError("CreateModel", validation,
+		"1 validation error detected: Value '{KEY=it's secret}' at 'primaryContainer.environment' failed"))
 	if strings.Contains(quoted, "secret") || !strings.Contains(quoted, "primaryContainer.environment") {
 		t.Errorf("a refused environment reads: %s", quoted)
 	}

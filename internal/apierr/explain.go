@@ -10,13 +10,16 @@ import (
 )
 
 var advice = map[Kind]string{
-	Busy:          "The object is in the middle of another change. Apply again once that has ended.",
-	Propagation:   "This was retried in case IAM was still catching up. Check the role's trust policy and its access to the image and the artifact.",
-	Throttled:     "AWS kept throttling the call. Apply again, with a lower -parallelism or a higher max_retries.",
-	Expired:       "The credentials have expired or were revoked. Renew them, and run the same command again.",
-	Transient:     "The fault is on AWS's side. Apply again.",
-	Quota:         "Raise the quota in Service Quotas, or free some of it. A blue/green rollout needs room for the old and the new fleet at once.",
-	ScalingBlock:  "Set preserve_autoscaling = true and allow the application-autoscaling actions, or deregister the variant yourself before the rollout.",
+	Busy: "The object is in the middle of another change. Apply again once that has ended.",
+	Propagation: "This was retried in case IAM was still catching up. Check the role's trust policy and its access to the image and the " +
+		"artifact.",
+	Throttled: "AWS kept throttling the call. Apply again, with a lower -parallelism or a higher max_retries.",
+	Expired:   "The credentials have expired or were revoked. Renew them, and run the same command again.",
+	Transient: "The fault is on AWS's side. Apply again.",
+	Quota: "Raise the quota in Service Quotas, or free some of it. " +
+		"A blue/green rollout needs room for the old and the new fleet at once.",
+	ScalingBlock: "Set preserve_autoscaling = true and allow the application-autoscaling actions, or deregister the variant yourself " +
+		"before the rollout.",
 	InUse:         "Delete what depends on it first.",
 	AppsRunning:   "Stop the apps and apply again.",
 	AlreadyExists: "Import the existing object or choose another name.",

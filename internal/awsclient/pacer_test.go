@@ -17,7 +17,8 @@ func TestPacerFindsTheLimit(t *testing.T) {
 			now = now.Add(p.reserve(now) + time.Millisecond)
 			tokens, filled = min(limit, tokens+limit*now.Sub(filled).Seconds()), now
 			refused := tokens < 1
-			if p.observe(reserved, now, refused); refused {
+			p.observe(reserved, now, refused)
+			if refused {
 				throttled++
 			} else {
 				tokens--

@@ -24,7 +24,8 @@ func ResolveRegion(input string) (string, error) {
 	if m := regionOrZone.FindStringSubmatch(name); m != nil {
 		return m[1], nil
 	}
-	return name, fmt.Errorf("%q is not a region (us-east-1), an availability zone (us-west-1c) or one of us-east, us-west, eu-west and eu-north", input)
+	return name, fmt.Errorf("%q is not a region (us-east-1), an availability zone (us-west-1c) or one of us-east, us-west, eu-west and "+
+		"eu-north", input)
 }
 
 // SameRegion reports whether two spellings stand for one region.

@@ -47,7 +47,8 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 
 	var err error
 	if spelled := cmp.Or(base.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); spelled != "" {
-		if base.Region, err = s.Resolve(spelled); err != nil {
+		base.Region, err = s.Resolve(spelled)
+		if err != nil {
 			return nil, apierr.Problemf("Invalid region", "region %w", err)
 		}
 	}
@@ -59,7 +60,8 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 	if loaded.Region == "" {
 		return nil, apierr.Problemf("No region", "set region in the provider block, in AWS_REGION or in your AWS profile")
 	}
-	if loaded.Region, err = s.Resolve(loaded.Region); err != nil {
+	loaded.Region, err = s.Resolve(loaded.Region)
+	if err != nil {
 		return nil, apierr.Problemf("Invalid region", "the AWS profile's region %w", err)
 	}
 	s.aws = loaded

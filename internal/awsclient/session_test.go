@@ -36,7 +36,8 @@ func TestEndpointVariants(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := session.Clients(session.Region()).SageMaker().ListModels(t.Context(), &sagemaker.ListModelsInput{}); err == nil || network.host != want {
+		if _, err := session.Clients(session.Region()).SageMaker().ListModels(t.Context(), &sagemaker.ListModelsInput{}); err == nil ||
+			network.host != want {
 			t.Errorf("the call was for %q (%v), want %q", network.host, err, want)
 		}
 	}

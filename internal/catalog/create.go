@@ -63,7 +63,9 @@ func (c *Catalog) forgoTags(ctx context.Context, err error) bool {
 }
 
 // Ensure creates an object. If its name is taken, onClash says whether the object there is replaced or taken as it is.
-func (c *Catalog) Ensure(ctx context.Context, spec *Spec, tags object.Tags, onClash func(old *Spec) (replace bool, err error)) (*Spec, error) {
+func (c *Catalog) Ensure(
+	ctx context.Context, spec *Spec, tags object.Tags, onClash func(old *Spec) (replace bool, err error),
+) (*Spec, error) {
 	ref := spec.Ref()
 	defer c.lock(ref)()
 	c.MayBeAbsent(ref)

@@ -95,7 +95,8 @@ func (c *Catalog) Lookup(ctx context.Context, ref Ref, maxAge time.Duration) (*S
 	spec.Tags, err = object.ListTags(ctx, c.AWS, spec.ARN)
 	if apierr.Is(err, apierr.Invalid, apierr.NotFound) {
 		// ListTags has no error of its own for an object that is gone.
-		if _, again := c.Spec(ctx, ref, Fresh); apierr.Missing(again, ref.Kind) {
+		_, again := c.Spec(ctx, ref, Fresh)
+		if apierr.Missing(again, ref.Kind) {
 			return nil, nil
 		}
 	}

@@ -11,7 +11,8 @@ import (
 )
 
 func configuration(role string, subnets []string, variants ...types.ProductionVariant) object.Leaves {
-	return object.LeavesOf(sagemaker.CreateEndpointConfigInput{ExecutionRoleArn: &role, ProductionVariants: variants, VpcConfig: &types.VpcConfig{Subnets: subnets}})
+	return object.LeavesOf(sagemaker.CreateEndpointConfigInput{ExecutionRoleArn: &role, ProductionVariants: variants,
+		VpcConfig: &types.VpcConfig{Subnets: subnets}})
 }
 
 func weighted(name string, weight float32) types.ProductionVariant {

@@ -74,7 +74,8 @@ func (c accCase) serves(release string) resource.TestCheckFunc {
 		if err != nil {
 			return err
 		}
-		configuration, err := c.client.DescribeEndpointConfig(ctx, &sagemaker.DescribeEndpointConfigInput{EndpointConfigName: e.EndpointConfigName})
+		configuration, err := c.client.DescribeEndpointConfig(ctx,
+			&sagemaker.DescribeEndpointConfigInput{EndpointConfigName: e.EndpointConfigName})
 		if err != nil {
 			return err
 		}
@@ -138,7 +139,8 @@ func TestAccEndpointConfiguration_basic(t *testing.T) {
 	c := newAccCase(t)
 	const address = "sagemaker_endpoint_configuration.c"
 	c.run(
-		resource.TestStep{Config: c.hcl(accModel("1", "") + accConfiguration), Check: resource.TestCheckResourceAttr(address, "production_variants.0.variant_name", "variant-1")},
+		resource.TestStep{Config: c.hcl(accModel("1", "") + accConfiguration),
+			Check: resource.TestCheckResourceAttr(address, "production_variants.0.variant_name", "variant-1")},
 		imports(address),
 	)
 }

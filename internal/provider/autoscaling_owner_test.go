@@ -57,12 +57,14 @@ func TestAutoscalingLeavesOthersTargetsAlone(t *testing.T) {
 	other.ApplyFails(autoscalingOf(`"live"`, 1, 9, "")).Says("Scalable target already exists", `id = "`+autoscaledID+`@us-east-1"`)
 	autoscaledTarget(e, autoscaledID, 0, 4)
 	adopt := func(id string) string { return "import {\n to = sagemaker_autoscaling.a\n id = \"" + id + "\"\n }" }
-	other.PlanChanges(autoscalingOf(`"live"`, 0, 4, trackDefault) + adopt(autoscaledID+"@us-east-1")).Says("1 to import, 0 to add, 0 to change, 0 to destroy")
+	other.PlanChanges(autoscalingOf(`"live"`, 0, 4, trackDefault) + adopt(autoscaledID+"@us-east-1")).
+		Says("1 to import, 0 to add, 0 to change, 0 to destroy")
 	other.PlanFails(autoscalingOf(`"live"`, 0, 4, "") + adopt("live/main")).Says("it must be endpoint/<endpoint>/variant/<variant>")
 
 	// What was registered in place of its own target is not its to change or to remove.
 	acctest.Do(e, e.Scaling().DeregisterScalableTarget, &aas.DeregisterScalableTargetInput{
-		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID), ScalableDimension: aastypes.ScalableDimensionSageMakerVariantDesiredInstanceCount,
+		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID),
+		ScalableDimension: aastypes.ScalableDimensionSageMakerVariantDesiredInstanceCount,
 	})
 	autoscaleByHand(e, 1, 3)
 	e.ApplyFails(autoscaledAsync("ml.m5.large", 0, "")).Says("Scalable target already exists")
@@ -77,7 +79,8 @@ func TestAutoscalingImportByIdentity(t *testing.T) {
 	deployment := autoscaledDeployment("ml.m5.large", "")
 	e.ApplyOnly(deployment)
 	autoscaleByHand(e, 1, 3)
-	e.ApplyOnly(deployment + autoscalingOf(`"live"`, 1, 5, "") + "import {\n to = sagemaker_autoscaling.a\n identity = { id = \"" + autoscaledID + "\" }\n }").
+	e.ApplyOnly(deployment + autoscalingOf(`"live"`, 1, 5, "") + "import {\n to = sagemaker_autoscaling.a\n identity = { id = \"" +
+		autoscaledID + "\" }\n }").
 		Says("1 imported, 0 added, 1 changed")
 	autoscaledTarget(e, autoscaledID, 1, 5)
 }

@@ -14,21 +14,25 @@ func TestAutoscalingRefusals(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	scale := func(cases map[string]string) (hcl string, messages []string) {
 		for i, message := range slices.Sorted(maps.Keys(cases)) {
-			hcl += fmt.Sprintf("resource \"sagemaker_autoscaling\" \"a%d\" {\n max_capacity = 4\n %s\n }\n", i, strings.ReplaceAll(cases[message], ";", "\n"))
+			hcl += fmt.Sprintf("resource \"sagemaker_autoscaling\" \"a%d\" {\n max_capacity = 4\n %s\n }\n", i,
+				strings.ReplaceAll(cases[message], ";", "\n"))
 			messages = append(messages, message)
 		}
 		return hcl, messages
 	}
 	const valid = `inference_component_name = "c"; min_capacity = 1;`
 	hcl, messages := scale(map[string]string{
-		"endpoint_name or inference_component_name must be set":       `min_capacity = 1`,
-		"variant_name must be set with endpoint_name":                 `endpoint_name = "e"; min_capacity = 1`,
-		"min_capacity must not be more than max_capacity":             `inference_component_name = "c"; min_capacity = 5`,
-		"target_tracking[0].target_value must be above 0":             valid + `target_tracking { target_value = 0 }`,
-		"schedule[0].expression must be like":                         valid + `schedule {; name = "s"; expression = "0 8 * * *"; min_capacity = 1; }`,
-		"schedule[0].min_capacity or max_capacity must be set":        valid + `schedule {; name = "s"; expression = "rate(1 day)"; }`,
-		`schedule[0].end_time must be a time such as`:                 valid + `schedule {; name = "s"; expression = "rate(1 day)"; min_capacity = 1; end_time = "May"; }`,
-		"predefined_metric must be a name that starts with SageMaker": valid + `target_tracking {; target_value = 1; predefined_metric = "RDSReaderAverageCPUUtilization"; }`,
+		"endpoint_name or inference_component_name must be set": `min_capacity = 1`,
+		"variant_name must be set with endpoint_name":           `endpoint_name = "e"; min_capacity = 1`,
+		"min_capacity must not be more than max_capacity":       `inference_component_name = "c"; min_capacity = 5`,
+		"target_tracking[0].target_value must be above 0":       valid + `target_tracking { target_value = 0 }`,
+		"schedule[0].expression must be like": valid +
+			`schedule {; name = "s"; expression = "0 8 * * *"; min_capacity = 1; }`,
+		"schedule[0].min_capacity or max_capacity must be set": valid + `schedule {; name = "s"; expression = "rate(1 day)"; }`,
+		`schedule[0].end_time must be a time such as`: valid +
+			`schedule {; name = "s"; expression = "rate(1 day)"; min_capacity = 1; end_time = "May"; }`,
+		"predefined_metric must be a name that starts with SageMaker": valid +
+			`target_tracking {; target_value = 1; predefined_metric = "RDSReaderAverageCPUUtilization"; }`,
 	})
 	e.PlanFails(hcl).Says(messages...)
 

@@ -67,15 +67,17 @@ func autoscaledTarget(e *acctest.Env, id string, least, most int) simulator.Targ
 
 func autoscaleByHand(e *acctest.Env, least, most int32) {
 	acctest.Do(e, e.Scaling().RegisterScalableTarget, &aas.RegisterScalableTargetInput{
-		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID), ScalableDimension: aastypes.ScalableDimensionSageMakerVariantDesiredInstanceCount,
-		MinCapacity: &least, MaxCapacity: &most,
+		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID),
+		ScalableDimension: aastypes.ScalableDimensionSageMakerVariantDesiredInstanceCount,
+		MinCapacity:       &least, MaxCapacity: &most,
 	})
 }
 
 // trackedValues maps each metric that a target tracks to its target value.
 func trackedValues(e *acctest.Env, id string) map[string]float64 {
 	values := map[string]float64{}
-	for _, p := range acctest.Do(e, e.Scaling().DescribeScalingPolicies, &aas.DescribeScalingPoliciesInput{ServiceNamespace: "sagemaker", ResourceId: &id}).ScalingPolicies {
+	for _, p := range acctest.Do(e, e.Scaling().DescribeScalingPolicies,
+		&aas.DescribeScalingPoliciesInput{ServiceNamespace: "sagemaker", ResourceId: &id}).ScalingPolicies {
 		switch c := p.TargetTrackingScalingPolicyConfiguration; {
 		case c == nil:
 		case c.PredefinedMetricSpecification != nil:
@@ -150,10 +152,12 @@ func TestAutoscalingEditsAndDrift(t *testing.T) {
 		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID), ScalableDimension: dimension, ScheduledActionName: new("morning"),
 	})
 	acctest.Do(e, e.Scaling().PutScalingPolicy, &aas.PutScalingPolicyInput{
-		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID), ScalableDimension: dimension, PolicyName: new("by-hand"), PolicyType: "TargetTrackingScaling",
+		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID), ScalableDimension: dimension, PolicyName: new("by-hand"),
+		PolicyType: "TargetTrackingScaling",
 		TargetTrackingScalingPolicyConfiguration: &aastypes.TargetTrackingScalingPolicyConfiguration{
-			TargetValue:                   aws.Float64(9),
-			PredefinedMetricSpecification: &aastypes.PredefinedMetricSpecification{PredefinedMetricType: "SageMakerVariantConcurrentRequestsPerModelHighResolution"},
+			TargetValue: aws.Float64(9),
+			PredefinedMetricSpecification: &aastypes.PredefinedMetricSpecification{
+				PredefinedMetricType: "SageMakerVariantConcurrentRequestsPerModelHighResolution"},
 		},
 	})
 	e.ApplyOnly(full).Says("min_capacity = 3 -> 2", "max_capacity = 9 -> 6", "+ schedule", "- target_tracking")
@@ -162,7 +166,8 @@ func TestAutoscalingEditsAndDrift(t *testing.T) {
 
 	// The range that a schedule has set goes with that schedule, and so does what is left out of one.
 	autoscaleByHand(e, 4, 6)
-	e.Apply(config(2, "target_tracking { target_value = 7 }\n schedule {\n name = \"morning\"\n expression = \"rate(1 day)\"\n max_capacity = 5\n }"))
+	e.Apply(config(2, "target_tracking { target_value = 7 }\n schedule {\n name = \"morning\"\n expression = \"rate(1 day)\"\n max_capacity "+
+		"= 5\n }"))
 	autoscaledTarget(e, autoscaledID, 2, 6)
 	acctest.Equal(t, "policies", trackedValues(e, autoscaledID), map[string]float64{"SageMakerVariantInvocationsPerInstance": 7})
 }
@@ -176,7 +181,8 @@ func TestAutoscalingToZeroThroughRollouts(t *testing.T) {
 
 	config := autoscaledAsync("ml.c5.large", 0, "")
 	e.Apply(config)
-	if restored := autoscaledTarget(e, autoscaledID, 0, 4); restored.ARN == first.ARN || restored.ARN != e.Attr("sagemaker_autoscaling.a", "arn") {
+	if restored := autoscaledTarget(e, autoscaledID, 0, 4); restored.ARN == first.ARN ||
+		restored.ARN != e.Attr("sagemaker_autoscaling.a", "arn") {
 		t.Fatalf("the target was %s and is %s, and state has %s", first.ARN, restored.ARN, e.Attr("sagemaker_autoscaling.a", "arn"))
 	}
 	requireVariantWakes(e)

@@ -56,7 +56,8 @@ func warnOfOldCLI(cliVersion string) diag.Diagnostics {
 	}
 	return diag.Diagnostics{{
 		Severity: diag.Warning, Summary: "An edited model with a fixed name may need a second apply",
-		Detail: "Terraform " + cliVersion + " may update an endpoint before it has replaced such a model, and then reports success while the old one serves. " +
+		Detail: "Terraform " + cliVersion +
+			" may update an endpoint before it has replaced such a model, and then reports success while the old one serves. " +
 			"Use Terraform 1.7 or newer, or give models name_prefix instead of name.",
 	}}
 }

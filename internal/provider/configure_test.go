@@ -31,7 +31,8 @@ const lookUp = `data "sagemaker_model" "m" { name = "m" }`
 // withModel returns an Env in which lookUp finds something.
 func withModel(t *testing.T) *acctest.Env {
 	e := acctest.New(t, acctest.Options{})
-	acctest.Do(e, e.SageMaker().CreateModel, &sagemaker.CreateModelInput{ModelName: aws.String("m"), ExecutionRoleArn: aws.String(acctest.Role)})
+	acctest.Do(e, e.SageMaker().CreateModel,
+		&sagemaker.CreateModelInput{ModelName: aws.String("m"), ExecutionRoleArn: aws.String(acctest.Role)})
 	return e
 }
 
@@ -53,7 +54,8 @@ func TestCredentials(t *testing.T) {
 		e.PlanIsEmpty(providerBlock(body) + lookUp)
 	}
 
-	plan("access_key = \"STATIC\"\nsecret_key = \"dummy\"\nskip_credentials_validation = true\nskip_requesting_account_id = true\nskip_metadata_api_check = true\nassume_role {}")
+	plan("access_key = \"STATIC\"\nsecret_key = \"dummy\"\nskip_credentials_validation = true\nskip_requesting_account_id = " +
+		"true\nskip_metadata_api_check = true\nassume_role {}")
 	acctest.Equal(t, "keys", append(keysUsed(e, "GetCallerIdentity"), keysUsed(e, "DescribeModel")...), []string{"STATIC"})
 
 	plan("profile = \"ml\"\nshared_credentials_files = [\"credentials\"]\nallowed_account_ids = [\"" + simulator.Account + "\"]")
@@ -77,8 +79,10 @@ assume_role {
 	sent(e, "AssumeRoleWithWebIdentity", "a-token")
 
 	e.PlanFails(providerBlock(chain+`forbidden_account_ids = ["222222222222"]`)+lookUp).Says("Wrong AWS account", "222222222222")
-	e.PlanFails(providerBlock("skip_credentials_validation = true\nskip_requesting_account_id = true\nallowed_account_ids = [\"1\"]") + lookUp).Says("Wrong AWS account")
-	e.PlanFails(providerBlock("retry_mode = \"eager\"\nendpoints { sagemaker = \"nowhere\" }")+lookUp).Says("retry_mode must be one of", "endpoints[0].sagemaker must be a URL")
+	e.PlanFails(providerBlock("skip_credentials_validation = true\nskip_requesting_account_id = true\nallowed_account_ids = [\"1\"]") +
+		lookUp).Says("Wrong AWS account")
+	e.PlanFails(providerBlock("retry_mode = \"eager\"\nendpoints { sagemaker = \"nowhere\" }")+lookUp).
+		Says("retry_mode must be one of", "endpoints[0].sagemaker must be a URL")
 }
 
 func TestTransport(t *testing.T) {
@@ -97,7 +101,8 @@ func TestTransport(t *testing.T) {
 	// Loopback addresses are never proxied. This reserved name is not even looked up: the proxy answers.
 	proxy := httptest.NewServer(counting)
 	t.Cleanup(proxy.Close)
-	e.PlanIsEmpty(providerBlock(fmt.Sprintf("http_proxy = %q\nhttps_proxy = \"\"\nendpoints { sagemaker = \"http://sagemaker.localhost\" }", proxy.URL)) + lookUp)
+	e.PlanIsEmpty(providerBlock(fmt.Sprintf("http_proxy = %q\nhttps_proxy = \"\"\nendpoints { sagemaker = \"http://sagemaker.localhost\" }",
+		proxy.URL)) + lookUp)
 	acctest.Equal(t, "calls through the proxy", arrived.Load(), 2)
 
 	e.Sim.ResetCalls()
@@ -140,7 +145,8 @@ func TestDefaultAndIgnoredTags(t *testing.T) {
 	acctest.Equal(t, "tags", e.AWS.Tags("model", "m"), map[string]string{"team": "ml", "same": "x", "blank": "", "stage": "dev"})
 
 	byHand := object.Tags{"cost": "1", "ops:owner": "them", "stray": "x", "stage": "edited"}
-	acctest.Do(e, e.SageMaker().AddTags, &sagemaker.AddTagsInput{ResourceArn: aws.String(e.Attr("sagemaker_model.m", "arn")), Tags: byHand.SDK()})
+	acctest.Do(e, e.SageMaker().AddTags,
+		&sagemaker.AddTagsInput{ResourceArn: aws.String(e.Attr("sagemaker_model.m", "arn")), Tags: byHand.SDK()})
 	e.Apply(withDefaults(`{ stage = "prod" }`) + bareModel("")).Says("updated in-place").Omits("ops:owner")
 	acctest.Equal(t, "tags", e.AWS.Tags("model", "m"), map[string]string{"stage": "prod", "cost": "1", "ops:owner": "them"})
 	acctest.Equal(t, "tags_all", e.Attr("sagemaker_model.m", "tags_all"), `{"stage":"prod"}`)

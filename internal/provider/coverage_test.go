@@ -101,7 +101,8 @@ func TestDeploymentOffersAllThatModelsAndConfigurationsDo(t *testing.T) {
 	fields := resourceNamed("deployment").AllFields().Without("production_variants", "shadow_production_variants")
 	variant := fields.Only("variant")[0].Children()
 	gaps := func(fields shape.Fields, input any) []string {
-		return slices.DeleteFunc(unmapped(fields, reflect.TypeOf(input), ""), func(gap string) bool { return strings.HasSuffix(gap, "(not in the API)") })
+		return slices.DeleteFunc(unmapped(fields, reflect.TypeOf(input), ""),
+			func(gap string) bool { return strings.HasSuffix(gap, "(not in the API)") })
 	}
 	got := slices.Concat(
 		gaps(fields, sagemaker.CreateEndpointConfigInput{}),

@@ -12,7 +12,8 @@ import (
 
 func TestLookups(t *testing.T) {
 	e := acctest.Quirky(t)
-	e.ApplyOnly(stack{modelName: fixed, configName: fixed, count: 2, model: `tags = { team = "ml" }`, variant: "initial_variant_weight = 0.8"}.hcl())
+	e.ApplyOnly(stack{modelName: fixed, configName: fixed, count: 2, model: `tags = { team = "ml" }`,
+		variant: "initial_variant_weight = 0.8"}.hcl())
 
 	reader := e.Neighbour()
 	reader.Apply(`
@@ -64,7 +65,8 @@ data "sagemaker_model_package" "first" { arn = "` + *first + `" }`
 	e.ApplyOnly(hcl)
 	e.Serves("live", v1)
 
-	acctest.Do(e, e.SageMaker().UpdateModelPackage, &sagemaker.UpdateModelPackageInput{ModelPackageArn: second, ModelApprovalStatus: types.ModelApprovalStatusApproved})
+	acctest.Do(e, e.SageMaker().UpdateModelPackage,
+		&sagemaker.UpdateModelPackageInput{ModelPackageArn: second, ModelApprovalStatus: types.ModelApprovalStatusApproved})
 	e.Apply(hcl)
 	e.Serves("live", v2)
 	acctest.Equal(t, "newest version", e.Attr("data.sagemaker_model_package.newest", "model_package_version"), "2")

@@ -15,7 +15,8 @@ import (
 const deploymentAddress = "sagemaker_deployment.d"
 
 func deployment(body ...string) string {
-	return fmt.Sprintf("resource \"sagemaker_deployment\" \"d\" {\n name = \"live\"\n execution_role_arn = %q\n%s\n}\n", acctest.Role, strings.Join(body, "\n"))
+	return fmt.Sprintf("resource \"sagemaker_deployment\" \"d\" {\n name = \"live\"\n execution_role_arn = %q\n%s\n}\n", acctest.Role,
+		strings.Join(body, "\n"))
 }
 
 func variant(name, image string, more ...string) string {
@@ -40,7 +41,8 @@ func TestDeploymentRollsOut(t *testing.T) {
 		children := append(e.AWS.Configs(), e.AWS.Models()...)
 		const vpc = "vpc_config {\n subnets = [\"subnet-1\"]\n security_group_ids = [\"sg-1\"]\n}"
 		e.ApplyFails(pair(broken, `tags = { team = "a" }`, vpc)).Says("Rollout was rolled back", "ModuleNotFoundError")
-		e.ApplyFails(pair(unanswering, `tags = { team = "a" }`, "smoke_test {\n body = \"{}\"\n target_variant = \"b\"\n attempts = 1\n}")).Says("Smoke test failed", "was rolled back")
+		e.ApplyFails(pair(unanswering, `tags = { team = "a" }`, "smoke_test {\n body = \"{}\"\n target_variant = \"b\"\n attempts = 1\n}")).
+			Says("Smoke test failed", "was rolled back")
 		e.Serves("live", v1, v3)
 		acctest.Equal(e.T, "children", append(e.AWS.Configs(), e.AWS.Models()...), children)
 		e.PlanIsEmpty(pair(v3, `tags = { team = "a" }`))
@@ -56,7 +58,8 @@ func TestDeploymentRollsOut(t *testing.T) {
 func TestDeploymentResizesInPlace(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	split := func(image string, weight float64, count int) string {
-		return deployment(variant("a", v1, fmt.Sprintf("weight = %v", weight)), variant("b", image, fmt.Sprintf("weight = 0.2\ninstance_count = %d", count)))
+		return deployment(variant("a", v1, fmt.Sprintf("weight = %v", weight)),
+			variant("b", image, fmt.Sprintf("weight = 0.2\ninstance_count = %d", count)))
 	}
 	e.ApplyOnly(split(v2, 1, 1))
 	e.Sim.ResetCalls()
@@ -118,7 +121,8 @@ func TestDeploymentRepairsChangesByHand(t *testing.T) {
 	e.Holds(1, 1)
 	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 0)
 
-	acctest.Do(e, sm.CreateEndpointConfig, &sagemaker.CreateEndpointConfigInput{EndpointConfigName: aws.String("theirs"), ProductionVariants: config.ProductionVariants})
+	acctest.Do(e, sm.CreateEndpointConfig,
+		&sagemaker.CreateEndpointConfigInput{EndpointConfigName: aws.String("theirs"), ProductionVariants: config.ProductionVariants})
 	acctest.Do(e, sm.UpdateEndpoint, &sagemaker.UpdateEndpointInput{EndpointName: live, EndpointConfigName: aws.String("theirs")})
 	e.Apply(hcl).Says(`deployed_config_name = "theirs" ->`)
 	acctest.Equal(t, "configuration", e.Endpoint("live").Config, *config.EndpointConfigName)

@@ -14,7 +14,8 @@ import (
 
 func TestFailedCreateExplainsItselfAndIsReplaced(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	s := stack{image: broken, container: `environment = { API_TOKEN = "hunter2-secret", DB = "pg://u:sesame@db/x", WORKERS = "4" }`, endpoint: "failure_log_lines = 100"}
+	s := stack{image: broken, container: `environment = { API_TOKEN = "hunter2-secret", DB = "pg://u:sesame@db/x", WORKERS = "4" }`,
+		endpoint: "failure_log_lines = 100"}
 	out := e.ApplyFails(s.hcl()).Says("Endpoint creation failed", "did not pass the ping health check",
 		"/aws/sagemaker/Endpoints/live", "ModuleNotFoundError", "API_TOKEN=***", "pg://u:***@db", "WORKERS=4")
 	_, failure, _ := strings.Cut(out.Text, "Error:") // the plan above it shows the environment
@@ -96,7 +97,8 @@ func TestBusyEndpointIsWaitedOut(t *testing.T) {
 	maintain()
 	e.Inject("DeleteEndpoint", 1, simulator.Refuse(busy))
 	e.Apply(stack{image: v2}.hcl(), "-replace="+endpointAddress)
-	acctest.Equal(t, "DeleteEndpoint and CreateEndpoint calls", []int{e.Sim.Count("DeleteEndpoint"), e.Sim.Count("CreateEndpoint")}, []int{2, 2})
+	acctest.Equal(t, "DeleteEndpoint and CreateEndpoint calls", []int{e.Sim.Count("DeleteEndpoint"), e.Sim.Count("CreateEndpoint")},
+		[]int{2, 2})
 }
 
 func TestStaleReadAfterAnUpdateIsNoRollback(t *testing.T) {
@@ -161,7 +163,8 @@ func TestTagsAndPolicyEditsStartNoRollout(t *testing.T) {
 func TestTimeoutsKeepTheEndpointInState(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	release := e.Sim.Hold()
-	e.ApplyFails(stack{endpoint: `timeouts { create = "2s" }`}.hcl()).Says("Timed out", "last Creating", "terraform untaint", "timeouts.create")
+	e.ApplyFails(stack{endpoint: `timeouts { create = "2s" }`}.hcl()).
+		Says("Timed out", "last Creating", "terraform untaint", "timeouts.create")
 	acctest.Equal(t, "id", e.Attr(endpointAddress, "id"), "live")
 	release()
 	e.Exits(0, "untaint", endpointAddress)
@@ -186,7 +189,8 @@ func TestExistingEndpointIsOfferedForImport(t *testing.T) {
 }
 
 func TestPassingRefusalsAreRetried(t *testing.T) {
-	const propagation = `The execution role ARN "x" is invalid. Please ensure that the role exists and that its trust relationship policy allows the action "sts:AssumeRole" for the service principal "sagemaker.amazonaws.com".`
+	const propagation = `The execution role ARN "x" is invalid. Please ensure that the role exists and that its trust relationship ` +
+		`policy allows the action "sts:AssumeRole" for the service principal "sagemaker.amazonaws.com".`
 	e := acctest.New(t, acctest.Options{})
 	e.Inject("CreateModel", 2, simulator.Refuse(propagation))
 	e.Inject("CreateEndpointConfig", 2, simulator.Throttle())

@@ -132,7 +132,8 @@ func seedExampleEndpoint(e *acctest.Env) {
 	})
 	acctest.Do(e, client.CreateEndpointConfig, &sagemaker.CreateEndpointConfigInput{
 		EndpointConfigName: name,
-		ProductionVariants: []types.ProductionVariant{{VariantName: new("main"), ModelName: name, InstanceType: "ml.m5.large", InitialInstanceCount: aws.Int32(1)}},
+		ProductionVariants: []types.ProductionVariant{{VariantName: new("main"), ModelName: name, InstanceType: "ml.m5.large",
+			InitialInstanceCount: aws.Int32(1)}},
 	})
 	acctest.Do(e, client.CreateEndpoint, &sagemaker.CreateEndpointInput{EndpointName: name, EndpointConfigName: name})
 }

@@ -41,8 +41,10 @@ func FuzzImportID(f *testing.F) {
 // Any configuration of the right type can be validated, and one that is valid
 // loses nothing on its way to the API and back.
 func FuzzMapper(f *testing.F) {
-	f.Add(`{"execution_role_arn":"arn:aws:iam::1:role/r","primary_container":[{"image":"i","environment":{"A":"","B":null},"image_config":[]}]}`)
-	f.Add(`{"production_variants":[{"model_name":"m","instance_type":"t","initial_variant_weight":0.8,"managed_instance_scaling":[{"min_instance_count":0}]},null]}`)
+	f.Add(`{"execution_role_arn":"arn:aws:iam::1:role/r","primary_container":[{"image":"i","environment":{"A":"","B":null},` +
+		`"image_config":[]}]}`)
+	f.Add(`{"production_variants":[{"model_name":"m","instance_type":"t","initial_variant_weight":0.8,` +
+		`"managed_instance_scaling":[{"min_instance_count":0}]},null]}`)
 	f.Add(`{"production_variants":[{"initial_instance_count":1e30}],"async_inference_config":[{"client_config":[{}]}]}`)
 	f.Add(`{"endpoint_config_name":"c","deployment_config":[{"auto_rollback_configuration":[{"alarms":[{"alarm_name":"a"}]}]}]}`)
 	built := map[string]*tf.Resource{}

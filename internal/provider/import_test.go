@@ -116,7 +116,8 @@ func TestImportByID(t *testing.T) {
 		importByID("sagemaker_user_profile.at", far+"/far@eu-west-1"),
 		importByID("sagemaker_user_profile.arn", importedARN+"user-profile/"+domain+"/tuned"),
 	)
-	for _, kind := range []string{"model", "endpoint_configuration", "endpoint", "deployment", "inference_component", "domain", "user_profile"} {
+	for _, kind := range []string{"model", "endpoint_configuration", "endpoint", "deployment", "inference_component", "domain",
+		"user_profile"} {
 		acctest.Equal(t, "region of the "+kind, other.Attr("sagemaker_"+kind+".at", "region"), "eu-west-1")
 	}
 	// Some ARNs have their names in lower case, and invoking an endpoint takes the real one.
@@ -162,7 +163,8 @@ func TestImportOfABadID(t *testing.T) {
 		{"model", importedARN + "endpoint/Plain", "it is not the ARN of a SageMaker model"},
 		{"endpoint", "arn:aws:s3:::endpoint/Plain", "it is not the ARN of a SageMaker endpoint"},
 		{"endpoint", importedARN + "endpoint/Plain@eu-west-1", "its ARN and its @ name different regions"},
-		{"endpoint", "arn:aws:sagemaker:us-east-1:210987654321:endpoint/Plain", "names account 210987654321, but the provider works in account 123456789012"},
+		{"endpoint", "arn:aws:sagemaker:us-east-1:210987654321:endpoint/Plain",
+			"names account 210987654321, but the provider works in account 123456789012"},
 		{"user_profile", "Tuned", `cannot import "Tuned"`},
 	} {
 		blocks, errors = append(blocks, importByID(fmt.Sprintf("sagemaker_%s.bad%d", c.kind, i), c.id)), append(errors, c.says)

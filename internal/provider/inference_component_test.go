@@ -103,8 +103,9 @@ deployment_config {
 	e.AWS.ScaleComponent("llm", 4)
 	e.PlanChanges(h.hcl()).Says("copy_count = 4 -> 2")
 	acctest.Do(e, e.Scaling().RegisterScalableTarget, &aas.RegisterScalableTargetInput{
-		ServiceNamespace: "sagemaker", ResourceId: aws.String("inference-component/llm"), ScalableDimension: "sagemaker:inference-component:DesiredCopyCount",
-		MinCapacity: aws.Int32(1), MaxCapacity: aws.Int32(8),
+		ServiceNamespace: "sagemaker", ResourceId: aws.String("inference-component/llm"),
+		ScalableDimension: "sagemaker:inference-component:DesiredCopyCount",
+		MinCapacity:       aws.Int32(1), MaxCapacity: aws.Int32(8),
 	})
 	h.spec = "startup_parameters { model_data_download_timeout_in_seconds = 600 }"
 	e.Apply(h.hcl())

@@ -28,7 +28,8 @@ import (
 func leftBy(t *testing.T, release string, quirks simulator.Quirks) *acctest.Env {
 	t.Helper()
 	standIn := t.TempDir()
-	e := acctest.New(t, acctest.Options{Simulator: simulator.Options{Quirks: quirks}, Overrides: map[string]string{interop.AWSSource: standIn}})
+	e := acctest.New(t, acctest.Options{Simulator: simulator.Options{Quirks: quirks},
+		Overrides: map[string]string{interop.AWSSource: standIn}})
 	binary, err := tfcli.BuildProvider(t.Context(), standIn)
 	e.Must(err)
 	e.Must(os.Symlink(binary, filepath.Join(standIn, "terraform-provider-aws")))
@@ -192,7 +193,8 @@ func configuredFor(t *testing.T, cliVersion string, watch func(*http.Request)) (
 	acceptedCall(t, err)
 	config, err := tfprotov5.NewDynamicValue(value.Type(), value)
 	acceptedCall(t, err)
-	configured, err := server.ConfigureProvider(t.Context(), &tfprotov5.ConfigureProviderRequest{TerraformVersion: cliVersion, Config: &config})
+	configured, err := server.ConfigureProvider(t.Context(),
+		&tfprotov5.ConfigureProviderRequest{TerraformVersion: cliVersion, Config: &config})
 	acceptedCall(t, err)
 	return server, configured.Diagnostics
 }
@@ -232,7 +234,8 @@ func deleteMovedEndpointSlowly(t *testing.T) {
 	slow = 17 * time.Hour
 
 	moved, err := server.MoveResourceState(t.Context(), &tfprotov5.MoveResourceStateRequest{
-		SourceProviderAddress: "registry.terraform.io/" + interop.AWSSource, SourceTypeName: "aws_sagemaker_endpoint", TargetTypeName: "sagemaker_endpoint",
+		SourceProviderAddress: "registry.terraform.io/" +
+			interop.AWSSource, SourceTypeName: "aws_sagemaker_endpoint", TargetTypeName: "sagemaker_endpoint",
 		SourcePrivate: []byte("null"),
 		SourceState:   &tfprotov5.RawState{JSON: []byte(`{"id":"Plain","name":"Plain","arn":"` + importedARN + `endpoint/Plain"}`)},
 	})

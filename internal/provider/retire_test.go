@@ -39,15 +39,18 @@ func TestObjectsUsedOutsideTerraformAreKept(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(stack{}.hcl())
 	oldModel := e.AWS.Models()[0]
-	config := acctest.Do(e, e.SageMaker().DescribeEndpointConfig, &sagemaker.DescribeEndpointConfigInput{EndpointConfigName: &e.AWS.Configs()[0]})
-	acctest.Do(e, e.SageMaker().CreateEndpointConfig, &sagemaker.CreateEndpointConfigInput{EndpointConfigName: aws.String("theirs"), ProductionVariants: config.ProductionVariants})
+	config := acctest.Do(e, e.SageMaker().DescribeEndpointConfig,
+		&sagemaker.DescribeEndpointConfigInput{EndpointConfigName: &e.AWS.Configs()[0]})
+	acctest.Do(e, e.SageMaker().CreateEndpointConfig,
+		&sagemaker.CreateEndpointConfigInput{EndpointConfigName: aws.String("theirs"), ProductionVariants: config.ProductionVariants})
 	endpointByHand(e, "outsider", "theirs")
 
 	e.Apply(stack{image: v2}.hcl()).Says(`Kept model "`+oldModel, `endpoint "outsider"`)
 	e.Holds(2, 2)
 
 	// Leaving a configuration without the provider's mark does not sweep it.
-	acctest.Do(e, e.SageMaker().UpdateEndpoint, &sagemaker.UpdateEndpointInput{EndpointName: aws.String("live"), EndpointConfigName: aws.String("theirs")})
+	acctest.Do(e, e.SageMaker().UpdateEndpoint,
+		&sagemaker.UpdateEndpointInput{EndpointName: aws.String("live"), EndpointConfigName: aws.String("theirs")})
 	acctest.Do(e, e.SageMaker().DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: aws.String("outsider")})
 	forced := stack{image: v2, model: "force_delete = true", config: "force_delete = true"}
 	e.Apply(forced.hcl()).Says(`endpoint_config_name = "theirs" ->`)

@@ -29,8 +29,9 @@ func scaleByHand(e *acctest.Env, variant string) (intact func()) {
 	tracking, step := object.Convert[aas.PutScalingPolicyInput](target), object.Convert[aas.PutScalingPolicyInput](target)
 	tracking.PolicyName, tracking.PolicyType = aws.String("track"), aastypes.PolicyTypeTargetTrackingScaling
 	tracking.TargetTrackingScalingPolicyConfiguration = &aastypes.TargetTrackingScalingPolicyConfiguration{
-		TargetValue:                   aws.Float64(70),
-		PredefinedMetricSpecification: &aastypes.PredefinedMetricSpecification{PredefinedMetricType: aastypes.MetricTypeSageMakerVariantInvocationsPerInstance},
+		TargetValue: aws.Float64(70),
+		PredefinedMetricSpecification: &aastypes.PredefinedMetricSpecification{
+			PredefinedMetricType: aastypes.MetricTypeSageMakerVariantInvocationsPerInstance},
 	}
 	step.PolicyName, step.PolicyType = aws.String("step"), aastypes.PolicyTypeStepScaling
 	step.StepScalingPolicyConfiguration = &aastypes.StepScalingPolicyConfiguration{
@@ -55,7 +56,8 @@ func scaleByHand(e *acctest.Env, variant string) (intact func()) {
 		got, _ := e.AWS.ScalableTarget(id)
 		acctest.Equal(e.T, "range", []int{got.Min, got.Max}, []int{1, 8})
 		acctest.Equal(e.T, "target's tags", got.Tags, target.Tags)
-		acctest.Equal(e.T, "policies and schedules", append(slices.Sorted(maps.Keys(got.Policies)), got.ScheduledActions...), []string{"step", "track", "night"})
+		acctest.Equal(e.T, "policies and schedules", append(slices.Sorted(maps.Keys(got.Policies)), got.ScheduledActions...),
+			[]string{"step", "track", "night"})
 		acctest.Equal(e.T, "alarm's actions", e.AWS.AlarmActions("busy"), []string{topic, got.Policies["step"]})
 	}
 }

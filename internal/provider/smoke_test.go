@@ -64,7 +64,8 @@ func TestSmokeTestThatCannotWorkIsRefused(t *testing.T) {
 	multi.endpoint = "smoke_test {\n body = \"{}\"\n target_variant = \"nope\"\n}"
 	e.PlanFails(multi.hcl()).Says(`target_variant is "nope"`, "main")
 
-	async := stack{modelName: fixed, configName: fixed, endpoint: smokeTest, config: "async_inference_config {\n output_config { s3_output_path = \"s3://b/out\" }\n}"}
+	async := stack{modelName: fixed, configName: fixed, endpoint: smokeTest,
+		config: "async_inference_config {\n output_config { s3_output_path = \"s3://b/out\" }\n}"}
 	e.PlanFails(async.hcl()).Says("an asynchronous endpoint")
 
 	// A configuration whose name is not known at plan is checked before the endpoint is touched.

@@ -40,7 +40,8 @@ func TestStudioRetention(t *testing.T) {
 	acctest.Equal(t, "writes", e.Writes(), nil)
 	e.PlanFails(studioSite{name: "other", top: studioAllows}.hcl()).Says("Apply the new retention_policy by itself first", first)
 
-	e.ApplyOnly(studioSite{top: studioErases}.hcl(), "-replace", studioDomainAddress).Says("retention_policy was not followed", "Home volume "+first+" was retained")
+	e.ApplyOnly(studioSite{top: studioErases}.hcl(), "-replace", studioDomainAddress).
+		Says("retention_policy was not followed", "Home volume "+first+" was retained")
 	second := *studioDomain(e).HomeEfsFileSystemId
 	acctest.Equal(t, "volumes", studioVolumes(e), map[string]bool{first: true, second: false})
 
@@ -61,7 +62,8 @@ func TestStudioBlockedDelete(t *testing.T) {
 	studioStartApp(e, new("ann"), nil)
 	studioStartApp(e, nil, new("notes"))
 
-	e.Exits(1, "destroy", "-auto-approve").Says("Deletion is blocked", `JupyterLab app "lab" of user profile "ann"`, "force_delete_apps = true").Omits("notes")
+	e.Exits(1, "destroy", "-auto-approve").
+		Says("Deletion is blocked", `JupyterLab app "lab" of user profile "ann"`, "force_delete_apps = true").Omits("notes")
 
 	site.top, site.own = studioForces, studioForces
 	e.ApplyOnly(site.hcl())
@@ -69,7 +71,8 @@ func TestStudioBlockedDelete(t *testing.T) {
 	acctest.Equal(t, "apps", e.AWS.Apps(), []string{*d.DomainId + "/notes/JupyterLab/lab"})
 	acctest.Equal(t, "spaces", e.AWS.Spaces(), []string{*d.DomainId + "/notes"})
 
-	acctest.Do(e, client.DeleteApp, &sagemaker.DeleteAppInput{DomainId: d.DomainId, SpaceName: new("notes"), AppType: types.AppTypeJupyterLab, AppName: new("lab")})
+	acctest.Do(e, client.DeleteApp,
+		&sagemaker.DeleteAppInput{DomainId: d.DomainId, SpaceName: new("notes"), AppType: types.AppTypeJupyterLab, AppName: new("lab")})
 	acctest.Do(e, client.DeleteSpace, &sagemaker.DeleteSpaceInput{DomainId: d.DomainId, SpaceName: new("notes")})
 	acctest.Do(e, client.DeleteUserProfile, &sagemaker.DeleteUserProfileInput{DomainId: d.DomainId, UserProfileName: new("bob")})
 	e.Sim.ResetCalls()
@@ -80,12 +83,14 @@ func TestStudioBlockedDelete(t *testing.T) {
 func TestStudioCreateFailures(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	release := e.Sim.Hold()
-	e.ApplyFails(studioSite{role: studioBadRole, top: `timeouts { create = "3s" }`}.hcl()).Says("Creation has not finished", "Pending", "untaint")
+	e.ApplyFails(studioSite{role: studioBadRole, top: `timeouts { create = "3s" }`}.hcl()).
+		Says("Creation has not finished", "Pending", "untaint")
 	release()
 	stuck := studioDomain(e)
 	acctest.Equal(t, "id", e.Attr(studioDomainAddress, "id"), *stuck.DomainId)
 
-	e.ApplyFails(studioSite{role: studioBadRole}.hcl()).Says("Creation failed", "unable to use the execution role", *stuck.HomeEfsFileSystemId+" was retained")
+	e.ApplyFails(studioSite{role: studioBadRole}.hcl()).
+		Says("Creation failed", "unable to use the execution role", *stuck.HomeEfsFileSystemId+" was retained")
 	acctest.Equal(t, "id", e.Attr(studioDomainAddress, "id"), *studioDomain(e).DomainId)
 
 	e.Inject("CreateDomain", 1, &simulator.Fault{Drop: true, AfterEffect: true})
@@ -100,26 +105,31 @@ func TestStudioCreateFailures(t *testing.T) {
 func TestStudioOneWayEdits(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	site := studioSite{
-		vpc: "null", top: `home_efs_file_system_creation = "Disabled"` + "\n" + studioBlock("domain_settings.unified_studio_settings", `domain_id = "dzd_1"`),
+		vpc: "null", top: `home_efs_file_system_creation = "Disabled"` + "\n" + studioBlock("domain_settings.unified_studio_settings",
+			`domain_id = "dzd_1"`),
 		subnets: " ",
 	}
 	e.ApplyOnly(site.hcl())
 	id := *studioDomain(e).DomainId
 	acctest.Equal(t, "volumes", studioVolumes(e), nil)
 
-	site = studioSite{top: `home_efs_file_system_creation = "Enabled"` + "\n" + studioBlock("domain_settings.unified_studio_settings", `domain_id = "dzd_1"`)}
+	site = studioSite{top: `home_efs_file_system_creation = "Enabled"` + "\n" + studioBlock("domain_settings.unified_studio_settings",
+		`domain_id = "dzd_1"`)}
 	e.Apply(site.hcl())
 	d := studioDomain(e)
-	acctest.Equal(t, "domain", []string{*d.DomainId, *d.VpcId, *d.HomeEfsFileSystemId}, []string{id, "vpc-1", e.Attr(studioDomainAddress, "home_efs_file_system_id")})
+	acctest.Equal(t, "domain", []string{*d.DomainId, *d.VpcId, *d.HomeEfsFileSystemId},
+		[]string{id, "vpc-1", e.Attr(studioDomainAddress, "home_efs_file_system_id")})
 }
 
 func TestStudioValidation(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.PlanFails(studioSite{
 		vpc: "null", top: `retention_policy { home_efs_file_system = "Keep" }`,
-		users: `auto_mount_home_efs = "DefaultAsDomain"` + "\n" + `studio_web_portal = "DISABLED"` + "\n" + `default_landing_uri = "studio::"` + "\n" +
+		users: `auto_mount_home_efs = "DefaultAsDomain"` + "\n" + `studio_web_portal = "DISABLED"` + "\n" + `default_landing_uri = "studio::"` +
+			"\n" +
 			"custom_file_system_config {}\n" +
-			studioBlock("space_storage_settings.default_ebs_storage_settings", "default_ebs_volume_size_in_gb = 50", "maximum_ebs_volume_size_in_gb = 10"),
+			studioBlock("space_storage_settings.default_ebs_storage_settings", "default_ebs_volume_size_in_gb = 50",
+				"maximum_ebs_volume_size_in_gb = 10"),
 	}.hcl()+`
 resource "sagemaker_user_profile" "p" {
   domain_id                 = "team"
@@ -140,7 +150,8 @@ func TestStudioWithoutOptionalPermissions(t *testing.T) {
 
 	// Once somebody else has deleted it all, state is the last place that knows the volume.
 	d, client := studioDomain(e), e.SageMaker()
-	acctest.Do(e, client.DeleteApp, &sagemaker.DeleteAppInput{DomainId: d.DomainId, UserProfileName: new("ann"), AppType: types.AppTypeJupyterLab, AppName: new("lab")})
+	acctest.Do(e, client.DeleteApp,
+		&sagemaker.DeleteAppInput{DomainId: d.DomainId, UserProfileName: new("ann"), AppType: types.AppTypeJupyterLab, AppName: new("lab")})
 	acctest.Do(e, client.DeleteUserProfile, &sagemaker.DeleteUserProfileInput{DomainId: d.DomainId, UserProfileName: new("ann")})
 	acctest.Do(e, client.DeleteDomain, &sagemaker.DeleteDomainInput{DomainId: d.DomainId})
 	e.PlanChanges(studioSite{profile: "ann"}.hcl()).Says("2 to add", "no longer exists", "EFS volume "+*d.HomeEfsFileSystemId)

@@ -64,7 +64,8 @@ resource "sagemaker_user_profile" "p" {
 
 // studioBlock nests HCL in the blocks of a dotted path.
 func studioBlock(path string, lines ...string) string {
-	return strings.ReplaceAll(path, ".", " {\n") + " {\n" + strings.Join(lines, "\n") + strings.Repeat("\n}", strings.Count(path, ".")+1) + "\n"
+	return strings.ReplaceAll(path, ".", " {\n") + " {\n" + strings.Join(lines, "\n") + strings.Repeat("\n}", strings.Count(path, ".")+1) +
+		"\n"
 }
 
 // studioDomain describes the only domain.
@@ -79,7 +80,8 @@ func studioDomain(e *acctest.Env) *sagemaker.DescribeDomainOutput {
 
 func studioProfile(e *acctest.Env, name string) *sagemaker.DescribeUserProfileOutput {
 	e.T.Helper()
-	return acctest.Do(e, e.SageMaker().DescribeUserProfile, &sagemaker.DescribeUserProfileInput{DomainId: studioDomain(e).DomainId, UserProfileName: &name})
+	return acctest.Do(e, e.SageMaker().DescribeUserProfile,
+		&sagemaker.DescribeUserProfileInput{DomainId: studioDomain(e).DomainId, UserProfileName: &name})
 }
 
 func studioStartApp(e *acctest.Env, profile, space *string) {

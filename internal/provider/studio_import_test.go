@@ -19,10 +19,12 @@ func studioByHand(e *acctest.Env) (domain *sagemaker.CreateDomainOutput, profile
 			CustomFileSystemConfigs: []types.CustomFileSystemConfig{
 				&types.CustomFileSystemConfigMemberEFSFileSystemConfig{Value: types.EFSFileSystemConfig{FileSystemId: new("fs-0123456789abcdef0")}},
 			},
-			KernelGatewayAppSettings: &types.KernelGatewayAppSettings{CustomImages: []types.CustomImage{{ImageName: new("lab"), AppImageConfigName: new("lab")}}},
+			KernelGatewayAppSettings: &types.KernelGatewayAppSettings{CustomImages: []types.CustomImage{{ImageName: new("lab"),
+				AppImageConfigName: new("lab")}}},
 		},
 	})
-	return domain, *acctest.Do(e, e.SageMaker().CreateUserProfile, &sagemaker.CreateUserProfileInput{DomainId: domain.DomainId, UserProfileName: new("ann")}).UserProfileArn
+	return domain, *acctest.Do(e, e.SageMaker().CreateUserProfile,
+		&sagemaker.CreateUserProfileInput{DomainId: domain.DomainId, UserProfileName: new("ann")}).UserProfileArn
 }
 
 func studioImports(domain, profile string) string {
@@ -35,7 +37,8 @@ func TestStudioImportClearsNothing(t *testing.T) {
 	site := studioSite{profile: "ann"}
 	e.ApplyOnly(site.hcl()+studioImports(`id = "`+*d.DomainArn+`"`, `id = "`+*d.DomainId+`/ann@us-east-1"`)).
 		Says("2 imported, 0 added, 0 changed", "Settings outside the configuration", "default_user_settings.security_groups")
-	acctest.Equal(t, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")}, []string{*d.DomainId, *d.DomainId + "/ann"})
+	acctest.Equal(t, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")},
+		[]string{*d.DomainId, *d.DomainId + "/ann"})
 
 	site.role = studioOtherRole
 	e.Sim.ResetCalls()

@@ -12,14 +12,17 @@ import (
 
 func TestStudioUpdatesInPlace(t *testing.T) {
 	acctest.EitherWay(t, func(e *acctest.Env) {
-		site := studioSite{profile: "ann", users: `security_groups = ["sg-1"]`, top: studioBlock("domain_settings", `security_group_ids = ["sg-1"]`)}
+		site := studioSite{profile: "ann", users: `security_groups = ["sg-1"]`,
+			top: studioBlock("domain_settings", `security_group_ids = ["sg-1"]`)}
 		e.Apply(site.hcl())
 		before, ann := studioDomain(e), studioProfile(e, "ann")
-		acctest.Equal(e.T, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")}, []string{*before.DomainId, *before.DomainId + "/ann"})
+		acctest.Equal(e.T, "ids", []string{e.Attr(studioDomainAddress, "id"), e.Attr(studioProfileAddress, "id")},
+			[]string{*before.DomainId, *before.DomainId + "/ann"})
 
 		site.subnets, site.role = `"subnet-1", "subnet-2"`, studioOtherRole
 		site.top = `app_network_access_type = "VpcOnly"` + "\n" + studioBlock("domain_settings", `security_group_ids = ["sg-2"]`)
-		site.users = `security_groups = ["sg-2"]` + "\n" + studioBlock("jupyter_server_app_settings.default_resource_spec", `sagemaker_image_arn = "`+studioImage+`"`)
+		site.users = `security_groups = ["sg-2"]` + "\n" + studioBlock("jupyter_server_app_settings.default_resource_spec",
+			`sagemaker_image_arn = "`+studioImage+`"`)
 		e.Sim.ResetCalls()
 		e.ApplyOnly(site.hcl()).Says("0 added, 1 changed, 0 destroyed")
 		studioSent(e, "UpdateDomain", `{"AppNetworkAccessType": "VpcOnly", "VpcId": "vpc-1", "SubnetIds": ["subnet-1", "subnet-2"],
@@ -28,9 +31,11 @@ func TestStudioUpdatesInPlace(t *testing.T) {
 				"JupyterServerAppSettings": {"DefaultResourceSpec": {"SageMakerImageArn": "`+studioImage+`"}}}}`)
 
 		// Studio pins a version, which is no drift but must not outlast the image.
-		pinned := &types.UserSettings{JupyterServerAppSettings: &types.JupyterServerAppSettings{DefaultResourceSpec: &types.ResourceSpec{SageMakerImageVersionArn: new(studioVersion)}}}
+		pinned := &types.UserSettings{JupyterServerAppSettings: &types.JupyterServerAppSettings{
+			DefaultResourceSpec: &types.ResourceSpec{SageMakerImageVersionArn: new(studioVersion)}}}
 		acctest.Do(e, e.SageMaker().UpdateDomain, &sagemaker.UpdateDomainInput{DomainId: before.DomainId, DefaultUserSettings: pinned})
-		acctest.Do(e, e.SageMaker().UpdateUserProfile, &sagemaker.UpdateUserProfileInput{DomainId: before.DomainId, UserProfileName: new("ann"), UserSettings: pinned})
+		acctest.Do(e, e.SageMaker().UpdateUserProfile,
+			&sagemaker.UpdateUserProfileInput{DomainId: before.DomainId, UserProfileName: new("ann"), UserSettings: pinned})
 		e.PlanIsEmpty(site.hcl()).Omits("Settings outside")
 
 		site.users = `security_groups = ["sg-2"]` + "\n" + `studio_web_portal = "DISABLED"` + "\n" +
@@ -62,12 +67,14 @@ func TestStudioClearsRemovedSettings(t *testing.T) {
 	e.Sim.ResetCalls()
 	e.Apply(studioSite{}.hcl())
 	studioSent(e, "UpdateDomain", `{"DomainSettingsForUpdate": {"DockerSettings": {"EnableDockerAccess": "DISABLED"}},
-		"DefaultUserSettings": {"SecurityGroups": [], "CustomFileSystemConfigs": [], "StudioWebPortal": "ENABLED", "DefaultLandingUri": "studio::",
+		"DefaultUserSettings": {"SecurityGroups": [], "CustomFileSystemConfigs": [], "StudioWebPortal": "ENABLED",
+		"DefaultLandingUri": "studio::",
 			"SharingSettings": {"NotebookOutputOption": "Disabled"},
 			"JupyterLabAppSettings": {"CodeRepositories": [], "DefaultResourceSpec": {"LifecycleConfigArn": "None"}}}}`)
 
 	// A list that somebody fills by hand is drift.
-	acctest.Do(e, e.SageMaker().UpdateDomain, &sagemaker.UpdateDomainInput{DomainId: studioDomain(e).DomainId, DefaultUserSettings: &types.UserSettings{SecurityGroups: []string{"sg-9"}}})
+	acctest.Do(e, e.SageMaker().UpdateDomain, &sagemaker.UpdateDomainInput{DomainId: studioDomain(e).DomainId,
+		DefaultUserSettings: &types.UserSettings{SecurityGroups: []string{"sg-9"}}})
 	e.ApplyOnly(studioSite{}.hcl()).Says("sg-9")
 	acctest.Equal(t, "security groups", studioDomain(e).DefaultUserSettings.SecurityGroups, nil)
 }
@@ -98,9 +105,10 @@ func TestStudioDisabledFeaturesCauseNoDiff(t *testing.T) {
 		users: studioBlock("r_studio_server_pro_app_settings", `access_status = "DISABLED"`) + "canvas_app_settings {}",
 	}
 	e.ApplyOnly(site.hcl()).Says("has no effect without")
-	acctest.Do(e, e.SageMaker().UpdateDomain, &sagemaker.UpdateDomainInput{DomainId: studioDomain(e).DomainId, DefaultUserSettings: &types.UserSettings{
-		RStudioServerProAppSettings: &types.RStudioServerProAppSettings{UserGroup: types.RStudioServerProUserGroupAdmin},
-	}})
+	acctest.Do(e, e.SageMaker().UpdateDomain,
+		&sagemaker.UpdateDomainInput{DomainId: studioDomain(e).DomainId, DefaultUserSettings: &types.UserSettings{
+			RStudioServerProAppSettings: &types.RStudioServerProAppSettings{UserGroup: types.RStudioServerProUserGroupAdmin},
+		}})
 	e.PlanIsEmpty(site.hcl())
 
 	// Turning RStudio on sends what was dormant, after the network change that it would forbid.
@@ -110,7 +118,8 @@ func TestStudioDisabledFeaturesCauseNoDiff(t *testing.T) {
 	e.Sim.ResetCalls()
 	e.Apply(site.hcl())
 	studioSent(e, "UpdateDomain", `{"AppNetworkAccessType": "VpcOnly", "VpcId": "vpc-1", "SubnetIds": ["subnet-1"]}`,
-		`{"AppSecurityGroupManagement": "Service", "DomainSettingsForUpdate": {"RStudioServerProDomainSettingsForUpdate": {"DomainExecutionRoleArn": "`+acctest.Role+`"}},
+		`{"AppSecurityGroupManagement": "Service",
+		"DomainSettingsForUpdate": {"RStudioServerProDomainSettingsForUpdate": {"DomainExecutionRoleArn": "`+acctest.Role+`"}},
 		"DefaultUserSettings": {"RStudioServerProAppSettings": {"AccessStatus": "ENABLED", "UserGroup": "R_STUDIO_USER"}}}`)
 }
 

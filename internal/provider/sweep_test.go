@@ -57,26 +57,30 @@ func findByPrefix(ctx context.Context, c *sagemaker.Client, prefix string) (foun
 		}
 	}
 	err = errors.Join(
-		eachPage(ctx, sagemaker.NewListInferenceComponentsPaginator(c, &sagemaker.ListInferenceComponentsInput{NameContains: &prefix}), func(p *sagemaker.ListInferenceComponentsOutput) {
-			for _, o := range p.InferenceComponents {
-				add(apierr.Component, o.InferenceComponentName)
-			}
-		}),
-		eachPage(ctx, sagemaker.NewListEndpointsPaginator(c, &sagemaker.ListEndpointsInput{NameContains: &prefix}), func(p *sagemaker.ListEndpointsOutput) {
-			for _, o := range p.Endpoints {
-				add(apierr.Endpoint, o.EndpointName)
-			}
-		}),
-		eachPage(ctx, sagemaker.NewListEndpointConfigsPaginator(c, &sagemaker.ListEndpointConfigsInput{NameContains: &prefix}), func(p *sagemaker.ListEndpointConfigsOutput) {
-			for _, o := range p.EndpointConfigs {
-				add(apierr.EndpointConfig, o.EndpointConfigName)
-			}
-		}),
-		eachPage(ctx, sagemaker.NewListModelsPaginator(c, &sagemaker.ListModelsInput{NameContains: &prefix}), func(p *sagemaker.ListModelsOutput) {
-			for _, o := range p.Models {
-				add(apierr.Model, o.ModelName)
-			}
-		}),
+		eachPage(ctx, sagemaker.NewListInferenceComponentsPaginator(c, &sagemaker.ListInferenceComponentsInput{NameContains: &prefix}),
+			func(p *sagemaker.ListInferenceComponentsOutput) {
+				for _, o := range p.InferenceComponents {
+					add(apierr.Component, o.InferenceComponentName)
+				}
+			}),
+		eachPage(ctx, sagemaker.NewListEndpointsPaginator(c, &sagemaker.ListEndpointsInput{NameContains: &prefix}),
+			func(p *sagemaker.ListEndpointsOutput) {
+				for _, o := range p.Endpoints {
+					add(apierr.Endpoint, o.EndpointName)
+				}
+			}),
+		eachPage(ctx, sagemaker.NewListEndpointConfigsPaginator(c, &sagemaker.ListEndpointConfigsInput{NameContains: &prefix}),
+			func(p *sagemaker.ListEndpointConfigsOutput) {
+				for _, o := range p.EndpointConfigs {
+					add(apierr.EndpointConfig, o.EndpointConfigName)
+				}
+			}),
+		eachPage(ctx, sagemaker.NewListModelsPaginator(c, &sagemaker.ListModelsInput{NameContains: &prefix}),
+			func(p *sagemaker.ListModelsOutput) {
+				for _, o := range p.Models {
+					add(apierr.Model, o.ModelName)
+				}
+			}),
 	)
 	return found, err
 }

@@ -18,7 +18,8 @@ func productionVariant(body string) string {
 }
 
 func rollingPolicy(percent int) string {
-	return fmt.Sprintf("rolling_update_policy {\n wait_interval_in_seconds = 0\n maximum_batch_size {\n type = \"CAPACITY_PERCENT\"\n value = %d\n}\n}\n", percent)
+	return fmt.Sprintf("rolling_update_policy {\n wait_interval_in_seconds = 0\n maximum_batch_size {\n type = \"CAPACITY_PERCENT\"\n value "+
+		"= %d\n}\n}\n", percent)
 }
 
 func TestMistakesAreRefusedAtPlan(t *testing.T) {
@@ -42,27 +43,38 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 		{"model", environment(`{ for i in range(40) : "K${i}" => format("%01000d", 0) }`), "brings the model's environment to"},
 		{"model", roleArgument + "primary_container {}\ncontainer {}", "container cannot be combined with primary_container"},
 		{"model", roleArgument + `timeouts { create = "soon" }`, "timeouts.create must be a duration"},
-		{"endpoint_configuration", productionVariant(instance + serverless), "production_variants[0].serverless_config cannot be combined with production_variants[0].instance_type"},
+		{"endpoint_configuration", productionVariant(instance + serverless),
+			"production_variants[0].serverless_config cannot be combined with production_variants[0].instance_type"},
 		{"endpoint_configuration", productionVariant(""), "production_variants[0].instance_type or"},
-		{"endpoint_configuration", strings.Repeat(productionVariant(instance+`variant_name = "a"`), 2), "production_variants[1].variant_name is a duplicate"},
+		{"endpoint_configuration", strings.Repeat(productionVariant(instance+`variant_name = "a"`), 2),
+			"production_variants[1].variant_name is a duplicate"},
 		{"endpoint_configuration", productionVariant(instance + "volume_size_in_gb = 0"), "volume_size_in_gb must be from 1 to 512"},
 		{"endpoint_configuration", productionVariant(instance + "initial_instance_count = 1e12"), "initial_instance_count is too large"},
 		{"endpoint_configuration", productionVariant(instance + "initial_variant_weight = -1"), "initial_variant_weight must be at least 0"},
-		{"endpoint_configuration", productionVariant(strings.Replace(serverless, "}", "provisioned_concurrency = 3\n}", 1)), "provisioned_concurrency must not be more than"},
+		{"endpoint_configuration", productionVariant(strings.Replace(serverless, "}", "provisioned_concurrency = 3\n}", 1)),
+			"provisioned_concurrency must not be more than"},
 		{"endpoint_configuration", "production_variants {\n" + instance + "}", "model_name must be set, unless"},
 		{"endpoint", target + "deployment_config {\n" + blueGreen + rollingPolicy(10) + "}", "rolling_update_policy cannot be combined with"},
 		{"endpoint", target + "deployment_config {\n" + blueGreen + "}", "canary_size must be set when type is CANARY"},
 		{"endpoint", target + "deployment_config {\n" + rollingPolicy(60) + "}", "must be from 5 to 50 percent"},
-		{"endpoint", target + "smoke_test {\n body = \"x\"\n response_pattern = \"(\"\n}", "smoke_test[0].response_pattern is not a regular expression"},
-		{"endpoint", target + `exclude_retained_variant_properties { variant_property_type = "DesiredWeight" }`, "needs retain_all_variant_properties = true"},
+		{"endpoint", target + "smoke_test {\n body = \"x\"\n response_pattern = \"(\"\n}",
+			"smoke_test[0].response_pattern is not a regular expression"},
+		{"endpoint", target + `exclude_retained_variant_properties { variant_property_type = "DesiredWeight" }`,
+			"needs retain_all_variant_properties = true"},
 		{"deployment", roleArgument + "name = \"d\"\nvariant {\n" + instance + "}", "variant[0].image must be set, unless"},
-		{"deployment", roleArgument + "name = \"d\"\n" + strings.Repeat("variant {\n image = \"i\"\n"+instance+"}\n", 2), `variant[1].name is a duplicate: another variant has the same name`},
-		{"deployment", roleArgument + "name = \"d\"\nvariant {\n image = \"i\"\n container {}\n" + instance + "}", "variant[0].image is for a variant with one container"},
-		{"deployment", roleArgument + "name = \"d\"\n" + variant("a", v1) + "\n" + smokeTest + "\nasync_inference_config {\n output_config { s3_output_path = \"s3://b/o\" }\n}", "smoke_test cannot work"},
+		{"deployment", roleArgument + "name = \"d\"\n" + strings.Repeat("variant {\n image = \"i\"\n"+instance+"}\n", 2),
+			`variant[1].name is a duplicate: another variant has the same name`},
+		{"deployment", roleArgument + "name = \"d\"\nvariant {\n image = \"i\"\n container {}\n" + instance + "}",
+			"variant[0].image is for a variant with one container"},
+		{"deployment", roleArgument + "name = \"d\"\n" + variant("a", v1) + "\n" + smokeTest +
+			"\nasync_inference_config {\n output_config { s3_output_path = \"s3://b/o\" }\n}", "smoke_test cannot work"},
 		{"inference_component", `endpoint_name = "e"`, "specification or specifications must be set"},
-		{"inference_component", "endpoint_name = \"e\"\nspecification { base_inference_component_name = \"b\" }", "artifact_url must be set for an adapter"},
-		{"inference_component", "endpoint_name = \"e\"\nspecification { base_inference_component_name = \"b\" }\nruntime_config { copy_count = 2 }", "runtime_config cannot be combined with"},
-		{"inference_component", "endpoint_name = \"e\"\nspecification { model_name = \"m\" }", "runtime_config must be set, except for an adapter"},
+		{"inference_component", "endpoint_name = \"e\"\nspecification { base_inference_component_name = \"b\" }",
+			"artifact_url must be set for an adapter"},
+		{"inference_component", "endpoint_name = \"e\"\nspecification { base_inference_component_name = \"b\" }\nruntime_config { " +
+			"copy_count = 2 }", "runtime_config cannot be combined with"},
+		{"inference_component", "endpoint_name = \"e\"\nspecification { model_name = \"m\" }",
+			"runtime_config must be set, except for an adapter"},
 	}
 	var hcl strings.Builder
 	for i, c := range cases {
@@ -81,7 +93,8 @@ func TestUnknownValuesAndNewEnumValuesPass(t *testing.T) {
 
 	e.Apply(fmt.Sprintf(`
 resource "terraform_data" "late" {
-  input = { name = "late", region = "US-EAST", image = %q, type = "ml.m5.large", none = null, count = 2, variants = ["a", "b"], tags = { k = "v" } }
+  input = { name = "late", region = "US-EAST", image = %q, type = "ml.m5.large",
+    none = null, count = 2, variants = ["a", "b"], tags = { k = "v" } }
 }
 locals { late = terraform_data.late.output }
 resource "sagemaker_model" "m" {
@@ -111,7 +124,8 @@ resource "sagemaker_endpoint" "e" {
   triggers             = local.late.tags
   failure_log_lines    = local.late.count
 }
-%s`, v1, roleArgument, deployment("variant {\n image = local.late.image\n instance_type = local.late.type\n instance_count = local.late.count\n}")))
+%s`, v1, roleArgument,
+		deployment("variant {\n image = local.late.image\n instance_type = local.late.type\n instance_count = local.late.count\n}")))
 	e.Serves("late", v1, v1)
 	e.Serves("live", v1)
 	acctest.Equal(t, "environment", e.Endpoint("late").Variants[0].Environment, map[string]string{"KNOWN": "1", "LATE": "late"})

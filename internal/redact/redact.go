@@ -84,7 +84,8 @@ func (s *Secrets) learn(key, value string) {
 	encoded := base64.RawStdEncoding.EncodeToString([]byte(value))
 	// A value of several lines reaches the log as several events.
 	for line := range strings.SplitSeq(Clean(value+"\n"+decoded), "\n") {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case len(line) >= shortest && !everyday.MatchString(line):
 			s.add("(" + anySpelling(line) + ")")
 			s.add("(" + anySpelling(encoded) + ")")

@@ -18,7 +18,8 @@ func (m *Machine) await(ctx context.Context, status func(*catalog.Live) string) 
 	live, err := m.Catalog.Await(ctx, catalog.Watch{Ref: m.ref, Created: r.Created, Done: catalog.Resting, Status: status})
 	if _, gone := errors.AsType[*wait.FailedError](err); gone {
 		m.Live = nil
-		return apierr.Problemf(m.title()+" was deleted", "%s was deleted by someone else during the apply. The next apply creates it again.", m.ref)
+		return apierr.Problemf(m.title()+" was deleted", "%s was deleted by someone else during the apply. The next apply creates it again.",
+			m.ref)
 	}
 	if live != nil && live.Status != catalog.Deleting { // which may be a stale read of its predecessor
 		m.Live, r.Created = live, cmp.Or(r.Created, live.Created)

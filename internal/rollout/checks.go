@@ -48,8 +48,10 @@ func (e *endpoint) checkLeaveToInvoke(ctx context.Context) error {
 	}
 	in := e.SmokeTests[0].Request
 	in.EndpointName, in.TargetVariant = &e.Name, new("terraform-permission-check")
-	if _, err := e.Catalog.AWS.Runtime().InvokeEndpoint(ctx, &in); apierr.Is(err, apierr.Denied) {
-		return apierr.Problemf("Smoke test cannot be run", "%s was not changed, because its smoke test could not be run afterwards.\n\n%w", e.ref, err)
+	_, err := e.Catalog.AWS.Runtime().InvokeEndpoint(ctx, &in)
+	if apierr.Is(err, apierr.Denied) {
+		return apierr.Problemf("Smoke test cannot be run", "%s was not changed, because its smoke test could not be run afterwards.\n\n%w", e.ref,
+			err)
 	}
 	return nil
 }
@@ -87,7 +89,8 @@ func (e *endpoint) checkNewTraffic(ctx context.Context, wanted catalog.Capacitie
 			e.ref, e.diagnose(ctx, err.Error()))
 	}
 	if err != nil {
-		return apierr.Problemf("Smoke test could not be run", "%s keeps its weights: a variant that was to get traffic is untested.\n\n%w", e.ref, err)
+		return apierr.Problemf("Smoke test could not be run", "%s keeps its weights: a variant that was to get traffic is untested.\n\n%w", e.ref,
+			err)
 	}
 	return nil
 }

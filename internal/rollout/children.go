@@ -131,7 +131,8 @@ func (s *Service) RetagChildren(ctx context.Context, deployment string, serving 
 	for _, ref := range serving.Objects {
 		spec, err := s.Catalog.Lookup(ctx, ref, catalog.ThisRun)
 		if spec != nil && spec.Tags[catalog.MarkChild] == deployment {
-			err = object.Retag(ctx, s.Catalog.AWS, spec.ARN, before.Marked(catalog.MarkChild, deployment), after.Marked(catalog.MarkChild, deployment))
+			err = object.Retag(ctx, s.Catalog.AWS, spec.ARN, before.Marked(catalog.MarkChild, deployment),
+				after.Marked(catalog.MarkChild, deployment))
 		}
 		if err != nil {
 			return err

@@ -25,7 +25,9 @@ var childHash = regexp.MustCompile(`^[0-9a-f]{16}(-tf[0-9a-f]{8})?$`)
 // NewChildren names a deployment's children after their content. Models are
 // given by variant name; a variant without one hosts inference components. What
 // can change in place is left out of the configuration's name.
-func NewChildren(deployment, triggers string, config *sagemaker.CreateEndpointConfigInput, models map[string]*sagemaker.CreateModelInput) Children {
+func NewChildren(
+	deployment, triggers string, config *sagemaker.CreateEndpointConfigInput, models map[string]*sagemaker.CreateModelInput,
+) Children {
 	var c catalog.Content
 	named := (&catalog.Spec{Config: config}).EditVariants(func(v *types.ProductionVariant) {
 		if in, ok := models[aws.ToString(v.VariantName)]; ok {
@@ -69,7 +71,8 @@ func namedLikeChildren(ctx context.Context, clients *awsclient.Clients, deployme
 			add(catalog.ConfigRef(aws.ToString(c.EndpointConfigName)))
 		}
 	}
-	models := sagemaker.NewListModelsPaginator(clients.SageMaker(), &sagemaker.ListModelsInput{NameContains: &stem, MaxResults: aws.Int32(100)})
+	models := sagemaker.NewListModelsPaginator(clients.SageMaker(),
+		&sagemaker.ListModelsInput{NameContains: &stem, MaxResults: aws.Int32(100)})
 	for models.HasMorePages() {
 		page, err := models.NextPage(ctx)
 		if err != nil {

@@ -187,7 +187,8 @@ func (c *component) create(ctx context.Context) error {
 	}
 	c.reached, c.Copies = true, nil
 	return c.createOnce(ctx, apierr.Model, call, func(live *catalog.Live) bool {
-		return aws.ToString(live.Component.EndpointName) == aws.ToString(in.EndpointName) && live.Component.Specs().Leaves().Covers(c.specs.Leaves())
+		return aws.ToString(live.Component.EndpointName) == aws.ToString(in.EndpointName) &&
+			live.Component.Specs().Leaves().Covers(c.specs.Leaves())
 	})
 }
 
@@ -239,7 +240,8 @@ func (c *component) adjust(ctx context.Context) error {
 func (c *component) delete(ctx context.Context, _ Removal) error {
 	// The deletion of a base's last adapter may take a moment to show.
 	refusal := wait.Retry(ctx, wait.Visibility/6, wait.On(apierr.InUse), func() error {
-		_, err := c.Catalog.AWS.SageMaker().DeleteInferenceComponent(ctx, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: &c.Name})
+		_, err := c.Catalog.AWS.SageMaker().DeleteInferenceComponent(ctx,
+			&sagemaker.DeleteInferenceComponentInput{InferenceComponentName: &c.Name})
 		return err
 	})
 	if !apierr.Is(refusal, apierr.InUse) {
@@ -256,5 +258,6 @@ func (c *component) delete(ctx context.Context, _ Removal) error {
 		return refusal
 	}
 	return apierr.Problemf("Inference component still has adapters", "%s was not deleted, because it is the base of %s.\n\n"+
-		"Delete them first. To have them replaced along with it, name its arn in their lifecycle.replace_triggered_by.", c.ref, catalog.List(adapters))
+		"Delete them first. To have them replaced along with it, name its arn in their "+
+		"lifecycle.replace_triggered_by.", c.ref, catalog.List(adapters))
 }

@@ -129,7 +129,8 @@ func (e *endpoint) moveAside(ctx context.Context, targets scaling.Targets) error
 // that has been deleted: SageMaker refuses to update an endpoint without one.
 func (e *endpoint) placeStandIn(ctx context.Context, next string) error {
 	old := catalog.ConfigRef(e.Live.Config)
-	if _, err := e.Catalog.Spec(ctx, old, catalog.Fresh); !apierr.Missing(err, old.Kind) {
+	_, err := e.Catalog.Spec(ctx, old, catalog.Fresh)
+	if !apierr.Missing(err, old.Kind) {
 		return err
 	}
 	template, err := e.Catalog.Spec(ctx, catalog.ConfigRef(next), catalog.Recent)

@@ -72,7 +72,8 @@ func (m *Machine) afterFailure(ctx context.Context, step Step, failure, err erro
 		return apierr.Problemf(checkFailed, "%s failed its smoke test, and going back to %s did not finish, so the new model may still be "+
 			"serving: %w\n\n%s", m.ref, m.named(m.Record.Fallback.Config), err, check)
 	}
-	notice.Warn(ctx, "Clean-up is unfinished", "The next apply finishes cleaning up after the failed rollout of %s: %s", m.ref, apierr.Explain(err))
+	notice.Warn(ctx, "Clean-up is unfinished", "The next apply finishes cleaning up after the failed rollout of %s: %s", m.ref,
+		apierr.Explain(err))
 	return failure
 }
 
@@ -125,7 +126,8 @@ func (m *Machine) explainCheck(report string) error {
 		return apierr.Problemf(checkFailed, "%s is in service, but failed its smoke test. It is new, so there is nothing to go back to. "+
 			"Fix the cause and apply again: it is replaced.\n\n%w", m.ref, check)
 	}
-	return apierr.Problemf(checkFailed, "%s failed its smoke test, and there is nothing left to go back to: what served before has been deleted, "+
-		"or replaced under the same name. The new model is serving. With name_prefix, the old objects stay until the test has passed.\n\n%w",
+	return apierr.Problemf(checkFailed,
+		"%s failed its smoke test, and there is nothing left to go back to: what served before has been deleted, "+
+			"or replaced under the same name. The new model is serving. With name_prefix, the old objects stay until the test has passed.\n\n%w",
 		m.ref, check)
 }

@@ -74,7 +74,9 @@ func (m *Machine) claimName(ctx context.Context) error {
 }
 
 // createOnce makes a create call that matches recognises the outcome of, should its reply be lost.
-func (m *Machine) createOnce(ctx context.Context, needs apierr.Subject, call func(context.Context) error, matches func(*catalog.Live) bool) error {
+func (m *Machine) createOnce(
+	ctx context.Context, needs apierr.Subject, call func(context.Context) error, matches func(*catalog.Live) bool,
+) error {
 	return object.Create(ctx, object.Creation{
 		Subject: m.ref.Kind, Name: m.ref.Name, Needs: needs, Call: call,
 		Matches: func(ctx context.Context) (bool, error) {

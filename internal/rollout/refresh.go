@@ -34,7 +34,8 @@ func (m *Machine) Refresh(ctx context.Context, hasChecks bool) (Sighting, error)
 	}
 	r, status := m.Record, m.status()
 	if status == Foreign {
-		notice.Warn(ctx, m.title()+" was replaced", "%s is not the one that Terraform created, so it is left alone. To manage it, import it.", m.ref)
+		notice.Warn(ctx, m.title()+" was replaced", "%s is not the one that Terraform created, so it is left alone. To manage it, import it.",
+			m.ref)
 	}
 	if status == Absent || status == Foreign {
 		left, err := m.Catalog.HasLeftovers(ctx, r.Objects(), m.fleet.parent())

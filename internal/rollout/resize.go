@@ -130,7 +130,8 @@ func (e *endpoint) resize(ctx context.Context, wanted catalog.Capacities) error 
 			return err
 		}
 		if !done {
-			return apierr.Problemf("Capacity change was rolled back", "%s still serves with its earlier count or weight for variant %q.\n\nReason: %s",
+			return apierr.Problemf("Capacity change was rolled back",
+				"%s still serves with its earlier count or weight for variant %q.\n\nReason: %s",
 				e.ref, aws.ToString(step[0].VariantName), cmp.Or(e.Catalog.Secrets.Hide(e.Live.Reason), "SageMaker gave none."))
 		}
 	}
@@ -145,7 +146,8 @@ func shows(e *sagemaker.DescribeEndpointOutput, step []types.DesiredWeightAndCap
 			if aws.ToString(want.VariantName) != aws.ToString(v.VariantName) {
 				continue
 			}
-			if differs(want.DesiredInstanceCount, v.CurrentInstanceCount) || (want.DesiredWeight != nil && *want.DesiredWeight != aws.ToFloat32(v.CurrentWeight)) {
+			if differs(want.DesiredInstanceCount, v.CurrentInstanceCount) ||
+				(want.DesiredWeight != nil && *want.DesiredWeight != aws.ToFloat32(v.CurrentWeight)) {
 				return false
 			}
 			if s, got := want.ServerlessUpdateConfig, v.CurrentServerlessConfig; s != nil &&

@@ -142,7 +142,8 @@ func (s *Service) Autoscale(ctx context.Context, r Request, p *Progress) error {
 			return err
 		}
 	}
-	if err := errors.Join(s.putTracking(ctx, live, r.TargetTracking, subject.defaultMetric()), s.putSchedules(ctx, live, r.Schedules)); err != nil {
+	if err := errors.Join(s.putTracking(ctx, live, r.TargetTracking, subject.defaultMetric()),
+		s.putSchedules(ctx, live, r.Schedules)); err != nil {
 		return err
 	}
 	if !r.ReachesZero() {
@@ -222,7 +223,8 @@ func (s *Service) retagTarget(ctx context.Context, r Request, live *Saved, mark 
 	before := r.Managed(live.Tags).Marked(markScaling, live.Tags[markScaling])
 	set, remove := before.Changes(r.Managed(r.Tags).Marked(markScaling, mark))
 	if len(remove) > 0 {
-		if _, err := s.aws.Scaling().UntagResource(ctx, &aas.UntagResourceInput{ResourceARN: live.Target.ScalableTargetARN, TagKeys: remove}); err != nil {
+		if _, err := s.aws.Scaling().UntagResource(ctx,
+			&aas.UntagResourceInput{ResourceARN: live.Target.ScalableTargetARN, TagKeys: remove}); err != nil {
 			return err
 		}
 	}
@@ -241,7 +243,8 @@ func (s *Service) awaitRange(ctx context.Context, r Request, before *scalee) err
 	}
 	now, err := s.awaitScalable(ctx, r.Scalable)
 	if err == nil && now.running < least && now.failure != "" {
-		notice.Warn(ctx, "Capacity is below min_capacity", "%s runs %d, not %d. SageMaker's last failure: %s", r.Scalable, now.running, least, now.failure)
+		notice.Warn(ctx, "Capacity is below min_capacity", "%s runs %d, not %d. SageMaker's last failure: %s", r.Scalable, now.running, least,
+			now.failure)
 	}
 	return err
 }
@@ -255,14 +258,22 @@ func (s *Service) Remove(ctx context.Context, what Scalable, p *Progress) error 
 	}
 	if s.owns(p, live) {
 		p.record(live)
-		if err := s.deregister(ctx, live.Target); err != nil {
-			return err
-		}
-	} else if lifted, _ := s.isLifted(ctx, what); lifted {
-		notice.Warn(ctx, "Autoscaling may come back", "An unfinished rollout has saved the scalable target of %s, and restores it when it is finished. "+
-			"If the endpoint stays, deregister %q afterwards.", what, what.ID())
+		err = s.deregister(ctx, live.Target)
+	} else {
+		s.warnIfLifted(ctx, what)
+	}
+	if err != nil {
+		return err
 	}
 	return s.deleteWakeAlarm(ctx, what, p)
+}
+
+func (s *Service) warnIfLifted(ctx context.Context, what Scalable) {
+	lifted, _ := s.isLifted(ctx, what)
+	if lifted {
+		notice.Warn(ctx, "Autoscaling may come back", "An unfinished rollout has saved the scalable target of %s, and restores it "+
+			"when it is finished. If the endpoint stays, deregister %q afterwards.", what, what.ID())
+	}
 }
 
 // HandOver leaves a target as it is, for a create of this workspace to take.

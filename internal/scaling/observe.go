@@ -55,7 +55,8 @@ func (s *Service) observeRemains(ctx context.Context, what Scalable, p *Progress
 	if err != nil || alarm != nil {
 		return &View{WakeAlarm: what.WakeAlarm()}, err
 	}
-	if lifted, err := s.isLifted(ctx, what); err != nil || !lifted {
+	lifted, err := s.isLifted(ctx, what)
+	if err != nil || !lifted {
 		return nil, err
 	}
 	return &View{}, nil

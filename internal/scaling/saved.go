@@ -148,7 +148,8 @@ func (s *Service) repointAlarms(ctx context.Context, oldARN, newARN string) erro
 		if len(in.Dimensions) == 0 {
 			in.Dimensions = nil // an alarm on metric math is refused even with an empty list
 		}
-		if _, err := s.aws.CloudWatch().PutMetricAlarm(ctx, in); err != nil && !s.aws.Forgo(ctx, err, loss) {
+		_, err := s.aws.CloudWatch().PutMetricAlarm(ctx, in)
+		if err != nil && !s.aws.Forgo(ctx, err, loss) {
 			return err
 		}
 	}

@@ -192,22 +192,28 @@ func (c *scalee) check(ctx context.Context, a Autoscaling) error {
 	variant, exists := c.variants[c.Variant]
 	switch {
 	case c.base != "":
-		return apierr.Problemf(cannot, "%s is an adapter, which has no copies of its own. Set inference_component_name to its base, %q.", c, c.base)
+		return apierr.Problemf(cannot, "%s is an adapter, which has no copies of its own. Set inference_component_name to its base, %q.", c,
+			c.base)
 	case c.Component != "":
 		if a.ReachesZero() && c.keepsInstances() {
-			notice.Warn(ctx, "Instances do not scale to zero", "The copies of %s can reach zero, but variant %q of %s keeps its instances, and they are billed. "+
-				`Give it managed_instance_scaling with status = "ENABLED" and min_instance_count = 0.`, c, c.Variant, catalog.EndpointRef(c.Endpoint))
+			notice.Warn(ctx, "Instances do not scale to zero",
+				"The copies of %s can reach zero, but variant %q of %s keeps its instances, and they are billed. "+
+					`Give it managed_instance_scaling with status = "ENABLED" and min_instance_count = 0.`, c, c.Variant, catalog.EndpointRef(c.Endpoint))
 		}
 	case !exists:
-		return apierr.Problemf("Nothing to scale", "variant_name is %q, but %s has only: %s.", c.Variant, c.host(), strings.Join(slices.Sorted(maps.Keys(c.variants)), ", "))
+		return apierr.Problemf("Nothing to scale", "variant_name is %q, but %s has only: %s.", c.Variant, c.host(),
+			strings.Join(slices.Sorted(maps.Keys(c.variants)), ", "))
 	case burstable.MatchString(variant.InstanceType):
-		return apierr.Problemf(cannot, "%s runs on %s, and AWS does not scale burstable instances. Choose another instance type.", c, variant.InstanceType)
+		return apierr.Problemf(cannot, "%s runs on %s, and AWS does not scale burstable instances. Choose another instance type.", c,
+			variant.InstanceType)
 	case variant.MaxConcurrency > 0 && variant.Provisioned == 0:
-		return apierr.Problemf(cannot, "%s is serverless and already scales by itself, down to zero. Only provisioned_concurrency can be autoscaled, and it has none.", c)
+		return apierr.Problemf(cannot,
+			"%s is serverless and already scales by itself, down to zero. Only provisioned_concurrency can be autoscaled, and it has none.", c)
 	case a.ReachesZero() && c.whyNotZero() != "":
 		return apierr.Problemf("Cannot scale to zero", "min_capacity cannot be 0 for %s: %s", c, c.whyNotZero())
 	case variant.MaxConcurrency > 0 && aws.ToInt32(a.MaxCapacity) > variant.MaxConcurrency:
-		notice.Warn(ctx, "Capacity cannot reach max_capacity", "The provisioned concurrency of %s cannot rise above its max_concurrency of %d.", c, variant.MaxConcurrency)
+		notice.Warn(ctx, "Capacity cannot reach max_capacity", "The provisioned concurrency of %s cannot rise above its max_concurrency of %d.",
+			c, variant.MaxConcurrency)
 	}
 	return c.checkMetrics(a.TargetTracking)
 }
@@ -216,9 +222,11 @@ func (c *scalee) check(ctx context.Context, a Autoscaling) error {
 func (c *scalee) whyNotZero() string {
 	switch variant := c.variants[c.Variant]; {
 	case variant.MaxConcurrency > 0:
-		return "provisioned concurrency cannot go below 1. A serverless variant without provisioned_concurrency, and without autoscaling, idles at zero by itself."
+		return "provisioned concurrency cannot go below 1. A serverless variant without provisioned_concurrency, and without autoscaling, " +
+			"idles at zero by itself."
 	case variant.NoModel:
-		return "it hosts inference components. Let those scale to zero, and give the variant managed_instance_scaling with min_instance_count = 0."
+		return "it hosts inference components. Let those scale to zero, and give the variant managed_instance_scaling with " +
+			"min_instance_count = 0."
 	case !c.async:
 		return "a real-time variant has no queue to hold a request and no metric to wake it by, so AWS keeps one instance running. " +
 			"Use asynchronous inference, a serverless variant or an inference component."

@@ -37,7 +37,8 @@ func (live *Saved) schedules() []Schedule {
 
 // drops reports whether an edit leaves out something that PutScheduledAction would keep.
 func (s Schedule) drops(old Schedule) bool {
-	return (s.Timezone == "" && old.Timezone != "") || (s.MinCapacity == nil && old.MinCapacity != nil) || (s.MaxCapacity == nil && old.MaxCapacity != nil)
+	return (s.Timezone == "" && old.Timezone != "") || (s.MinCapacity == nil && old.MinCapacity != nil) ||
+		(s.MaxCapacity == nil && old.MaxCapacity != nil)
 }
 
 func (s *Service) putSchedules(ctx context.Context, live *Saved, wanted []Schedule) error {

@@ -36,7 +36,8 @@ func New(c *catalog.Catalog, setAside func(ctx context.Context, endpoint string)
 
 func (s *Service) describeTargets(ctx context.Context, resourceIDs ...string) ([]aastypes.ScalableTarget, error) {
 	var all []aastypes.ScalableTarget
-	pages := aas.NewDescribeScalableTargetsPaginator(s.aws.Scaling(), &aas.DescribeScalableTargetsInput{ServiceNamespace: namespace, ResourceIds: resourceIDs})
+	pages := aas.NewDescribeScalableTargetsPaginator(s.aws.Scaling(),
+		&aas.DescribeScalableTargetsInput{ServiceNamespace: namespace, ResourceIds: resourceIDs})
 	for len(resourceIDs) > 0 && pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {

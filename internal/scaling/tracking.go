@@ -61,9 +61,11 @@ func (t Tracking) orDefault(fallback Tracking) Tracking {
 
 // predefinedMetrics lists what each dimension can track, its default first.
 var predefinedMetrics = map[aastypes.ScalableDimension][]aastypes.MetricType{
-	byInstances:   {aastypes.MetricTypeSageMakerVariantInvocationsPerInstance, aastypes.MetricTypeSageMakerVariantConcurrentRequestsPerModelHighResolution},
+	byInstances: {aastypes.MetricTypeSageMakerVariantInvocationsPerInstance,
+		aastypes.MetricTypeSageMakerVariantConcurrentRequestsPerModelHighResolution},
 	byConcurrency: {aastypes.MetricTypeSageMakerVariantProvisionedConcurrencyUtilization},
-	byCopies:      {aastypes.MetricTypeSageMakerInferenceComponentInvocationsPerCopy, aastypes.MetricTypeSageMakerInferenceComponentConcurrentRequestsPerCopyHighResolution},
+	byCopies: {aastypes.MetricTypeSageMakerInferenceComponentInvocationsPerCopy,
+		aastypes.MetricTypeSageMakerInferenceComponentConcurrentRequestsPerCopyHighResolution},
 }
 
 // backlogMetric is the default of an asynchronous variant, for which AWS predefines none.
@@ -88,11 +90,13 @@ func (c *scalee) checkMetrics(policies []Tracking) error {
 	seen := map[string]int{}
 	for i, t := range policies {
 		if slices.Contains(all, t.PredefinedMetric) && !slices.Contains(own, t.PredefinedMetric) {
-			return apierr.Problemf(summary, "target_tracking[%d].predefined_metric is %s, which %s does not have. It has %v.", i, t.PredefinedMetric, c, own)
+			return apierr.Problemf(summary, "target_tracking[%d].predefined_metric is %s, which %s does not have. It has %v.", i, t.PredefinedMetric,
+				c, own)
 		}
 		metric := t.orDefault(c.defaultMetric()).metric()
 		if earlier, twice := seen[metric]; twice {
-			return apierr.Problemf(summary, "target_tracking[%d] follows the same metric as target_tracking[%d], and AWS takes one policy for each metric.", i, earlier)
+			return apierr.Problemf(summary,
+				"target_tracking[%d] follows the same metric as target_tracking[%d], and AWS takes one policy for each metric.", i, earlier)
 		}
 		seen[metric] = i
 	}
@@ -107,7 +111,8 @@ func (t Tracking) sdk() *aastypes.TargetTrackingScalingPolicyConfiguration {
 		out.PredefinedMetricSpecification = &aastypes.PredefinedMetricSpecification{PredefinedMetricType: t.PredefinedMetric}
 		return out
 	}
-	custom := &aastypes.CustomizedMetricSpecification{MetricName: &m.Name, Namespace: &m.Namespace, Statistic: m.Statistic, Unit: unlessEmpty(m.Unit)}
+	custom := &aastypes.CustomizedMetricSpecification{MetricName: &m.Name, Namespace: &m.Namespace, Statistic: m.Statistic,
+		Unit: unlessEmpty(m.Unit)}
 	for _, name := range slices.Sorted(maps.Keys(m.Dimensions)) {
 		custom.Dimensions = append(custom.Dimensions, aastypes.MetricDimension{Name: &name, Value: new(m.Dimensions[name])})
 	}

@@ -94,7 +94,8 @@ func cannotWake(what Scalable, err error) error {
 	if err == nil {
 		return nil
 	}
-	return apierr.Problemf("Could not set up waking from zero", "%s needs a step policy and an alarm to wake from zero, so its other settings were not applied.\n\n%w", what, err)
+	return apierr.Problemf("Could not set up waking from zero",
+		"%s needs a step policy and an alarm to wake from zero, so its other settings were not applied.\n\n%w", what, err)
 }
 
 // removeWakeUp deletes the policy last: it is how an import, or the run after a killed one, learns of the alarm.
@@ -110,7 +111,8 @@ func (s *Service) deleteWakeAlarm(ctx context.Context, what Scalable, p *Progres
 	if alarm != nil {
 		_, err = s.aws.CloudWatch().DeleteAlarms(ctx, &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{what.WakeAlarm()}})
 	}
-	if err = apierr.IgnoreMissing(err, apierr.Alarm); err == nil {
+	err = apierr.IgnoreMissing(err, apierr.Alarm)
+	if err == nil {
 		p.Alarm = false
 	}
 	return err

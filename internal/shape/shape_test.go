@@ -47,7 +47,8 @@ func parse(t *testing.T, text string) shape.Value {
 }
 
 func TestFlattenKeepsTheEarlierSpelling(t *testing.T) {
-	prior := parse(t, `{"role":"arn:aws:iam::1:role/R","item":[{"name":"b","weight":0.123456789012},{"name":"a","count":0}],"extra":[{}],"mount":[]}`)
+	prior := parse(t, `{"role":"arn:aws:iam::1:role/R","item":[{"name":"b","weight":0.123456789012},{"name":"a","count":0}],"extra":[{}],`+
+		`"mount":[]}`)
 	got := fields.Flatten(whole{
 		Role: aws.String("arn:aws:iam::1:role/r"), Enabled: aws.Bool(false),
 		Items:  []item{{Name: aws.String("a")}, {Name: aws.String("b"), Weight: aws.Float32(0.123456789012)}},
@@ -60,7 +61,8 @@ func TestFlattenKeepsTheEarlierSpelling(t *testing.T) {
 
 func TestFlattenShowsRealChanges(t *testing.T) {
 	prior := parse(t, `{"role":"arn:aws:iam::1:role/R","enabled":true,"item":[{"name":"b"},{"name":"a","count":2}],"extra":[{"name":"x"}]}`)
-	got := fields.Flatten(whole{Items: []item{{Name: aws.String("new"), Weight: aws.Float32(0.8), Count: aws.Int32(0)}, {Name: aws.String("a"), Count: aws.Int32(0)}}}, prior)
+	got := fields.Flatten(whole{Items: []item{{Name: aws.String("new"), Weight: aws.Float32(0.8), Count: aws.Int32(0)},
+		{Name: aws.String("a"), Count: aws.Int32(0)}}}, prior)
 	want := parse(t, `{"item":[{"name":"a","count":0},{"name":"new","weight":0.8,"count":0}],"extra":[],"mount":[]}`)
 	if !got.Raw().RawEquals(want.Raw()) {
 		t.Errorf("got %#v", got.Raw())
@@ -75,7 +77,8 @@ func TestExpandSendsZerosButNotEmptiness(t *testing.T) {
 	if got.Role != nil || got.Enabled == nil || got.Items[0].Count == nil || got.Items[0].Weight != nil || got.Extra != nil {
 		t.Errorf("got %+v", got)
 	}
-	if err := fields.Expand(parse(t, `{"item":[{"count":1e10}]}`), &got); err == nil || err.Error() != "item[0].count does not fit the API's int32" {
+	if err := fields.Expand(parse(t, `{"item":[{"count":1e10}]}`), &got); err == nil ||
+		err.Error() != "item[0].count does not fit the API's int32" {
 		t.Errorf("an overflow gives %v", err)
 	}
 }
@@ -107,11 +110,11 @@ func TestMisspeltNameIsNoNull(t *testing.T) {
 		}
 		func() {
 			defer func() {
-				if got := recover(); got != "there is no attribute outer.inner.nmae" {
+				if got := recover(); got != "there is no attribute outer.inner.title" {
 					t.Errorf("inside what is %s, a wrong name gives %v", state, got)
 				}
 			}()
-			inner.Get("nmae")
+			inner.Get("title")
 		}()
 	}
 }

@@ -50,7 +50,8 @@ func (r *Region) createComponent(q *request) (doc, error) {
 	if c.desired == 0 && r.quirks.StrictComponents {
 		return nil, invalid("An inference component must be created with at least one copy.")
 	}
-	if c.release, err = r.newRelease(c, q.in); err != nil {
+	c.release, err = r.newRelease(c, q.in)
+	if err != nil {
 		return nil, err
 	}
 	c.variant = c.release.variant
@@ -240,7 +241,8 @@ func (r *Region) invokeComponent(q *request, e *endpoint) (doc, error) {
 		return nil, badInvocation("Inference Component has no capacity to process this request. ApplicationAutoScaling may be " +
 			"in-progress (if configured) or try to increase the capacity by invoking UpdateInferenceComponentRuntimeConfig API.")
 	}
-	reply, err := r.answer(q, carrier.release.workload, carrier.release.log, doc{"endpoint": e.name, "variant": c.variant, "component": c.name})
+	reply, err := r.answer(q, carrier.release.workload, carrier.release.log,
+		doc{"endpoint": e.name, "variant": c.variant, "component": c.name})
 	if err == nil && carrier != c {
 		reply["model_data_url"] = artifactOf(c.release.primary())
 	}

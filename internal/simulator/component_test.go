@@ -35,7 +35,8 @@ func (w *world) createComponent(name string, spec *specification) error {
 }
 
 func (w *world) updateComponent(spec *specification) error {
-	return errOf(w.sm.UpdateInferenceComponent(w.ctx, &sagemaker.UpdateInferenceComponentInput{InferenceComponentName: new("c"), Specification: spec}))
+	return errOf(w.sm.UpdateInferenceComponent(w.ctx,
+		&sagemaker.UpdateInferenceComponentInput{InferenceComponentName: new("c"), Specification: spec}))
 }
 
 func (w *world) deleteComponent(name string) error {
@@ -94,7 +95,8 @@ func TestAdaptersOrphansAndOversizedComponents(t *testing.T) {
 			BaseInferenceComponentName: new("base"), Container: &types.InferenceComponentContainerSpecification{ArtifactUrl: new("s3://b/lora")},
 		}))
 		same(w, w.component().Specification.ComputeResourceRequirements != nil, quirky)
-		w.contains(must(w.invoke(invocation{InferenceComponentName: new("c")})), `"image":"repo:1","input":"ping","model":"","model_data_url":"s3://b/lora"`)
+		w.contains(must(w.invoke(invocation{InferenceComponentName: new("c")})),
+			`"image":"repo:1","input":"ping","model":"","model_data_url":"s3://b/lora"`)
 		w.refused(w.deleteComponent("base"), validation, "is a base inference component")
 
 		w.refusedIf(quirky, w.deleteEndpoint(), validation, "hosts inference components")

@@ -18,7 +18,8 @@ const (
 	wordNonexistent = "nonexistent"
 )
 
-const trustAdvice = `exists and that its trust relationship policy allows the action "sts:AssumeRole" for the service principal "sagemaker.amazonaws.com".`
+const trustAdvice = `exists and that its trust relationship policy allows the action "sts:AssumeRole" for the service principal ` +
+	`"sagemaker.amazonaws.com".`
 
 func checkRole(role string) error {
 	if strings.Contains(role, wordNonexistent) {

@@ -155,7 +155,8 @@ func (d doc) dropEmpty() {
 			member.dropEmpty()
 		}
 		if child, ok := v.(doc); ok {
-			if child.dropEmpty(); len(child) == 0 {
+			child.dropEmpty()
+			if len(child) == 0 {
 				delete(d, key)
 			}
 		}

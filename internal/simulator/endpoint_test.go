@@ -47,7 +47,8 @@ func TestEndpointLife(t *testing.T) {
 		same(w, got.LastModifiedTime.After(*before.LastModifiedTime), true)
 		w.contains(must(w.invoke(invocation{})), `"image":"repo:1"`)
 		release()
-		same(w, must(w.invoke(invocation{})), `{"endpoint":"e","image":"repo:2","input":"ping","model":"two","model_data_url":"","variant":"main"}`)
+		same(w, must(w.invoke(invocation{})),
+			`{"endpoint":"e","image":"repo:2","input":"ping","model":"two","model_data_url":"","variant":"main"}`)
 		same(w, must(w.describe()).PendingDeploymentSummary, nil)
 
 		release = w.Hold()
@@ -76,11 +77,13 @@ func TestBrokenImageFailsCreate(t *testing.T) {
 	stream := must(w.logs.DescribeLogStreams(w.ctx, &cloudwatchlogs.DescribeLogStreamsInput{
 		LogGroupName: new(endpointLog), LogStreamNamePrefix: new("main/i-"),
 	})).LogStreams[0]
-	in := &cloudwatchlogs.GetLogEventsInput{LogGroupName: new(endpointLog), LogStreamName: stream.LogStreamName, StartFromHead: new(true), Limit: new(int32(7))}
+	in := &cloudwatchlogs.GetLogEventsInput{LogGroupName: new(endpointLog), LogStreamName: stream.LogStreamName, StartFromHead: new(true),
+		Limit: new(int32(7))}
 	lines := 0
 	for {
 		page := must(w.logs.GetLogEvents(w.ctx, in))
-		if lines += len(page.Events); in.NextToken != nil && *in.NextToken == *page.NextForwardToken {
+		lines += len(page.Events)
+		if in.NextToken != nil && *in.NextToken == *page.NextForwardToken {
 			break
 		}
 		in.NextToken = page.NextForwardToken
@@ -200,7 +203,8 @@ func TestGuardrails(t *testing.T) {
 
 		w.ok(w.update("two", tenth))
 		same(w, *must(w.describe()).LastDeploymentConfig.BlueGreenUpdatePolicy.TerminationWaitInSeconds, 0)
-		w.refused(w.update("renamed", func(in *sagemaker.UpdateEndpointInput) { in.RetainDeploymentConfig = new(true) }), validation, "same variant names")
+		w.refused(w.update("renamed", func(in *sagemaker.UpdateEndpointInput) { in.RetainDeploymentConfig = new(true) }), validation,
+			"same variant names")
 		w.ok(w.update("renamed"))
 		same(w, must(w.describe()).LastDeploymentConfig == nil, quirky)
 	})

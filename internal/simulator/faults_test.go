@@ -84,7 +84,8 @@ func TestDeny(t *testing.T) {
 	allow := w.Deny("sagemaker:ListEndpoints", "logs:*", "cloudwatch:Describe*")
 	list := func() error { return errOf(w.sm.ListEndpoints(w.ctx, &sagemaker.ListEndpointsInput{})) }
 	w.refused(list(), "AccessDeniedException", "is not authorized to perform: sagemaker:ListEndpoints")
-	w.refused(errOf(w.logs.DescribeLogStreams(w.ctx, &cloudwatchlogs.DescribeLogStreamsInput{LogGroupName: new("g")})), "AccessDeniedException", "logs:")
+	w.refused(errOf(w.logs.DescribeLogStreams(w.ctx, &cloudwatchlogs.DescribeLogStreamsInput{LogGroupName: new("g")})),
+		"AccessDeniedException", "logs:")
 	w.refused(errOf(w.alarms.DescribeAlarms(w.ctx, &cloudwatch.DescribeAlarmsInput{})), "AccessDenied", "cloudwatch:DescribeAlarms")
 	w.model("m", "repo:1")
 	allow()

@@ -59,7 +59,8 @@ func (r *Region) newFleet(configName string) (*fleet, error) {
 			v.desired.count = max(spec.integer("InitialInstanceCount"), 1)
 		}
 		if models := modelsOf(spec); len(models) > 0 {
-			if v.workload, err = r.snapshot(models[0]); err != nil {
+			v.workload, err = r.snapshot(models[0])
+			if err != nil {
 				return nil, err
 			}
 		}

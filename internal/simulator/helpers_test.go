@@ -131,7 +131,8 @@ func (w *world) contains(got, want string) {
 }
 
 func (w *world) createModel(name string, container types.ContainerDefinition) error {
-	return errOf(w.sm.CreateModel(w.ctx, &sagemaker.CreateModelInput{ModelName: &name, ExecutionRoleArn: new(role), PrimaryContainer: &container}))
+	return errOf(w.sm.CreateModel(w.ctx,
+		&sagemaker.CreateModelInput{ModelName: &name, ExecutionRoleArn: new(role), PrimaryContainer: &container}))
 }
 
 func (w *world) model(name, image string) {
@@ -150,7 +151,8 @@ func serverless(name, model string) types.ProductionVariant {
 }
 
 func (w *world) createConfig(name string, variants ...types.ProductionVariant) error {
-	return errOf(w.sm.CreateEndpointConfig(w.ctx, &sagemaker.CreateEndpointConfigInput{EndpointConfigName: &name, ProductionVariants: variants}))
+	return errOf(w.sm.CreateEndpointConfig(w.ctx,
+		&sagemaker.CreateEndpointConfigInput{EndpointConfigName: &name, ProductionVariants: variants}))
 }
 
 // generation creates a model and a configuration of one name, with the variant "main".

@@ -138,7 +138,8 @@ func (r *Region) getLogEvents(q *request) (doc, error) {
 		if err != nil {
 			return nil, badRequest("InvalidParameterException", "The specified nextToken is invalid.")
 		}
-		if position, forward = min(max(position, from), to), direction == "f"; forward {
+		position, forward = min(max(position, from), to), direction == "f"
+		if forward {
 			from = position
 		} else {
 			to = position

@@ -64,8 +64,10 @@ func (r *Region) updateProfile(q *request) (doc, error) {
 		return nil, err
 	}
 	newRole := next.sub("UserSettings").str("ExecutionRole") != p.body.sub("UserSettings").str("ExecutionRole")
-	if newRole && r.quirks.RoleChangeNeedsStoppedApps && r.hasApps(p.body.pick("DomainId", "UserProfileName"), statusInService, statusPending) {
-		return nil, invalid("Unable to update UserProfile [%s] with InService App. Delete all InService apps for UserProfile and try again.", p.arn)
+	if newRole && r.quirks.RoleChangeNeedsStoppedApps &&
+		r.hasApps(p.body.pick("DomainId", "UserProfileName"), statusInService, statusPending) {
+		return nil, invalid("Unable to update UserProfile [%s] with InService App. Delete all InService apps for UserProfile and try again.",
+			p.arn)
 	}
 	beginUpdate(r.profiles, p, next, roleFailure(sent.sub("UserSettings")))
 	return doc{"UserProfileArn": p.arn}, nil

@@ -42,7 +42,8 @@ func (r *Region) deletePackageGroup(q *request) (doc, error) {
 func (r *Region) listPackageGroups(q *request) (doc, error) {
 	return r.groups.list(q.in, listing[*packageGroup]{
 		member: "ModelPackageGroupSummaryList", order: "Ascending",
-		fields: []string{"ModelPackageGroupName", "ModelPackageGroupArn", "ModelPackageGroupStatus", "ModelPackageGroupDescription", "CreationTime"},
+		fields: []string{"ModelPackageGroupName", "ModelPackageGroupArn", "ModelPackageGroupStatus", "ModelPackageGroupDescription",
+			"CreationTime"},
 	})
 }
 

@@ -108,7 +108,8 @@ func (r *Region) resolveWorkload(rel *release, spec, config doc) error {
 		return nil
 	}
 	var err error
-	if rel.workload, err = r.snapshot(spec.str("ModelName")); err != nil {
+	rel.workload, err = r.snapshot(spec.str("ModelName"))
+	if err != nil {
 		return err
 	}
 	if rel.isolated != config.flag("EnableNetworkIsolation") && r.quirks.StrictComponents {

@@ -13,7 +13,8 @@ func (r *Region) updateWeightsAndCapacities(q *request) (doc, error) {
 		if v == nil {
 			return nil, invalid(`The endpoint "%s" has no variant "%s".`, e.name, entry.str("VariantName"))
 		}
-		if wanted[v], err = desiredCapacity(e, v, entry); err != nil {
+		wanted[v], err = desiredCapacity(e, v, entry)
+		if err != nil {
 			return nil, err
 		}
 	}

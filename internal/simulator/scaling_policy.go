@@ -18,7 +18,8 @@ const (
 var predefinedMetrics = map[string][]string{
 	instanceDimension:    {"SageMakerVariantInvocationsPerInstance", "SageMakerVariantConcurrentRequestsPerModelHighResolution"},
 	concurrencyDimension: {"SageMakerVariantProvisionedConcurrencyUtilization"},
-	copyDimension:        {"SageMakerInferenceComponentInvocationsPerCopy", "SageMakerInferenceComponentConcurrentRequestsPerCopyHighResolution"},
+	copyDimension: {"SageMakerInferenceComponentInvocationsPerCopy",
+		"SageMakerInferenceComponentConcurrentRequestsPerCopyHighResolution"},
 }
 
 func (r *Region) putPolicy(q *request) (doc, error) {
@@ -136,7 +137,8 @@ func (r *Region) deletePolicy(q *request) (doc, error) {
 }
 
 func (t *target) lacks(what, name string) error {
-	return badRequest("ObjectNotFoundException", "No %s found for service namespace: sagemaker, resource ID: %s, scalable dimension: %s, name: %s",
+	return badRequest("ObjectNotFoundException",
+		"No %s found for service namespace: sagemaker, resource ID: %s, scalable dimension: %s, name: %s",
 		what, t.resource, t.dimension, name)
 }
 
@@ -223,5 +225,6 @@ func (r *Region) deleteAction(q *request) (doc, error) {
 }
 
 func (r *Region) describeActions(q *request) (doc, error) {
-	return scalingPage(q.in, "ScheduledActions", 50, r.attached(q.in, "ScheduledActionNames", func(t *target) map[string]doc { return t.actions }))
+	return scalingPage(q.in, "ScheduledActions", 50,
+		r.attached(q.in, "ScheduledActionNames", func(t *target) map[string]doc { return t.actions }))
 }

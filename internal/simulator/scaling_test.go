@@ -113,12 +113,14 @@ func TestDeregisteringTakesPoliciesAndActions(t *testing.T) {
 	same(w, must(w.scaling.ListTagsForResource(w.ctx, &aas.ListTagsForResourceInput{ResourceARN: &old.ARN})).Tags, map[string]string{"a": "b"})
 	same(w, *must(w.stepPolicy(mainVariant, "step0")).PolicyARN, old.Policies["step0"])
 
-	page := must(w.scaling.DescribeScalingPolicies(w.ctx, &aas.DescribeScalingPoliciesInput{ServiceNamespace: "sagemaker", ResourceId: &mainVariant.id}))
+	page := must(w.scaling.DescribeScalingPolicies(w.ctx,
+		&aas.DescribeScalingPoliciesInput{ServiceNamespace: "sagemaker", ResourceId: &mainVariant.id}))
 	same(w, len(page.ScalingPolicies) == 10 && page.NextToken != nil, true)
 	same(w, *page.ScalingPolicies[0].Alarms[0].AlarmName, "mine")
 	same(w, *page.ScalingPolicies[0].StepScalingPolicyConfiguration.Cooldown, 300)
 	actions := func() int {
-		return len(must(w.scaling.DescribeScheduledActions(w.ctx, &aas.DescribeScheduledActionsInput{ServiceNamespace: "sagemaker"})).ScheduledActions)
+		return len(must(w.scaling.DescribeScheduledActions(w.ctx,
+			&aas.DescribeScheduledActionsInput{ServiceNamespace: "sagemaker"})).ScheduledActions)
 	}
 	same(w, actions(), 1)
 
@@ -127,7 +129,8 @@ func TestDeregisteringTakesPoliciesAndActions(t *testing.T) {
 	w.refused(errOf(w.stepPolicy(mainVariant, "step0")), "ObjectNotFoundException", "No scalable target")
 	w.ok(w.register(mainVariant, 1, 4))
 	same(w, actions(), 0)
-	targets := must(w.scaling.DescribeScalableTargets(w.ctx, &aas.DescribeScalableTargetsInput{ServiceNamespace: "sagemaker", ResourceIds: []string{mainVariant.id}}))
+	targets := must(w.scaling.DescribeScalableTargets(w.ctx,
+		&aas.DescribeScalableTargetsInput{ServiceNamespace: "sagemaker", ResourceIds: []string{mainVariant.id}}))
 	same(w, *targets.ScalableTargets[0].ScalableTargetARN == old.ARN, false)
 	same(w, *must(w.stepPolicy(mainVariant, "step0")).PolicyARN == old.Policies["step0"], false)
 }
@@ -139,11 +142,13 @@ func TestAlarms(t *testing.T) {
 	w.ok(w.setAlarm("b", "ALARM"))
 	w.alarm("b", "arn:three")
 	w.refused(w.setAlarm("c", "OK"), "ResourceNotFound", "does not exist")
-	for _, in := range []cloudwatch.DescribeAlarmsInput{{AlarmNames: []string{"b", "c"}}, {AlarmNamePrefix: new("b")}, {ActionPrefix: new("arn:t")}} {
+	for _, in := range []cloudwatch.DescribeAlarmsInput{{AlarmNames: []string{"b", "c"}}, {AlarmNamePrefix: new("b")},
+		{ActionPrefix: new("arn:t")}} {
 		found := must(w.alarms.DescribeAlarms(w.ctx, &in)).MetricAlarms
 		same(w, len(found), 1)
 		same(w, fmt.Sprint(found[0].StateValue, found[0].AlarmActions, *found[0].Threshold, *found[0].Period), "ALARM[arn:three] -2 60")
-		same(w, *must(w.alarms.ListTagsForResource(w.ctx, &cloudwatch.ListTagsForResourceInput{ResourceARN: found[0].AlarmArn})).Tags[0].Value, "ml")
+		same(w, *must(w.alarms.ListTagsForResource(w.ctx, &cloudwatch.ListTagsForResourceInput{ResourceARN: found[0].AlarmArn})).Tags[0].Value,
+			"ml")
 	}
 	must(w.alarms.DeleteAlarms(w.ctx, &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{"a", "c"}}))
 	same(w, w.state.Alarms(), []string{"b"})
@@ -169,7 +174,8 @@ func TestAlarmRollsBackADeployment(t *testing.T) {
 	w.serving()
 	w.alarm("errors")
 	watched := func(in *sagemaker.UpdateEndpointInput) {
-		in.DeploymentConfig = &types.DeploymentConfig{AutoRollbackConfiguration: &types.AutoRollbackConfig{Alarms: []types.Alarm{{AlarmName: new("errors")}}}}
+		in.DeploymentConfig = &types.DeploymentConfig{
+			AutoRollbackConfiguration: &types.AutoRollbackConfig{Alarms: []types.Alarm{{AlarmName: new("errors")}}}}
 	}
 	release := w.Hold()
 	w.ok(w.update("two", watched))

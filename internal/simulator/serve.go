@@ -40,7 +40,8 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		q.AccessKey, q.Region = scope[1], scope[2]
 	}
 	var err error
-	if q.Body, err = io.ReadAll(http.MaxBytesReader(w, req.Body, maxBody)); err != nil {
+	q.Body, err = io.ReadAll(http.MaxBytesReader(w, req.Body, maxBody))
+	if err != nil {
 		err = badRequest("ValidationError", "The request body could not be read: %v.", err)
 	} else {
 		err = q.decode(req)

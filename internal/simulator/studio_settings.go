@@ -58,7 +58,8 @@ func (r *Region) fillDomain(domain doc) {
 	if domain.str("AuthMode") == "SSO" {
 		application := newHex(16)
 		domain["SingleSignOnManagedApplicationInstanceId"] = "ins-" + application
-		domain["SingleSignOnApplicationArn"] = "arn:" + partitionOf(r.name) + ":sso::" + Account + ":application/ssoins-" + newHex(16) + "/apl-" + application
+		domain["SingleSignOnApplicationArn"] = "arn:" + partitionOf(r.name) + ":sso::" + Account + ":application/ssoins-" + newHex(16) + "/apl-" +
+			application
 	}
 	if domain.str("AppSecurityGroupManagement") == "Service" {
 		domain["SecurityGroupIdForDomainBoundary"] = "sg-" + newHex(17)

@@ -82,7 +82,8 @@ func TestStudioDeletesInOrder(t *testing.T) {
 		must(w.sm.CreateApp(w.ctx, &sagemaker.CreateAppInput{DomainId: id, UserProfileName: ada, AppType: "JupyterServer", AppName: new("a")}))
 		same(w, w.state.Apps(), []string{*id + "/ada/JupyterServer/a"})
 
-		w.refused(errOf(w.sm.UpdateDomain(w.ctx, &sagemaker.UpdateDomainInput{DomainId: id, SubnetIds: []string{"subnet-1"}})), validation, "with InService App")
+		w.refused(errOf(w.sm.UpdateDomain(w.ctx, &sagemaker.UpdateDomainInput{DomainId: id, SubnetIds: []string{"subnet-1"}})), validation,
+			"with InService App")
 		must(w.sm.UpdateDomain(w.ctx, &sagemaker.UpdateDomainInput{DomainId: id, SubnetIds: []string{"subnet-1", "subnet-2", "subnet-3"}}))
 		_, err := w.sm.UpdateUserProfile(w.ctx, &sagemaker.UpdateUserProfileInput{
 			DomainId: id, UserProfileName: ada, UserSettings: &types.UserSettings{ExecutionRole: new(role)},
@@ -114,6 +115,7 @@ func TestHomeVolumeIsRetainedByDefault(t *testing.T) {
 	view, _ := w.state.Domain(*kept)
 	same(w, len(w.state.Volumes()), 2)
 	must(w.sm.DeleteDomain(w.ctx, &sagemaker.DeleteDomainInput{DomainId: kept}))
-	must(w.sm.DeleteDomain(w.ctx, &sagemaker.DeleteDomainInput{DomainId: erased, RetentionPolicy: &types.RetentionPolicy{HomeEfsFileSystem: "Delete"}}))
+	must(w.sm.DeleteDomain(w.ctx, &sagemaker.DeleteDomainInput{DomainId: erased,
+		RetentionPolicy: &types.RetentionPolicy{HomeEfsFileSystem: "Delete"}}))
 	same(w, w.state.Volumes(), []simulator.VolumeView{{ID: view.Volume, DomainID: *kept, Retained: true}})
 }

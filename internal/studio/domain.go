@@ -85,7 +85,8 @@ func (s Service) CreateDomain(ctx context.Context, in *sagemaker.CreateDomainInp
 			return err
 		},
 		Matches: func(ctx context.Context) (_ bool, err error) {
-			if id, err = s.domainNamed(ctx, name); err != nil || id == "" {
+			id, err = s.domainNamed(ctx, name)
+			if err != nil || id == "" {
 				return false, err
 			}
 			d, err := s.domain(id).describe(ctx)
@@ -108,7 +109,8 @@ func (s Service) checkNameIsFree(ctx context.Context, name string) error {
 	if err != nil || id == "" {
 		return err
 	}
-	if d, err := s.FindDomain(ctx, id, time.Time{}); err != nil || d == nil {
+	d, err := s.FindDomain(ctx, id, time.Time{})
+	if err != nil || d == nil {
 		return err
 	}
 	return &object.ExistsError{Subject: apierr.Domain, Name: id}
@@ -133,12 +135,15 @@ func roleOnly(settings *types.UserSettings) *types.UserSettings {
 
 // HasRStudio reports whether the settings turn RStudio on.
 func HasRStudio(settings *types.DomainSettings) bool {
-	return settings != nil && settings.RStudioServerProDomainSettings != nil && settings.RStudioServerProDomainSettings.DomainExecutionRoleArn != nil
+	return settings != nil && settings.RStudioServerProDomainSettings != nil &&
+		settings.RStudioServerProDomainSettings.DomainExecutionRoleArn != nil
 }
 
 // UpdateDomain sends the changes that it gets for the domain at rest, and
 // returns the domain as it was last seen, also with an error.
-func (s Service) UpdateDomain(ctx context.Context, id string, changes func(live *Domain) (*sagemaker.UpdateDomainInput, error)) (*Domain, error) {
+func (s Service) UpdateDomain(
+	ctx context.Context, id string, changes func(live *Domain) (*sagemaker.UpdateDomainInput, error),
+) (*Domain, error) {
 	l := s.domain(id)
 	d, err := l.restForUpdate(ctx)
 	if err != nil {

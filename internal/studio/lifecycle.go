@@ -97,7 +97,8 @@ func (l lifecycle[T]) awaitCreation(ctx context.Context) (*T, error) {
 			"To keep it instead, run terraform untaint on it. To wait longer, raise timeouts.create.", err)
 	}
 	if _, failed := errors.AsType[*wait.FailedError](err); failed {
-		return seen, apierr.Problemf("Creation failed", "%w\n\nIt is in state, marked as tainted. Remove the cause, and the next apply replaces it.", err)
+		return seen, apierr.Problemf("Creation failed",
+			"%w\n\nIt is in state, marked as tainted. Remove the cause, and the next apply replaces it.", err)
 	}
 	return seen, err
 }
@@ -139,7 +140,8 @@ func (l lifecycle[T]) remove(ctx context.Context, before *T, stopApps bool, call
 		if err := l.vacate(ctx, stopApps); err != nil {
 			return err
 		}
-		if before, err = l.rest(ctx); err != nil || before == nil {
+		before, err = l.rest(ctx)
+		if err != nil || before == nil {
 			return err
 		}
 		err = call()

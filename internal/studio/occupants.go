@@ -129,17 +129,18 @@ func (s scope) occupants(ctx context.Context, needApps bool) ([]occupant, error)
 // leave. It stops no app for a deletion that would be refused all the same.
 func (s scope) vacate(ctx context.Context, stopApps bool) error {
 	const vacant = "vacant"
-	_, err := wait.For(ctx, wait.Spec[struct{}]{What: s.String(), Done: []string{vacant}, Probe: func(ctx context.Context) (none struct{}, _ wait.State, _ error) {
-		all, err := s.occupants(ctx, stopApps)
-		if err != nil || len(all) == 0 {
-			return none, wait.State{Status: vacant}, err
-		}
-		staying := slices.DeleteFunc(slices.Clone(all), func(o occupant) bool { return o.status == deleting })
-		if slices.ContainsFunc(staying, func(o occupant) bool { return o.app == nil || !stopApps }) {
-			return none, wait.State{}, s.blocked(staying, stopApps)
-		}
-		return none, wait.State{Status: "in use", Reason: "\n" + names(all)}, s.stop(ctx, staying)
-	}})
+	_, err := wait.For(ctx, wait.Spec[struct{}]{What: s.String(), Done: []string{vacant},
+		Probe: func(ctx context.Context) (none struct{}, _ wait.State, _ error) {
+			all, err := s.occupants(ctx, stopApps)
+			if err != nil || len(all) == 0 {
+				return none, wait.State{Status: vacant}, err
+			}
+			staying := slices.DeleteFunc(slices.Clone(all), func(o occupant) bool { return o.status == deleting })
+			if slices.ContainsFunc(staying, func(o occupant) bool { return o.app == nil || !stopApps }) {
+				return none, wait.State{}, s.blocked(staying, stopApps)
+			}
+			return none, wait.State{Status: "in use", Reason: "\n" + names(all)}, s.stop(ctx, staying)
+		}})
 	return err
 }
 
@@ -150,7 +151,8 @@ func (s scope) stop(ctx context.Context, apps []occupant) error {
 		if in.SpaceName == nil {
 			in.UserProfileName = o.app.UserProfileName
 		}
-		if _, err := s.aws.SageMaker().DeleteApp(ctx, in); err != nil && !apierr.Is(err, apierr.NotFound, apierr.InUse, apierr.Busy) {
+		_, err := s.aws.SageMaker().DeleteApp(ctx, in)
+		if err != nil && !apierr.Is(err, apierr.NotFound, apierr.InUse, apierr.Busy) {
 			return fmt.Errorf("stopping the %s: %w", o.name, err)
 		}
 	}
@@ -167,9 +169,11 @@ func (s scope) blocked(staying []occupant, stopApps bool) error {
 	case stopApps:
 		advice = append(advice, "No app is stopped until they are gone.")
 	default:
-		advice = append(advice, "Stop the apps, or set force_delete_apps = true on this resource. Before a destroy, that setting has to be applied.")
+		advice = append(advice, "Stop the apps, or set force_delete_apps = true on this resource. "+
+			"Before a destroy, that setting has to be applied.")
 	}
-	return apierr.Problemf("Deletion is blocked", "%s cannot be deleted while it has:\n\n%s\n\n%s", s, names(staying), strings.Join(advice, " "))
+	return apierr.Problemf("Deletion is blocked", "%s cannot be deleted while it has:\n\n%s\n\n%s", s, names(staying),
+		strings.Join(advice, " "))
 }
 
 // explainRunningApps adds the apps' names to SageMaker's refusal of an update.

@@ -30,7 +30,8 @@ func (s Service) profile(ref ProfileRef) lifecycle[Profile] {
 	return lifecycle[Profile]{
 		scope: scope{Service: s, domainID: ref.DomainID, profile: ref.Name}, subject: apierr.UserProfile,
 		describe: func(ctx context.Context) (*Profile, error) {
-			return s.aws.SageMaker().DescribeUserProfile(ctx, &sagemaker.DescribeUserProfileInput{DomainId: &ref.DomainID, UserProfileName: &ref.Name})
+			return s.aws.SageMaker().DescribeUserProfile(ctx,
+				&sagemaker.DescribeUserProfileInput{DomainId: &ref.DomainID, UserProfileName: &ref.Name})
 		},
 		isSuccessor: func(p *Profile) bool { return !ref.Created.IsZero() && aws.ToTime(p.CreationTime).After(ref.Created) },
 		condition: func(p *Profile) condition {
@@ -49,13 +50,14 @@ func (s Service) FindProfile(ctx context.Context, ref ProfileRef, created time.T
 func (s Service) CreateProfile(ctx context.Context, in *sagemaker.CreateUserProfileInput) (arn string, _ *Profile, _ error) {
 	ref := ProfileRef{DomainID: aws.ToString(in.DomainId), Name: aws.ToString(in.UserProfileName)}
 	l := s.profile(ref)
-	switch existing, err := l.find(ctx, time.Time{}); {
+	existing, err := l.find(ctx, time.Time{})
+	switch {
 	case err != nil:
 		return "", nil, err
 	case existing != nil:
 		return "", nil, &object.ExistsError{Subject: apierr.UserProfile, Name: ref.ID()}
 	}
-	err := object.Create(ctx, object.Creation{
+	err = object.Create(ctx, object.Creation{
 		Subject: apierr.UserProfile, Name: ref.ID(),
 		Call: func(ctx context.Context) error {
 			out, err := s.aws.SageMaker().CreateUserProfile(ctx, in)
@@ -83,7 +85,9 @@ func (s Service) CreateProfile(ctx context.Context, in *sagemaker.CreateUserProf
 
 // UpdateProfile sends the settings that it gets for the profile at rest, nil for
 // none, and returns the profile as it was last seen, also with an error.
-func (s Service) UpdateProfile(ctx context.Context, ref ProfileRef, changes func(live *Profile) (*types.UserSettings, error)) (*Profile, error) {
+func (s Service) UpdateProfile(
+	ctx context.Context, ref ProfileRef, changes func(live *Profile) (*types.UserSettings, error),
+) (*Profile, error) {
 	l := s.profile(ref)
 	p, err := l.restForUpdate(ctx)
 	if err != nil {
@@ -97,7 +101,8 @@ func (s Service) UpdateProfile(ctx context.Context, ref ProfileRef, changes func
 		settings = roleOnly(p.UserSettings)
 	}
 	return l.update(ctx, p, func(ctx context.Context) error {
-		_, err := s.aws.SageMaker().UpdateUserProfile(ctx, &sagemaker.UpdateUserProfileInput{DomainId: &ref.DomainID, UserProfileName: &ref.Name, UserSettings: settings})
+		_, err := s.aws.SageMaker().UpdateUserProfile(ctx,
+			&sagemaker.UpdateUserProfileInput{DomainId: &ref.DomainID, UserProfileName: &ref.Name, UserSettings: settings})
 		return err
 	})
 }

@@ -89,5 +89,6 @@ func (op *Operation) NoMatch(err error, subject apierr.Subject, attribute string
 	if !apierr.Missing(err, subject) {
 		return err
 	}
-	return AttributeErrorf(attribute, "No such "+string(subject), "There is no %s %q in %s.", subject, op.Config.Get(attribute).Str(), op.AWS.Region)
+	return AttributeErrorf(attribute, "No such "+string(subject), "There is no %s %q in %s.", subject, op.Config.Get(attribute).Str(),
+		op.AWS.Region)
 }

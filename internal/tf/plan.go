@@ -67,10 +67,13 @@ func (p *Plan) ReplaceIfStatus(statuses ...string) {
 }
 
 // PlanResourceChange amends the SDK's plan.
-func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (resp *tfprotov5.PlanResourceChangeResponse, _ error) {
+func (s *Server) PlanResourceChange(
+	ctx context.Context, req *tfprotov5.PlanResourceChangeRequest,
+) (resp *tfprotov5.PlanResourceChangeResponse, _ error) {
 	resp = &tfprotov5.PlanResourceChangeResponse{}
 	diags := Guard(ctx, "Planning failed", func(ctx context.Context) (err error) {
-		if resp, err = s.ProviderServer.PlanResourceChange(ctx, req); err != nil || failed(resp.Diagnostics) {
+		resp, err = s.ProviderServer.PlanResourceChange(ctx, req)
+		if err != nil || failed(resp.Diagnostics) {
 			return err
 		}
 		return s.resources[req.TypeName].amend(ctx, s.configured(), req, resp)
@@ -79,9 +82,12 @@ func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanReso
 	return resp, nil
 }
 
-func (r *Resource) amend(ctx context.Context, provider *Configured, req *tfprotov5.PlanResourceChangeRequest, resp *tfprotov5.PlanResourceChangeResponse) (err error) {
+func (r *Resource) amend(
+	ctx context.Context, provider *Configured, req *tfprotov5.PlanResourceChangeRequest, resp *tfprotov5.PlanResourceChangeResponse,
+) (err error) {
 	p := &Plan{Fields: r.allFields()}
-	for into, from := range map[*shape.Value]*tfprotov5.DynamicValue{&p.Planned: resp.PlannedState, &p.Prior: req.PriorState, &p.Config: req.Config} {
+	for into, from := range map[*shape.Value]*tfprotov5.DynamicValue{&p.Planned: resp.PlannedState, &p.Prior: req.PriorState,
+		&p.Config: req.Config} {
 		v, err := msgpack.Unmarshal(from.MsgPack, r.valueType())
 		if err != nil {
 			return err
@@ -92,7 +98,8 @@ func (r *Resource) amend(ctx context.Context, provider *Configured, req *tfproto
 		return nil
 	}
 	// In a replacement, the delete is given the private state of the creation's plan.
-	if p.Memory, err = r.recall(req.PriorPrivate); err != nil {
+	p.Memory, err = r.recall(req.PriorPrivate)
+	if err != nil {
 		return err
 	}
 	if !p.Creating() {
@@ -120,11 +127,13 @@ func (r *Resource) amend(ctx context.Context, provider *Configured, req *tfproto
 
 	for _, name := range p.Replacing {
 		path := tftypes.NewAttributePath().WithAttributeName(name)
-		if !slices.ContainsFunc(resp.RequiresReplace, func(known *tftypes.AttributePath) bool { return known.Steps()[0].Equal(path.LastStep()) }) {
+		if !slices.ContainsFunc(resp.RequiresReplace,
+			func(known *tftypes.AttributePath) bool { return known.Steps()[0].Equal(path.LastStep()) }) {
 			resp.RequiresReplace = append(resp.RequiresReplace, path)
 		}
 	}
-	if resp.PlannedState, err = encode(p.Planned.Raw()); err != nil {
+	resp.PlannedState, err = encode(p.Planned.Raw())
+	if err != nil {
 		return err
 	}
 	resp.PlannedPrivate, err = p.Memory.into(resp.PlannedPrivate)

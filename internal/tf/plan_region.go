@@ -17,7 +17,8 @@ func (p *Plan) planRegion(ctx context.Context, provider *Configured) (err error)
 	case configured.IsUnknown(), provider.RegionUnknown:
 		p.Unknown("region")
 	default:
-		if p.Region, err = provider.in(ctx, configured.Str()); err == nil {
+		p.Region, err = provider.in(ctx, configured.Str())
+		if err == nil {
 			p.Set("region", cty.StringVal(p.AWS.Region))
 		}
 	}
@@ -34,9 +35,11 @@ func (p *Plan) checkStraying(ctx context.Context, provider *Configured) error {
 	if err != nil || home.AWS.Region == p.AWS.Region {
 		return err
 	}
-	const summary, choice = "Resource is outside the provider's region", "Set region = %[1]q on it to keep it there, or region = %[2]q to move it."
+	const summary, choice = "Resource is outside the provider's region", "Set region = %[1]q on it to keep it there, or region = %[2]q to " +
+		"move it."
 	if !p.Updating() {
-		return AttributeErrorf("region", summary, "It is in %[1]s, and its replacement would be created in %[2]s. "+choice, p.AWS.Region, home.AWS.Region)
+		return AttributeErrorf("region", summary, "It is in %[1]s, and its replacement would be created in %[2]s. "+choice, p.AWS.Region,
+			home.AWS.Region)
 	}
 	notice.Warn(ctx, summary, "It stays in %[1]s, although the provider's region is %[2]s. "+choice, p.AWS.Region, home.AWS.Region)
 	return nil

@@ -85,7 +85,9 @@ func (r *Resource) build() {
 	}
 }
 
-func (r *Resource) validate(ctx context.Context, req schema.ValidateResourceConfigFuncRequest, resp *schema.ValidateResourceConfigFuncResponse) {
+func (r *Resource) validate(
+	ctx context.Context, req schema.ValidateResourceConfigFuncRequest, resp *schema.ValidateResourceConfigFuncResponse,
+) {
 	var report shape.Report
 	config := shape.Wrap(req.RawConfig)
 	crash := Guard(ctx, "Validation failed", func(context.Context) error {

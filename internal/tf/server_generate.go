@@ -12,7 +12,9 @@ import (
 
 // GenerateResourceConfig serves plan -generate-config-out. The SDK's own answer
 // overlooks schemas that are built on first use, and so keeps every output.
-func (s *Server) GenerateResourceConfig(ctx context.Context, req *tfprotov5.GenerateResourceConfigRequest) (*tfprotov5.GenerateResourceConfigResponse, error) {
+func (s *Server) GenerateResourceConfig(
+	ctx context.Context, req *tfprotov5.GenerateResourceConfigRequest,
+) (*tfprotov5.GenerateResourceConfigResponse, error) {
 	resp := &tfprotov5.GenerateResourceConfigResponse{}
 	resp.Diagnostics = protocolDiagnostics(Guard(ctx, "Generating configuration failed", func(context.Context) error {
 		r := s.resources[req.TypeName]

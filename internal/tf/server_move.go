@@ -15,13 +15,16 @@ import (
 
 // MoveResourceState serves moved blocks. The types that may be moved have the
 // same attributes, so a move is an upgrade, which drops those we do not know.
-func (s *Server) MoveResourceState(ctx context.Context, req *tfprotov5.MoveResourceStateRequest) (*tfprotov5.MoveResourceStateResponse, error) {
+func (s *Server) MoveResourceState(
+	ctx context.Context, req *tfprotov5.MoveResourceStateRequest,
+) (*tfprotov5.MoveResourceStateResponse, error) {
 	resp := &tfprotov5.MoveResourceStateResponse{TargetPrivate: req.SourcePrivate}
 	diags := Guard(ctx, "Moving the resource failed", func(ctx context.Context) error {
 		if err := s.checkMove(req); err != nil {
 			return err
 		}
-		upgraded, err := s.UpgradeResourceState(ctx, &tfprotov5.UpgradeResourceStateRequest{TypeName: req.TargetTypeName, RawState: req.SourceState})
+		upgraded, err := s.UpgradeResourceState(ctx,
+			&tfprotov5.UpgradeResourceStateRequest{TypeName: req.TargetTypeName, RawState: req.SourceState})
 		if err == nil {
 			resp.TargetState, resp.Diagnostics = upgraded.UpgradedState, upgraded.Diagnostics
 		}
@@ -42,7 +45,8 @@ func (s *Server) checkMove(req *tfprotov5.MoveResourceStateRequest) error {
 	known := source == "aws" || strings.HasSuffix(source, "/hashicorp/aws") || path.Base(source) == "sagemaker"
 	if !known || !slices.Contains(target.TypeNames(), req.SourceTypeName) {
 		return apierr.Problemf(summary, "%s of %s cannot be moved to %s, which takes only %s of hashicorp/aws or of this provider. "+
-			"Use a removed block and an import block instead.", req.SourceTypeName, source, req.TargetTypeName, strings.Join(target.TypeNames(), " or "))
+			"Use a removed block and an import block instead.", req.SourceTypeName, source, req.TargetTypeName, strings.Join(target.TypeNames(),
+			" or "))
 	}
 	if req.SourceSchemaVersion != 0 {
 		return apierr.Problemf(summary, "%s is stored in schema version %d, which is newer than this provider knows. "+
@@ -53,7 +57,9 @@ func (s *Server) checkMove(req *tfprotov5.MoveResourceStateRequest) error {
 
 // UpgradeResourceState gives state from hashicorp/aws 5.x the region that it
 // lacks, so that even a plan without a refresh finds it unchanged.
-func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
+func (s *Server) UpgradeResourceState(
+	ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest,
+) (*tfprotov5.UpgradeResourceStateResponse, error) {
 	if req.RawState != nil {
 		patched := *req
 		patched.RawState = &tfprotov5.RawState{JSON: withRegion(req.RawState.JSON), Flatmap: req.RawState.Flatmap}

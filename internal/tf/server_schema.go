@@ -16,7 +16,9 @@ func (s *Server) GetMetadata(ctx context.Context, req *tfprotov5.GetMetadataRequ
 }
 
 // GetProviderSchema advertises moves, and describes the timeouts block, which the SDK leaves bare.
-func (s *Server) GetProviderSchema(ctx context.Context, req *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+func (s *Server) GetProviderSchema(
+	ctx context.Context, req *tfprotov5.GetProviderSchemaRequest,
+) (*tfprotov5.GetProviderSchemaResponse, error) {
 	resp, err := s.ProviderServer.GetProviderSchema(ctx, req)
 	if err != nil {
 		return resp, err

@@ -22,7 +22,8 @@ func TagsField(name, doc string) shape.Field {
 	}).Check("", func(r *shape.Report, v shape.Value) {
 		for key, entry := range v.Entries() {
 			if strings.HasPrefix(strings.ToLower(key), "aws:") || strings.HasPrefix(key, object.MarkPrefix) {
-				r.Fail(entry, "has a reserved key: those that start with aws: are AWS's, and those that start with %s are the provider's", object.MarkPrefix)
+				r.Fail(entry, "has a reserved key: those that start with aws: are AWS's, and those that start with %s are the provider's",
+					object.MarkPrefix)
 			}
 		}
 	})
@@ -81,7 +82,8 @@ func (t TagPolicy) plan(p *Plan) error {
 	}
 	all := t.withDefaults(p.Planned.Get("tags"))
 	if len(all) > object.MaxTags {
-		return AttributeErrorf("tags", "Invalid tags", "tags and the provider's default_tags come to %d, and at most %d are allowed.", len(all), object.MaxTags)
+		return AttributeErrorf("tags", "Invalid tags", "tags and the provider's default_tags come to %d, and at most %d are allowed.", len(all),
+			object.MaxTags)
 	}
 	p.Set("tags_all", shape.MapVal(t.Managed(all)))
 	if !p.Creating() && !p.Changes("tags_all") {

@@ -45,7 +45,8 @@ func TestOutcomes(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 			defer cancel()
-			if _, err := script(ctx, statuses...); !strings.Contains(fmt.Sprint(err), want) {
+			_, err := script(ctx, statuses...)
+			if !strings.Contains(fmt.Sprint(err), want) {
 				t.Errorf("%v ends in %v, want %s", statuses, err, want)
 			}
 		})

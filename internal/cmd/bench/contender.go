@@ -75,7 +75,8 @@ func strip(ctx context.Context, original, dir string) (binary string, err error)
 	}
 	log.Print("Stripping a copy of hashicorp/aws")
 	binary = filepath.Join(dir, filepath.Base(original))
-	if out, err := exec.CommandContext(ctx, "strip", "-o", binary, original).CombinedOutput(); err != nil {
+	out, err := exec.CommandContext(ctx, "strip", "-o", binary, original).CombinedOutput()
+	if err != nil {
 		return "", fmt.Errorf("strip: %w\n%s", err, out)
 	}
 	return binary, nil

@@ -90,21 +90,25 @@ func run(s settings) error {
 	defer os.RemoveAll(dir)
 
 	b := bench{settings: s, dir: dir}
-	if b.cli, err = tfcli.Find(ctx); err != nil {
+	b.cli, err = tfcli.Find(ctx)
+	if err != nil {
 		return err
 	}
 	cliName, cliVersion, err := tfcli.Version(ctx, b.cli)
 	if err != nil {
 		return err
 	}
-	if b.ours, err = ourProvider(ctx, dir); err != nil {
+	b.ours, err = ourProvider(ctx, dir)
+	if err != nil {
 		return err
 	}
-	if b.theirs, err = awsProvider(ctx, dir, s.awsMirror); err != nil {
+	b.theirs, err = awsProvider(ctx, dir, s.awsMirror)
+	if err != nil {
 		return err
 	}
 
-	fmt.Printf("%s %s on %s/%s with %d cores; medians of %d runs.\n", cliName, cliVersion, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), s.runs)
+	fmt.Printf("%s %s on %s/%s with %d cores; medians of %d runs.\n", cliName, cliVersion, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),
+		s.runs)
 	var report report
 	var failures error
 	for _, r := range rows {

@@ -41,7 +41,8 @@ func meter(provider string) error {
 	fmt.Fprintln(record, "start")
 	cmd := exec.Command(provider)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err = cmd.Run(); err == nil {
+	err = cmd.Run()
+	if err == nil {
 		state := cmd.ProcessState
 		fmt.Fprintf(record, "end %d %d\n", state.UserTime()+state.SystemTime(), peakMemory(state))
 	}

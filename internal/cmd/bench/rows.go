@@ -63,7 +63,8 @@ func planThrottled(ctx context.Context, b bench, r *report) error {
 func (b bench) plans(ctx context.Context, stacks int, service simulator.Options) (ours, theirs []sample, err error) {
 	var sites [2]*site
 	for i, c := range []contender{b.ours, b.theirs} {
-		if sites[i], err = b.open(ctx, c, stacks, service); err != nil {
+		sites[i], err = b.open(ctx, c, stacks, service)
+		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", c.name, err)
 		}
 		defer sites[i].close()

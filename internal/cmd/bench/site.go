@@ -78,7 +78,8 @@ type sample struct {
 func (b bench) open(ctx context.Context, c contender, stacks int, service simulator.Options) (_ *site, err error) {
 	s := &site{stacks: stacks}
 	service.DiscardCalls = true
-	if s.sim, err = simulator.Start("", service); err != nil {
+	s.sim, err = simulator.Start("", service)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -96,10 +97,12 @@ func (b bench) open(ctx context.Context, c contender, stacks int, service simula
 
 	o := c.install
 	o.CLI, o.EndpointURL = b.cli, s.sim.URL
-	if o.Dir, err = os.MkdirTemp(b.dir, "site"); err != nil {
+	o.Dir, err = os.MkdirTemp(b.dir, "site")
+	if err != nil {
 		return nil, err
 	}
-	if s.workspace, err = tfcli.New(o); err != nil {
+	s.workspace, err = tfcli.New(o)
+	if err != nil {
 		return nil, err
 	}
 	var config strings.Builder

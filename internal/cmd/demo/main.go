@@ -62,7 +62,8 @@ func prepare(ctx context.Context, dir, endpointURL string) (w *tfcli.Workspace, 
 	if err != nil {
 		return nil, "", err
 	}
-	if cli, err = tfcli.Find(ctx); err != nil {
+	cli, err = tfcli.Find(ctx)
+	if err != nil {
 		return nil, "", err
 	}
 	binary, err := tfcli.BuildProvider(ctx, dir)

@@ -69,7 +69,8 @@ func nest(attribute *tfjson.SchemaAttribute, f shape.Field) {
 	}
 	nested := &tfjson.SchemaNestedAttributeType{NestingMode: tfjson.SchemaNestingModeList, Attributes: map[string]*tfjson.SchemaAttribute{}}
 	for _, child := range f.Children() {
-		inner := &tfjson.SchemaAttribute{AttributeType: attribute.AttributeType.ElementType().AttributeType(child.Name()), Computed: true, Description: child.Doc()}
+		inner := &tfjson.SchemaAttribute{AttributeType: attribute.AttributeType.ElementType().AttributeType(child.Name()), Computed: true,
+			Description: child.Doc()}
 		nest(inner, child)
 		nested.Attributes[child.Name()] = inner
 	}

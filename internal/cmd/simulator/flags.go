@@ -65,7 +65,8 @@ func quirkNames() []string {
 
 func setQuirks(quirks *simulator.Quirks, list string) error {
 	for name := range strings.SplitSeq(list, ",") {
-		if name = strings.TrimSpace(name); name == "all" {
+		name = strings.TrimSpace(name)
+		if name == "all" {
 			*quirks = simulator.AllQuirks()
 			continue
 		}

@@ -51,7 +51,8 @@ func autoscalingResource() *tf.Resource {
 }
 
 func scalableOf(v shape.Value) scaling.Scalable {
-	return scaling.Scalable{Endpoint: v.Get("endpoint_name").Str(), Variant: v.Get("variant_name").Str(), Component: v.Get("inference_component_name").Str()}
+	return scaling.Scalable{Endpoint: v.Get("endpoint_name").Str(), Variant: v.Get("variant_name").Str(),
+		Component: v.Get("inference_component_name").Str()}
 }
 
 func planAutoscaling(ctx context.Context, p *tf.Plan) error {
@@ -82,7 +83,8 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 	// The target may be registered anew before or during the apply.
 	p.Unknown("arn")
 	if n := len(p.Planned.Get("tags_all").Entries()); n >= object.MaxTags {
-		return tf.AttributeErrorf("tags", "Invalid tags", "tags and the provider's default_tags come to %d, and a scalable target has room for %d beside the provider's mark.", n, object.MaxTags-1)
+		return tf.AttributeErrorf("tags", "Invalid tags", "tags and the provider's default_tags come to %d, and a scalable target has room for "+
+			"%d beside the provider's mark.", n, object.MaxTags-1)
 	}
 	if p.Region == nil || !known(scalableArguments...) {
 		return nil
@@ -135,7 +137,8 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 	op.Flatten(view.Settings)
 	op.SetTags(view.Tags)
 	op.State = op.State.WithEach("schedule", func(_ int, block shape.Value) shape.Value {
-		live := view.Settings.Schedules[slices.IndexFunc(view.Settings.Schedules, func(s scaling.Schedule) bool { return s.Name == block.Get("name").Str() })]
+		live := view.Settings.Schedules[slices.IndexFunc(view.Settings.Schedules,
+			func(s scaling.Schedule) bool { return s.Name == block.Get("name").Str() })]
 		return block.With("min_capacity", boundVal(live.MinCapacity)).With("max_capacity", boundVal(live.MaxCapacity))
 	})
 	return nil

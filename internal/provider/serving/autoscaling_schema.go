@@ -23,7 +23,8 @@ func autoscalingFields() shape.Fields {
 		tf.NameField("endpoint_name", "The endpoint whose variant scales.").Replaces(),
 		tf.NameField("variant_name", "The variant that scales: its instances or, if it is serverless, its provisioned concurrency.").Replaces(),
 		tf.NameField("inference_component_name", "The component whose copies scale, in place of a variant.").Replaces(),
-		shape.Int("min_capacity", "The fewest instances or copies, or the least provisioned concurrency. A component or an asynchronous variant can have 0, "+
+		shape.Int("min_capacity", "The fewest instances or copies, or the least provisioned concurrency. "+
+			"A component or an asynchronous variant can have 0, "+
 			"and then gets the step policy and the alarm that wake it.").Required().AtLeast(0),
 		shape.Int("max_capacity", "The most instances, copies or provisioned concurrency.").Required().AtLeast(1),
 		targetTrackingField(),
@@ -36,19 +37,22 @@ func targetTrackingField() shape.Field {
 	cooldown := func(name, doc string) shape.Field {
 		return shape.Int(name, doc).AtLeast(0).Default(cty.NumberIntVal(scaling.DefaultCooldown))
 	}
-	return shape.Blocks("target_tracking", "Keep a metric near a value. Without a metric it follows invocations a minute per instance or per copy, "+
-		"queued requests per instance on an asynchronous variant, and the used share of provisioned concurrency on a serverless one.",
+	return shape.Blocks("target_tracking",
+		"Keep a metric near a value. Without a metric it follows invocations a minute per instance or per copy, "+
+			"queued requests per instance on an asynchronous variant, and the used share of provisioned concurrency on a serverless one.",
 		shape.Float("target_value", "The value to keep the metric at.").Required().Check("Above 0.", func(r *shape.Report, v shape.Value) {
 			if v.Float() <= 0 {
 				r.Fail(v, "must be above 0")
 			}
 		}),
-		shape.Enum[aastypes.MetricType]("predefined_metric", "A metric that AWS predefines, such as `SageMakerVariantConcurrentRequestsPerModelHighResolution`.").
+		shape.Enum[aastypes.MetricType]("predefined_metric",
+			"A metric that AWS predefines, such as `SageMakerVariantConcurrentRequestsPerModelHighResolution`.").
 			Matching(sageMakerMetric, "a name that starts with SageMaker"),
 		shape.Block("custom_metric", "Any CloudWatch metric that falls as capacity rises, in place of `predefined_metric`.",
 			shape.String("name", "The metric's name.").Required().MaxLength(255),
 			shape.String("namespace", "Its namespace, such as `/aws/sagemaker/Endpoints`.").Required().MaxLength(255),
-			shape.Enum[aastypes.MetricStatistic]("statistic", "How its data points are combined.").Default(cty.StringVal(string(aastypes.MetricStatisticAverage))),
+			shape.Enum[aastypes.MetricStatistic]("statistic", "How its data points are combined.").
+				Default(cty.StringVal(string(aastypes.MetricStatisticAverage))),
 			shape.String("unit", "Its unit, such as `Percent`."),
 			shape.Map("dimensions", "All the dimensions that it is published with."),
 		),
@@ -59,8 +63,10 @@ func targetTrackingField() shape.Field {
 }
 
 func scheduleField() shape.Field {
-	return shape.Blocks("schedule", "Set the range at given times. It stays until another schedule, or an edit of the range, sets it again, and is not drift.",
-		shape.String("name", "The scheduled action's name.").Required().MaxLength(256).Matching(scheduleName, "free of `:`, `/` and `|`, and of spaces at either end"),
+	return shape.Blocks("schedule",
+		"Set the range at given times. It stays until another schedule, or an edit of the range, sets it again, and is not drift.",
+		shape.String("name", "The scheduled action's name.").Required().MaxLength(256).
+			Matching(scheduleName, "free of `:`, `/` and `|`, and of spaces at either end"),
 		shape.String("expression", "When it runs.").Required().MaxLength(1600).
 			Matching(scheduleExpression, "like `cron(0 8 ? * MON-FRI *)`, `rate(2 hours)` or `at(2030-01-31T08:00:00)`"),
 		shape.String("timezone", "The IANA time zone of `expression`; by default, UTC.").MaxLength(1600),
@@ -98,7 +104,8 @@ func autoscalingRules(r *shape.Report, config shape.Value) {
 	}
 	for _, s := range config.Get("schedule").Items() {
 		least, most := s.Get("min_capacity"), s.Get("max_capacity")
-		if r.NotAbove(least, most); least.IsUnset() && most.IsUnset() {
+		r.NotAbove(least, most)
+		if least.IsUnset() && most.IsUnset() {
 			r.Fail(least, "or max_capacity must be set")
 		}
 		if end := s.Get("end_time"); !instant(end.Str()).IsZero() && !instant(end.Str()).After(instant(s.Get("start_time").Str())) {

@@ -40,8 +40,9 @@ func modelPackageFields() shape.Fields {
 
 func modelPackageData() *tf.DataSource {
 	return &tf.DataSource{
-		Name:   "model_package",
-		Doc:    "Looks up a package in the model registry: by ARN, or the newest Approved one of a group, so that approving a model leads to its rollout.",
+		Name: "model_package",
+		Doc: "Looks up a package in the model registry: by ARN, or the newest Approved one of a group, so that approving a model leads to " +
+			"its rollout.",
 		Fields: modelPackageFields,
 		Rules: func(r *shape.Report, config shape.Value) {
 			r.ExactlyOne(config.Get("arn"), config.Get("model_package_group_name"))
@@ -54,11 +55,13 @@ func readModelPackage(ctx context.Context, op *tf.Operation) error {
 	wanted := op.Config.Get("arn").Str()
 	if wanted == "" {
 		var err error
-		if wanted, err = newestApproved(ctx, op); err != nil {
+		wanted, err = newestApproved(ctx, op)
+		if err != nil {
 			return err
 		}
 	} else if parsed, _ := arn.Parse(wanted); parsed.Region != op.AWS.Region {
-		return tf.AttributeErrorf("arn", "Wrong region", "The package is in %[1]s, not in %[2]s. Set region = %[1]q.", parsed.Region, op.AWS.Region)
+		return tf.AttributeErrorf("arn", "Wrong region", "The package is in %[1]s, not in %[2]s. Set region = %[1]q.", parsed.Region,
+			op.AWS.Region)
 	}
 	out, err := op.AWS.SageMaker().DescribeModelPackage(ctx, &sagemaker.DescribeModelPackageInput{ModelPackageName: &wanted})
 	if err != nil {

@@ -25,7 +25,8 @@ func deploymentVariantFields(defaultName string) shape.Fields {
 	one := cty.NumberIntVal(1)
 	return slices.Concat(shape.Fields{
 		tf.NameField("name", "The variant's name.").API("VariantName").Default(cty.StringVal(defaultName)),
-		shape.Int("instance_count", "The instances to run. An edit applies in place. While an autoscaler owns the count, the live count is not drift.").
+		shape.Int("instance_count", "The instances to run. An edit applies in place. "+
+			"While an autoscaler owns the count, the live count is not drift.").
 			API("InitialInstanceCount").AtLeast(1).Default(one),
 		shape.Float("weight", weightDoc+" An edit applies in place.").API("InitialVariantWeight").AtLeast(0).Default(one),
 		shape.String("execution_role_arn", "A role for this variant's model, in place of the deployment's.").ARN(),
@@ -36,7 +37,8 @@ func deploymentVariantFields(defaultName string) shape.Fields {
 // deploymentSpecFields are the arguments that the children are made from.
 func deploymentSpecFields() shape.Fields {
 	return slices.Concat(shape.Fields{
-		shape.Blocks("variant", "A model and what it runs on. Set `image` or `model_package_name` for one container, or `container` blocks for several.",
+		shape.Blocks("variant", "A model and what it runs on. Set `image` or `model_package_name` for one container, or `container` blocks for "+
+			"several.",
 			deploymentVariantFields(defaultVariantName)...).API("ProductionVariants").Required().Items(1, 10),
 		shape.Block("shadow_variant", "A variant that gets a copy of the traffic; callers never see its replies.",
 			deploymentVariantFields(defaultShadowName)...).API("ShadowProductionVariants"),
@@ -51,7 +53,8 @@ var (
 func deploymentResource() *tf.Resource {
 	return &tf.Resource{
 		Name: "deployment",
-		Doc: "An endpoint together with its configuration and models. A rollout creates the new beside the old, switches, verifies, and only then deletes the old. " +
+		Doc: "An endpoint together with its configuration and models. A rollout creates the new beside the old, switches, verifies, and only " +
+			"then deletes the old. " +
 			"Weights, instance counts and serverless concurrency change in place.",
 		Fields: func() shape.Fields {
 			return slices.Concat(shape.Fields{

@@ -83,7 +83,8 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 	return errors.Join(err, saveRecord(op, r))
 }
 
-var defaultMetrics = types.MetricsConfig{EnableDetailedObservability: aws.Bool(true), EnableEnhancedMetrics: aws.Bool(false), MetricPublishFrequencyInSeconds: 60}
+var defaultMetrics = types.MetricsConfig{EnableDetailedObservability: aws.Bool(true), EnableEnhancedMetrics: aws.Bool(false),
+	MetricPublishFrequencyInSeconds: 60}
 
 func withoutFills(described *catalog.Spec) *sagemaker.CreateModelInput {
 	model := described.Sendable().EditContainers(func(_ int, c *types.ContainerDefinition) {

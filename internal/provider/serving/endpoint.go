@@ -17,20 +17,25 @@ import (
 
 func endpointFields() shape.Fields {
 	return slices.Concat(tf.NamingFields("endpoint"), shape.Fields{
-		tf.NameField("endpoint_config_name", "The configuration to serve. A new name, or new content under the same name, is rolled out in place.").Required(),
-		shape.Bool("retain_all_variant_properties", "Whether a rollout keeps the live counts and weights of all variants. Left out, it keeps just the counts that an autoscaler owns and you have not edited.").Local(),
-		shape.Blocks("exclude_retained_variant_properties", "With `retain_all_variant_properties`, a property to take from the new configuration after all.",
+		tf.NameField("endpoint_config_name",
+			"The configuration to serve. A new name, or new content under the same name, is rolled out in place.").Required(),
+		shape.Bool("retain_all_variant_properties", "Whether a rollout keeps the live counts and weights of all variants. "+
+			"Left out, it keeps just the counts that an autoscaler owns and you have not edited.").Local(),
+		shape.Blocks("exclude_retained_variant_properties",
+			"With `retain_all_variant_properties`, a property to take from the new configuration after all.",
 			shape.Enum[types.VariantPropertyType]("variant_property_type", "The property.").Required(),
 		).Items(0, 3).Local(),
 		shape.Bool("retain_deployment_config", "Without a `deployment_config`, use the policy of the endpoint's last rollout again.").Local(),
-		shape.String("left_behind", "After a failed rollout or a change by hand: earlier models and configurations, as JSON. Those that are retired go with the next rollout, or with the endpoint.").Output().Unmapped(),
+		shape.String("left_behind", "After a failed rollout or a change by hand: earlier models and configurations, as JSON. "+
+			"Those that are retired go with the next rollout, or with the endpoint.").Output().Unmapped(),
 	}, rolloutFields(), liveFields(), progressFields())
 }
 
 func endpointResource() *tf.Resource {
 	return &tf.Resource{
-		Name:     "endpoint",
-		Doc:      "An endpoint. An apply succeeds only once it serves its configuration's present content; a rollback fails the apply and says why.",
+		Name: "endpoint",
+		Doc: "An endpoint. An apply succeeds only once it serves its configuration's present content; a rollback fails the apply and " +
+			"says why.",
 		Aliased:  true,
 		Fields:   endpointFields,
 		Timeouts: fleetTimeouts,
@@ -49,7 +54,8 @@ func endpointResource() *tf.Resource {
 func endpointRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
 	rolloutRules(r, config)
-	if exclude, retain := config.Get("exclude_retained_variant_properties"), config.Get("retain_all_variant_properties"); exclude.IsSet() && !retain.IsUnknown() && !retain.Bool() {
+	if exclude, retain := config.Get("exclude_retained_variant_properties"), config.Get("retain_all_variant_properties"); exclude.IsSet() &&
+		!retain.IsUnknown() && !retain.Bool() {
 		r.Fail(exclude, "needs retain_all_variant_properties = true")
 	}
 }

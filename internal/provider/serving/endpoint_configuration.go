@@ -23,7 +23,8 @@ func endpointConfigurationFields() shape.Fields {
 	}, fleetFields()...)
 	return slices.Concat(shape.Fields{
 		shape.Blocks("production_variants", "A model and what it runs on.", variant...).Required().Items(1, 10).KeyedBy("variant_name"),
-		shape.Blocks("shadow_production_variants", "A variant that gets a copy of the traffic; callers never see its replies.", variant...).Items(0, 10).KeyedBy("variant_name"),
+		shape.Blocks("shadow_production_variants", "A variant that gets a copy of the traffic; callers never see its replies.", variant...).
+			Items(0, 10).KeyedBy("variant_name"),
 	}, inferenceFields(), accessFields("The role for variants that host inference components."))
 }
 
@@ -34,11 +35,13 @@ func endpointConfigurationResource() *tf.Resource {
 			op.State = op.Fields.Flatten(spec.Config, nameVariants(op.State))
 		},
 	}.into(&tf.Resource{
-		Name:     "endpoint_configuration",
-		Doc:      "An endpoint configuration: which models an endpoint serves, and on what. An edit replaces it and reaches the endpoints that use it.",
+		Name: "endpoint_configuration",
+		Doc: "An endpoint configuration: which models an endpoint serves, and on what. " +
+			"An edit replaces it and reaches the endpoints that use it.",
 		Identity: tf.ByName("endpoint-config"),
 		Fields: func() shape.Fields {
-			return slices.Concat(tf.NamingFields("configuration"), endpointConfigurationFields().Each(shape.Field.Replaces), shape.Fields{forceDeleteField()})
+			return slices.Concat(tf.NamingFields("configuration"), endpointConfigurationFields().Each(shape.Field.Replaces),
+				shape.Fields{forceDeleteField()})
 		},
 		Rules: endpointConfigurationRules,
 	})

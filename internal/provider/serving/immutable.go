@@ -19,7 +19,8 @@ type immutable struct {
 }
 
 func forceDeleteField() shape.Field {
-	return shape.Bool("force_delete", "Delete it even while an endpoint or inference component uses it, instead of keeping it until they have moved on. It must be applied before the deletion.").Local()
+	return shape.Bool("force_delete", "Delete it even while an endpoint or inference component uses it, instead of keeping it until they "+
+		"have moved on. It must be applied before the deletion.").Local()
 }
 
 func (m immutable) into(r *tf.Resource) *tf.Resource {
@@ -38,7 +39,8 @@ func (m immutable) plan(ctx context.Context, p *tf.Plan) (err error) {
 	ref := m.ref(name.Str())
 	var spec *catalog.Spec
 	if p.Config.IsWhollyKnown() {
-		if spec, err = m.expand(p.Fields, p.Planned, ref.Name); err != nil {
+		spec, err = m.expand(p.Fields, p.Planned, ref.Name)
+		if err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,9 @@ func inferenceComponentResource() *tf.Resource {
 }
 
 // componentIn returns the machine of a component that is to be as wanted, and that state knows as prior.
-func componentIn(region *tf.Region, fields shape.Fields, m *tf.Memory, request rollout.ComponentRequest, prior, wanted shape.Value) (*rollout.Machine, error) {
+func componentIn(
+	region *tf.Region, fields shape.Fields, m *tf.Memory, request rollout.ComponentRequest, prior, wanted shape.Value,
+) (*rollout.Machine, error) {
 	var update sagemaker.UpdateInferenceComponentInput
 	err := errors.Join(fields.Expand(wanted, &request.Input), fields.Expand(wanted, &update), fields.Expand(prior, &request.Before))
 	if err != nil {

@@ -12,7 +12,8 @@ import (
 func specificationFields() shape.Fields {
 	return shape.Fields{
 		tf.NameField("model_name", "The model to serve. New content under the same name is rolled out too."),
-		tf.NameField("base_inference_component_name", "Makes this an adapter, which that component loads. An adapter needs only `container.artifact_url`.").Replaces(),
+		tf.NameField("base_inference_component_name",
+			"Makes this an adapter, which that component loads. An adapter needs only `container.artifact_url`.").Replaces(),
 		shape.Enum[types.ProductionVariantInstanceType]("instance_type", "The instance type that this specification is for."),
 		shape.Block("container", "The container to run, in place of a model.",
 			imageField("The inference image."),
@@ -32,7 +33,8 @@ func specificationFields() shape.Fields {
 			shape.Bool("enable_caching", "Whether they do.").Required(),
 		),
 		shape.Block("scheduling_config", "Where copies are placed.",
-			shape.Enum[types.InferenceComponentPlacementStrategy]("placement_strategy", "Spread copies over instances, or pack them together.").Required(),
+			shape.Enum[types.InferenceComponentPlacementStrategy]("placement_strategy", "Spread copies over instances, or pack them together.").
+				Required(),
 			shape.Block("availability_zone_balance", "How evenly copies are spread over zones.",
 				shape.Enum[types.AvailabilityZoneBalanceEnforcementMode]("enforcement_mode", "How strictly.").Required(),
 				shape.Int("max_imbalance", "The largest difference in copies between two zones.").AtLeast(0),
@@ -44,12 +46,14 @@ func specificationFields() shape.Fields {
 func inferenceComponentFields() shape.Fields {
 	return slices.Concat(tf.NamingFields("component"), shape.Fields{
 		tf.NameField("endpoint_name", "The endpoint that hosts it.").Required().Replaces(),
-		tf.NameField("variant_name", "The variant that hosts it, which has no model of its own. An adapter takes its base's.").Filled().Replaces(),
+		tf.NameField("variant_name", "The variant that hosts it, which has no model of its own. "+
+			"An adapter takes its base's.").Filled().Replaces(),
 		shape.Block("specification", "What it runs. An edit is rolled out in place.", specificationFields()...),
 		shape.Blocks("specifications", "What it runs on each instance type of a variant with `instance_pools`, in place of `specification`.",
 			specificationFields()...).Items(0, 5).KeyedBy("instance_type"),
 		shape.Block("runtime_config", "How many copies run. An adapter has none.",
-			shape.Int("copy_count", "The copies. An edit applies without a rollout. While an autoscaler owns the count, the live count is not drift.").Required().AtLeast(0),
+			shape.Int("copy_count", "The copies. An edit applies without a rollout. "+
+				"While an autoscaler owns the count, the live count is not drift.").Required().AtLeast(0),
 		),
 		shape.Block("deployment_config", policyDoc,
 			rollingPolicyField(shape.Enum[types.InferenceComponentCapacitySizeType]("type", "What `value` counts.")).Required(),
@@ -57,13 +61,15 @@ func inferenceComponentFields() shape.Fields {
 		),
 		logLinesField(),
 	}, shape.Fields{
-		shape.String("status", "The component's status, such as `InService`; `Orphaned` once its endpoint is gone.").API("InferenceComponentStatus"),
+		shape.String("status", "The component's status, such as `InService`; `Orphaned` once its endpoint is gone.").
+			API("InferenceComponentStatus"),
 		shape.String("creation_time", "When the component was created, in RFC 3339."),
 		shape.String("pending_rollout", "Set while a rollout is unfinished: its record as JSON. The next apply finishes it."),
 		shape.String("failure_reason", "SageMaker's reason for the last failure. It stays after a later success."),
 		shape.Int("current_copy_count", "The copies that run."),
 		shape.String("revision", "Stands for the content of the models that were deployed."),
-		shape.List("deployed_model_names", "The models that it really runs. One whose content changed under the same name is deployed as a copy."),
+		shape.List("deployed_model_names",
+			"The models that it really runs. One whose content changed under the same name is deployed as a copy."),
 	}.Each(shape.Field.Output))
 }
 

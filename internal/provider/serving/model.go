@@ -23,8 +23,9 @@ func modelFields() shape.Fields {
 
 func modelResource() *tf.Resource {
 	return immutable{ref: catalog.ModelRef, expand: expandModel, flatten: flattenModel}.into(&tf.Resource{
-		Name:     "model",
-		Doc:      "A model: containers, their artifacts and the role that runs them. An edit replaces it and reaches the endpoints that serve it.",
+		Name: "model",
+		Doc: "A model: containers, their artifacts and the role that runs them. " +
+			"An edit replaces it and reaches the endpoints that serve it.",
 		Identity: tf.ByName("model"),
 		Fields: func() shape.Fields {
 			return slices.Concat(tf.NamingFields("model"), modelFields().Each(shape.Field.Replaces), shape.Fields{forceDeleteField()})

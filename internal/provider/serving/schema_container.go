@@ -29,7 +29,8 @@ func environmentField() shape.Field {
 }
 
 func publishFrequencyField() shape.Field {
-	return shape.Int("metric_publish_frequency_in_seconds", "How often metrics go to CloudWatch; AWS's default is 60.").Among(10, 30, 60, 120, 180, 240, 300)
+	return shape.Int("metric_publish_frequency_in_seconds", "How often metrics go to CloudWatch; AWS's default is 60.").
+		Among(10, 30, 60, 120, 180, 240, 300)
 }
 
 func containerMetricsField() shape.Field {
@@ -66,7 +67,8 @@ func containerFields() shape.Fields {
 		shape.String("model_package_name", "A model package, by name or ARN, that supplies the image and the artifact.").MaxLength(176),
 		tf.NameField("inference_specification_name", "Which of the model package's inference specifications to use."),
 		tf.NameField("container_hostname", "The container's name in a pipeline, and in logs and metrics.").Filled(),
-		shape.Enum[types.ContainerMode]("mode", "Whether the container serves one model or loads many on demand.").Default(cty.StringVal("SingleModel")),
+		shape.Enum[types.ContainerMode]("mode", "Whether the container serves one model or loads many on demand.").
+			Default(cty.StringVal("SingleModel")),
 		shape.Block("multi_model_config", "Settings for `MultiModel` mode.",
 			shape.Enum[types.ModelCacheSetting]("model_cache_setting", "Whether loaded models stay in memory.").Filled(),
 		),
@@ -89,7 +91,8 @@ func pipelineFields() shape.Fields {
 	return shape.Fields{
 		shape.Blocks("container", "The containers of a pipeline or a multi-container model, in order; at most 15.", containerFields()...),
 		shape.Block("inference_execution_config", "How several containers are called.",
-			shape.Enum[types.InferenceExecutionMode]("mode", "`Serial` passes each request through all of them; `Direct` lets the caller pick one.").Required(),
+			shape.Enum[types.InferenceExecutionMode]("mode", "`Serial` passes each request through all of them; `Direct` lets the caller pick one.").
+				Required(),
 		).Filled(),
 	}
 }
@@ -134,7 +137,8 @@ func containerRules(r *shape.Report, containers []shape.Value) {
 			size += len(key) + len(value)
 		}
 		if before <= environmentBudget && size > environmentBudget {
-			r.Fail(c.Get("environment"), "brings the model's environment to %d bytes, and at most %d are allowed over all its containers", size, environmentBudget)
+			r.Fail(c.Get("environment"), "brings the model's environment to %d bytes, and at most %d are allowed over all its containers", size,
+				environmentBudget)
 		}
 	}
 }

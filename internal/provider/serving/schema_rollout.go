@@ -28,7 +28,8 @@ func waitIntervalField(doc string) shape.Field {
 }
 
 func executionTimeoutField() shape.Field {
-	return shape.Int("maximum_execution_timeout_in_seconds", "How long the whole rollout may take before SageMaker rolls it back.").Between(600, 28800)
+	return shape.Int("maximum_execution_timeout_in_seconds", "How long the whole rollout may take before SageMaker rolls it back.").
+		Between(600, 28800)
 }
 
 func rollingPolicyField(unit shape.Field) shape.Field {
@@ -69,26 +70,32 @@ func deploymentConfigField() shape.Field {
 }
 
 func logLinesField() shape.Field {
-	return shape.Int("failure_log_lines", "How many of the container's last log lines an error shows; 0 shows none. Defaults to `30`.").Between(0, 1000).Local()
+	return shape.Int("failure_log_lines", "How many of the container's last log lines an error shows; 0 shows none. Defaults to `30`.").
+		Between(0, 1000).Local()
 }
 
 // rolloutFields are the arguments that an endpoint and a deployment share.
 func rolloutFields() shape.Fields {
 	return shape.Fields{
 		deploymentConfigField(),
-		shape.Map("triggers", "Any change here starts a rollout. Use it for an artifact overwritten at the same S3 key, or an image tag that has moved.").Local(),
-		shape.Blocks("smoke_test", "A request that the endpoint must answer after it is created and after each rollout. If it does not, the provider rolls back and the apply fails. The new model takes traffic until that rollback ends.",
+		shape.Map("triggers", "Any change here starts a rollout. Use it for an artifact overwritten at the same S3 key, or an image tag that "+
+			"has moved.").Local(),
+		shape.Blocks("smoke_test", "A request that the endpoint must answer after it is created and after each rollout. "+
+			"If it does not, the provider rolls back and the apply fails. The new model takes traffic until that rollback ends.",
 			shape.String("body", "The request.").Required(),
 			shape.String("content_type", "The request's content type. Defaults to `application/json`."),
 			shape.String("accept", "The content type to ask for."),
-			shape.String("response_pattern", "A regular expression (RE2) that the reply must match. Without one, any successful reply passes.").Check("", checkPattern),
+			shape.String("response_pattern", "A regular expression (RE2) that the reply must match. Without one, any successful reply passes.").
+				Check("", checkPattern),
 			tf.NameField("target_variant", "The variant to ask; by default, each that takes traffic."),
 			shape.String("target_model", "The model to ask, on a multi-model endpoint."),
 			tf.NameField("target_container_hostname", "The container to ask, on an endpoint whose containers are called directly."),
 			shape.Int("attempts", "How often to try. Defaults to `3`.").Between(1, 100),
 		).Local(),
-		shape.Bool("preserve_autoscaling", "When a variant with autoscaling gets another instance type or is removed, save its scaling, deregister it, and restore it afterwards. With `false`, SageMaker refuses such a rollout. Defaults to `true`.").Local(),
-		shape.Bool("force_delete_components", "Delete the endpoint's inference components with it, instead of refusing. It must be applied before the deletion.").Local(),
+		shape.Bool("preserve_autoscaling", "When a variant with autoscaling gets another instance type or is removed, save its scaling, "+
+			"deregister it, and restore it afterwards. With `false`, SageMaker refuses such a rollout. Defaults to `true`.").Local(),
+		shape.Bool("force_delete_components",
+			"Delete the endpoint's inference components with it, instead of refusing. It must be applied before the deletion.").Local(),
 		logLinesField(),
 	}
 }
@@ -128,8 +135,10 @@ func progressFields() shape.Fields {
 	return shape.Fields{
 		shape.String("creation_time", "When the endpoint was created, in RFC 3339."),
 		shape.String("revision", "Stands for the content of the configuration and models that were deployed."),
-		shape.String("deployed_config_name", "The configuration that the endpoint really runs. It is a copy where SageMaker would refuse the original."),
-		shape.String("pending_rollout", "Set while a rollout is unfinished: its record as JSON, with any autoscaling that is saved. The next apply finishes it."),
+		shape.String("deployed_config_name",
+			"The configuration that the endpoint really runs. It is a copy where SageMaker would refuse the original."),
+		shape.String("pending_rollout",
+			"Set while a rollout is unfinished: its record as JSON, with any autoscaling that is saved. The next apply finishes it."),
 	}.Each(shape.Field.Output)
 }
 

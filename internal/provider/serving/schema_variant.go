@@ -10,7 +10,8 @@ import (
 func startupFields() shape.Fields {
 	return shape.Fields{
 		shape.Int("model_data_download_timeout_in_seconds", "How long downloading the model may take.").Between(60, 3600),
-		shape.Int("container_startup_health_check_timeout_in_seconds", "How long the container may take to pass its first health check.").Between(60, 3600),
+		shape.Int("container_startup_health_check_timeout_in_seconds", "How long the container may take to pass its first health check.").
+			Between(60, 3600),
 	}
 }
 
@@ -38,7 +39,8 @@ func fleetFields() shape.Fields {
 			shape.Int("min_instance_count", "The fewest instances; 0 allows scaling to zero.").AtLeast(0),
 			shape.Int("max_instance_count", "The most instances.").AtLeast(1),
 			shape.Block("scale_in_policy", "How instances are given back.",
-				shape.Enum[types.ManagedInstanceScalingScaleInStrategy]("strategy", "Release only idle instances, or move copies together first.").Required(),
+				shape.Enum[types.ManagedInstanceScalingScaleInStrategy]("strategy", "Release only idle instances, or move copies together first.").
+					Required(),
 				shape.Int("cooldown_in_minutes", "How long after a change consolidation waits.").AtLeast(0).Filled(),
 				shape.Int("maximum_step_size", "The most instances removed at once.").AtLeast(1).Filled(),
 			).Filled(),

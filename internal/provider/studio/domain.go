@@ -30,14 +30,20 @@ func domainFields() shape.Fields {
 	return slices.Concat(shape.Fields{
 		tf.NameField("domain_name", "The domain's name.").Required().Replaces(),
 		shape.Enum[types.AuthMode]("auth_mode", "How users sign in.").Required().Replaces(),
-		shape.String("kms_key_id", "The KMS key that encrypts the home volume and spaces' volumes.").MaxLength(2048).Replaces().SameWhen(sameKMSKey),
-		shape.String("vpc_id", "The VPC. Only a Unified Studio domain can do without one, and be given one later. Any other change forces replacement."),
+		shape.String("kms_key_id", "The KMS key that encrypts the home volume and spaces' volumes.").MaxLength(2048).Replaces().
+			SameWhen(sameKMSKey),
+		shape.String("vpc_id", "The VPC. Only a Unified Studio domain can do without one, and be given one later. "+
+			"Any other change forces replacement."),
 		shape.Set("subnet_ids", "The subnets, required with `vpc_id`. Removing one needs all apps stopped.").Items(0, 16),
-		shape.Enum[types.AppNetworkAccessType]("app_network_access_type", "Whether apps' traffic goes through the VPC. A change needs all apps stopped, and forces replacement once the domain has RStudio.").
+		shape.Enum[types.AppNetworkAccessType]("app_network_access_type",
+			"Whether apps' traffic goes through the VPC. A change needs all apps stopped, and forces replacement once the domain has RStudio.").
 			Default(shape.EnumVal(types.AppNetworkAccessTypePublicInternetOnly)),
-		shape.Enum[types.AppSecurityGroupManagement]("app_security_group_management", "Who manages the security groups between apps. It has no effect without RStudio."),
-		shape.Enum[types.HomeEfsFileSystemCreation]("home_efs_file_system_creation", "Whether the domain has a home volume, as it does by default. Going from `Enabled` to `Disabled` forces replacement.").Filled(),
-		shape.Enum[types.TagPropagation]("tag_propagation", "Whether the domain's tags reach what users create.").Default(shape.EnumVal(types.TagPropagationDisabled)),
+		shape.Enum[types.AppSecurityGroupManagement]("app_security_group_management",
+			"Who manages the security groups between apps. It has no effect without RStudio."),
+		shape.Enum[types.HomeEfsFileSystemCreation]("home_efs_file_system_creation",
+			"Whether the domain has a home volume, as it does by default. Going from `Enabled` to `Disabled` forces replacement.").Filled(),
+		shape.Enum[types.TagPropagation]("tag_propagation", "Whether the domain's tags reach what users create.").
+			Default(shape.EnumVal(types.TagPropagationDisabled)),
 		shape.Block("default_user_settings", "Settings for the profiles that do not have their own.", withRole...).Required(),
 		shape.Block("default_space_settings", "Settings for shared spaces.", spaceSettingsFields()...),
 		domainSettingsField(),
@@ -71,8 +77,9 @@ func domainSettings(fields shape.Fields, m settings.Memory) settings.Settings {
 
 func domainResource() *tf.Resource {
 	return &tf.Resource{
-		Name:     "domain",
-		Doc:      "A SageMaker Studio domain. All that SageMaker can update is updated in place, and an edit that would leave the home volume behind is refused unless you allow it.",
+		Name: "domain",
+		Doc: "A SageMaker Studio domain. All that SageMaker can update is updated in place, and an edit that would leave the home volume " +
+			"behind is refused unless you allow it.",
 		Aliased:  true,
 		Fields:   domainFields,
 		Timeouts: studioTimeouts,
@@ -188,7 +195,8 @@ func domainChanges(op *tf.Operation, s settings.Settings, live *studio.Domain) (
 	}
 	landingRemoved := s.Wrote(op.Prior.Get("default_user_settings").Get("default_landing_uri")) &&
 		op.Planned.Get("default_user_settings").Get("default_landing_uri").IsUnknown()
-	in.DefaultUserSettings = settings.FollowPortal(in.DefaultUserSettings, live.DefaultUserSettings, op.Config.Get("default_user_settings"), landingRemoved)
+	in.DefaultUserSettings = settings.FollowPortal(in.DefaultUserSettings, live.DefaultUserSettings, op.Config.Get("default_user_settings"),
+		landingRemoved)
 	return in, nil
 }
 

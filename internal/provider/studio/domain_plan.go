@@ -91,8 +91,10 @@ func planDomainOneWayEdits(p *tf.Plan) {
 // only if state and the configuration both say so.
 func guardDomain(ctx context.Context, p *tf.Plan) error {
 	volume := p.Prior.Get("home_efs_file_system_id").Str()
-	loss := fmt.Sprintf("The home directories are on EFS volume %s, which would be retained. A new domain gets a new, empty volume, and AWS cannot make "+
-		"the old one a home volume again: it can only be attached, with custom_file_system_config. The domain's profiles and spaces have to be deleted first.", volume)
+	loss := fmt.Sprintf("The home directories are on EFS volume %s, which would be retained. "+
+		"A new domain gets a new, empty volume, and AWS cannot make "+
+		"the old one a home volume again: it can only be attached, with custom_file_system_config. "+
+		"The domain's profiles and spaces have to be deleted first.", volume)
 	switch {
 	case volume == "":
 		loss = "It has no home volume, but its profiles and spaces have to be deleted first."
@@ -100,8 +102,10 @@ func guardDomain(ctx context.Context, p *tf.Plan) error {
 		loss = fmt.Sprintf("As retention_policy says Delete, EFS volume %s would be DELETED, with every home directory on it.", volume)
 	case deletesVolume(p.Prior):
 		// Under create_before_destroy, the deletion would see nothing but state.
-		return tf.AttributeErrorf("retention_policy", "Replacement refused", "Changing %s needs %s to be replaced, and the retention_policy that was last applied "+
-			"still says to delete EFS volume %s.\n\nApply the new retention_policy by itself first. Then make the other edit, with allow_replacement = true.",
+		return tf.AttributeErrorf("retention_policy", "Replacement refused",
+			"Changing %s needs %s to be replaced, and the retention_policy that was last applied "+
+				"still says to delete EFS volume %s.\n\nApply the new retention_policy by itself first. "+
+				"Then make the other edit, with allow_replacement = true.",
 			slices.Min(p.Replacing), domainLabel(p.Prior), volume)
 	}
 	return guardReplacement(ctx, p, domainLabel(p.Prior), loss)

@@ -26,8 +26,10 @@ func fileSystemsField() shape.Field {
 				Matching(absolutePathPattern, "a path that starts with / and has no spaces"),
 		)
 	}
-	return shape.Blocks("custom_file_system_config", "File systems that JupyterLab and Code Editor spaces can attach: up to 10 blocks, each with exactly one block inside.",
-		mount("efs_file_system_config", "An EFS volume, such as the home volume of an earlier domain. It needs a mount target in each of the domain's subnets.").Single(),
+	return shape.Blocks("custom_file_system_config",
+		"File systems that JupyterLab and Code Editor spaces can attach: up to 10 blocks, each with exactly one block inside.",
+		mount("efs_file_system_config",
+			"An EFS volume, such as the home volume of an earlier domain. It needs a mount target in each of the domain's subnets.").Single(),
 		mount("fsx_lustre_file_system_config", "An FSx for Lustre file system."),
 		shape.Block("s3_file_system_config", "An S3 location.",
 			shape.S3URI("s3_uri", "The location.").Required(),
@@ -44,17 +46,21 @@ func fileSystemsField() shape.Field {
 func userSettingsFields() shape.Fields {
 	return slices.Concat(appSettingsFields(), shape.Fields{
 		shape.String("execution_role", "The role that apps run with.").ARN(),
-		shape.Set("security_groups", "The security groups of apps. A profile's add to the domain's. With `VpcOnly`, SageMaker takes one place for its own.").Items(0, 5),
-		shape.Enum[types.AutoMountHomeEFS]("auto_mount_home_efs", "Whether private spaces mount the home directory. `DefaultAsDomain` is for profiles only.").Filled(),
+		shape.Set("security_groups", "The security groups of apps. A profile's add to the domain's. "+
+			"With `VpcOnly`, SageMaker takes one place for its own.").Items(0, 5),
+		shape.Enum[types.AutoMountHomeEFS]("auto_mount_home_efs",
+			"Whether private spaces mount the home directory. `DefaultAsDomain` is for profiles only.").Filled(),
 		shape.Enum[types.StudioWebPortal]("studio_web_portal", "Whether users get Studio, or only Studio Classic.").Filled(),
-		shape.String("default_landing_uri", "Where users land, such as `studio::` or `app:JupyterServer:`. Left out, it follows `studio_web_portal`.").MaxLength(1023).Filled(),
+		shape.String("default_landing_uri",
+			"Where users land, such as `studio::` or `app:JupyterServer:`. Left out, it follows `studio_web_portal`.").MaxLength(1023).Filled(),
 		fileSystemsField(),
 		shape.Block("custom_posix_user_config", "The identity with which users reach custom file systems.",
 			shape.Int("uid", "The POSIX user.").Required().Between(10000, 4000000),
 			shape.Int("gid", "The POSIX group.").Required().Between(1001, 4000000),
 		),
 		shape.Block("sharing_settings", "Sharing of Studio Classic notebooks.",
-			shape.Enum[types.NotebookOutputOption]("notebook_output_option", "Whether cell output is shared too.").Default(shape.EnumVal(types.NotebookOutputOptionDisabled)),
+			shape.Enum[types.NotebookOutputOption]("notebook_output_option", "Whether cell output is shared too.").
+				Default(shape.EnumVal(types.NotebookOutputOptionDisabled)),
 			shape.S3URI("s3_output_path", "Where shared notebooks are kept."),
 			shape.String("s3_kms_key_id", "The KMS key that encrypts them.").MaxLength(2048),
 		),
@@ -65,7 +71,8 @@ func userSettingsFields() shape.Fields {
 			),
 		),
 		shape.Block("studio_web_portal_settings", "What Studio shows.",
-			shape.Enum[types.ExecutionRoleSessionNameMode]("execution_role_session_name_mode", "Whether the role's sessions are named after the user."),
+			shape.Enum[types.ExecutionRoleSessionNameMode]("execution_role_session_name_mode",
+				"Whether the role's sessions are named after the user."),
 			shape.OfEnum[types.AppType](shape.Set("hidden_app_types", "App types to hide.")),
 			shape.OfEnum[types.AppInstanceType](shape.Set("hidden_instance_types", "Instance types to hide.")),
 			shape.OfEnum[types.MlTools](shape.Set("hidden_ml_tools", "Tools to hide.")),
@@ -86,7 +93,8 @@ func domainSettingsField() shape.Field {
 	accountID := func(f shape.Field) shape.Field { return f.Matching(studioAccountID, "an account ID of 12 digits") }
 	return shape.Block("domain_settings", "Settings of the domain as a whole.",
 		shape.Set("security_group_ids", "Security groups for the traffic between the domain's apps and users' apps.").Items(0, 3),
-		shape.Enum[types.ExecutionRoleIdentityConfig]("execution_role_identity_config", "Whether the profile's name becomes the role's source identity. A change needs all apps stopped."),
+		shape.Enum[types.ExecutionRoleIdentityConfig]("execution_role_identity_config",
+			"Whether the profile's name becomes the role's source identity. A change needs all apps stopped."),
 		shape.Enum[types.IPAddressType]("ip_address_type", "The IP versions that the domain uses."),
 		shape.Block("amazon_q_settings", "Amazon Q.", featureStatusField("status"),
 			shape.String("q_profile_arn", "The Amazon Q profile.").ARN(),
@@ -101,7 +109,8 @@ func domainSettingsField() shape.Field {
 			shape.String("r_studio_package_manager_url", "The URL of RStudio Package Manager."),
 			resourceSpecField(),
 		).API("RStudioServerProDomainSettingsForUpdate"),
-		shape.Block("trusted_identity_propagation_settings", "Passing users' Identity Center identities on to other services.", featureStatusField("status").Required()),
+		shape.Block("trusted_identity_propagation_settings", "Passing users' Identity Center identities on to other services.",
+			featureStatusField("status").Required()),
 		shape.Block("unified_studio_settings", "The link to SageMaker Unified Studio.",
 			shape.Enum[types.FeatureStatus]("studio_web_portal_access", "Whether the domain can still be opened in Studio."),
 			shape.String("domain_id", "The Unified Studio domain."),
@@ -118,8 +127,10 @@ func domainSettingsField() shape.Field {
 // studioFields are what a domain and a profile both add to the API's fields.
 func studioFields(what string) shape.Fields {
 	return shape.Fields{
-		shape.Bool("allow_replacement", "Let an edit replace the "+what+". Without it, such an edit is refused at plan, because users would start with an empty home directory.").Local(),
-		shape.Bool("force_delete_apps", "Stop the "+what+"'s apps in order to delete it. Spaces are never deleted. Before a destroy, it must have been applied.").Local(),
+		shape.Bool("allow_replacement", "Let an edit replace the "+what+
+			". Without it, such an edit is refused at plan, because users would start with an empty home directory.").Local(),
+		shape.Bool("force_delete_apps",
+			"Stop the "+what+"'s apps in order to delete it. Spaces are never deleted. Before a destroy, it must have been applied.").Local(),
 		shape.String("status", "The status, such as `InService`.").Output(),
 		shape.String("failure_reason", "SageMaker's reason for a failed status.").Output(),
 	}

@@ -106,7 +106,8 @@ func appSettingsFields() shape.Fields {
 		shape.Block("r_session_app_settings", "Settings of R sessions.", customImagesField(), resourceSpecField()),
 		shape.Block("r_studio_server_pro_app_settings", "Access to RStudio.",
 			shape.Enum[types.RStudioServerProAccessStatus]("access_status", "Whether users have it."),
-			shape.Enum[types.RStudioServerProUserGroup]("user_group", "Their rights in it.").Default(shape.EnumVal(types.RStudioServerProUserGroupUser)),
+			shape.Enum[types.RStudioServerProUserGroup]("user_group", "Their rights in it.").
+				Default(shape.EnumVal(types.RStudioServerProUserGroupUser)),
 		),
 		shape.Block("tensor_board_app_settings", "Settings of TensorBoard.", resourceSpecField()),
 	}

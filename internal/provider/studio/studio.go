@@ -95,7 +95,8 @@ func guardReplacement(ctx context.Context, p *tf.Plan, what, loss string) error 
 func planStatus(ctx context.Context, p *tf.Plan, what string, changes bool) {
 	switch status := p.Prior.Get("status").Str(); {
 	case status == studio.Failed, status == studio.DeleteFailed:
-		notice.Warn(ctx, tf.Sentence(what)+" is "+status, "SageMaker's reason: %s\n\nThe provider does not replace it unasked. To do so, apply with -replace.",
+		notice.Warn(ctx, tf.Sentence(what)+" is "+status,
+			"SageMaker's reason: %s\n\nThe provider does not replace it unasked. To do so, apply with -replace.",
 			p.Prior.Get("failure_reason").Str())
 	case status == studio.UpdateFailed, changes && status != studio.InService:
 		p.Unknown("status", "failure_reason")

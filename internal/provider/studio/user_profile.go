@@ -21,7 +21,8 @@ func userProfileFields() shape.Fields {
 	return slices.Concat(shape.Fields{
 		shape.String("domain_id", "The domain.").Required().Matching(domainIDPattern, "a domain ID such as d-abc123def456"),
 		tf.NameField("user_profile_name", "The profile's name.").Required(),
-		shape.String("single_sign_on_user_identifier", "What `single_sign_on_user_value` is. Both are required in an `SSO` domain, and refused in an `IAM` one.").OneOf("UserName"),
+		shape.String("single_sign_on_user_identifier",
+			"What `single_sign_on_user_value` is. Both are required in an `SSO` domain, and refused in an `IAM` one.").OneOf("UserName"),
 		shape.String("single_sign_on_user_value", "The user's name in Identity Center.").MaxLength(256),
 	}.Each(shape.Field.Replaces), shape.Fields{
 		shape.Block("user_settings", "Settings that override the domain's.", userSettingsFields()...),
@@ -35,8 +36,9 @@ func profileSettings(fields shape.Fields, m settings.Memory) settings.Settings {
 
 func userProfileResource() *tf.Resource {
 	return &tf.Resource{
-		Name:     "user_profile",
-		Doc:      "A user of a SageMaker Studio domain. Settings are updated in place, and an edit that would leave the home directory behind is refused unless you allow it.",
+		Name: "user_profile",
+		Doc: "A user of a SageMaker Studio domain. Settings are updated in place, and an edit that would leave the home directory behind " +
+			"is refused unless you allow it.",
 		Aliased:  true,
 		Fields:   userProfileFields,
 		Timeouts: studioTimeouts,
@@ -184,8 +186,9 @@ func deleteUserProfile(ctx context.Context, op *tf.Operation) error {
 		return err
 	}
 	if op.State.Get("home_efs_file_system_uid").IsSet() {
-		notice.Warn(ctx, "Home directory of "+profileLabel(op.State)+" was left in place", "The files stay %s for as long as that volume exists. "+
-			"A new profile of the same name gets a new, empty directory.", homeOf(op.State, service.HomeVolume(ctx, ref.DomainID)))
+		notice.Warn(ctx, "Home directory of "+profileLabel(op.State)+" was left in place",
+			"The files stay %s for as long as that volume exists. "+
+				"A new profile of the same name gets a new, empty directory.", homeOf(op.State, service.HomeVolume(ctx, ref.DomainID)))
 	}
 	return nil
 }

@@ -50,7 +50,8 @@ func (s Settings) expandGroup(fields shape.Fields, group edit, out reflect.Value
 				continue
 			}
 			inside := reflect.New(target.Type().Elem())
-			if err = errors.Join(err, s.expandGroup(f.Children(), e, inside.Elem())); !inside.Elem().IsZero() {
+			err = errors.Join(err, s.expandGroup(f.Children(), e, inside.Elem()))
+			if !inside.Elem().IsZero() {
 				target.Set(inside)
 			}
 		case holds(e.planned):
@@ -71,7 +72,8 @@ func (s Settings) expandGroup(fields shape.Fields, group edit, out reflect.Value
 	}
 	// A group that is sent needs its required members, changed or not. The domain's role is required only at creation.
 	for _, f := range fields {
-		if member, ok := f.StructField(out.Type()); ok && f.IsRequired() && !f.IsBlock() && f.Name() != "execution_role" && out.FieldByIndex(member.Index).IsZero() {
+		if member, ok := f.StructField(out.Type()); ok && f.IsRequired() && !f.IsBlock() && f.Name() != "execution_role" &&
+			out.FieldByIndex(member.Index).IsZero() {
 			put(f, rawSetting(f, group.live.Get(f.Name())))
 		}
 	}

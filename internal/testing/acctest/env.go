@@ -52,13 +52,16 @@ var (
 	buildDir string
 	tools    = sync.OnceValues(func() (t toolset, err error) {
 		ctx := context.Background()
-		if t.cli, err = tfcli.Find(ctx); err != nil {
+		t.cli, err = tfcli.Find(ctx)
+		if err != nil {
 			return t, err
 		}
-		if t.name, t.version, err = tfcli.Version(ctx, t.cli); err != nil {
+		t.name, t.version, err = tfcli.Version(ctx, t.cli)
+		if err != nil {
 			return t, err
 		}
-		if buildDir, err = os.MkdirTemp("", "provider"); err != nil {
+		buildDir, err = os.MkdirTemp("", "provider")
+		if err != nil {
 			return t, err
 		}
 		t.provider, err = tfcli.BuildProvider(ctx, buildDir)

@@ -33,7 +33,8 @@ func TestSwitchingBackAndForth(t *testing.T) {
 	e.Serves("guarded", v2, v2)
 	become(e, interop.Original, interop.AWSSource).Says("No changes.")
 
-	become(e, interop.Moved, tfcli.Source()).Says("module.guarded.aws_sagemaker_endpoint.this has moved to module.guarded.sagemaker_endpoint.this")
+	become(e, interop.Moved, tfcli.Source()).
+		Says("module.guarded.aws_sagemaker_endpoint.this has moved to module.guarded.sagemaker_endpoint.this")
 	interop.Quietly(e, "plan", "-detailed-exitcode")
 }
 

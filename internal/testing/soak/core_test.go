@@ -86,11 +86,13 @@ func (c *command) plan(p plugin, destroy bool) (err error) {
 	previous := cty.NilVal
 	for i, r := range c.resources {
 		var s slot
-		if s.current, err = p.refresh(c.ctx, r.kind, c.state[i].current); err != nil {
+		s.current, err = p.refresh(c.ctx, r.kind, c.state[i].current)
+		if err != nil {
 			return err
 		}
 		for _, old := range c.state[i].deposed {
-			if old, err = p.refresh(c.ctx, r.kind, old); err != nil {
+			old, err = p.refresh(c.ctx, r.kind, old)
+			if err != nil {
 				return err
 			} else if old != nil {
 				s.deposed = append(s.deposed, old)
@@ -98,7 +100,8 @@ func (c *command) plan(p plugin, destroy bool) (err error) {
 		}
 		c.state[i], c.changes[i].action = s, keep
 		if !destroy {
-			if c.changes[i], err = p.plan(c.ctx, r.kind, s.current, c.configOf(i, previous)); err != nil {
+			c.changes[i], err = p.plan(c.ctx, r.kind, s.current, c.configOf(i, previous))
+			if err != nil {
 				return err
 			}
 			previous = c.changes[i].after
@@ -149,7 +152,8 @@ func (c *command) apply(p plugin) error {
 			return errKilled
 		}
 		c.save(slices.Clone(c.state))
-		if err = errors.Join(err, c.ctx.Err()); err != nil {
+		err = errors.Join(err, c.ctx.Err())
+		if err != nil {
 			return err
 		}
 	}
@@ -227,7 +231,8 @@ func together(steps ...func() error) []error {
 		group.Go(func() {
 			defer func() {
 				r := recover()
-				if thrown[i], _ = r.(*violation); thrown[i] == nil && r != nil {
+				thrown[i], _ = r.(*violation)
+				if thrown[i] == nil && r != nil {
 					panic(r)
 				}
 			}()

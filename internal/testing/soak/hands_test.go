@@ -56,7 +56,8 @@ func (w *world) addForeign(r ref) {
 	switch r.kind {
 	case modelKind:
 		check(call(w.sageMaker.CreateModel, &sagemaker.CreateModelInput{
-			ModelName: &r.name, ExecutionRoleArn: aws.String(role), PrimaryContainer: &types.ContainerDefinition{Image: aws.String("registry.example/other:v1")},
+			ModelName: &r.name, ExecutionRoleArn: aws.String(role),
+			PrimaryContainer: &types.ContainerDefinition{Image: aws.String("registry.example/other:v1")},
 		}))
 	case configKind:
 		check(call(w.sageMaker.CreateEndpointConfig, &sagemaker.CreateEndpointConfigInput{
@@ -169,7 +170,8 @@ func (w *world) meddleWithMain(m meddling) {
 		w.autoscale(name, view)
 	case borrow:
 		w.foreign[ref{endpointKind, borrower}] = true
-		refusal = call(w.sageMaker.CreateEndpoint, &sagemaker.CreateEndpointInput{EndpointName: aws.String(borrower), EndpointConfigName: &view.Config})
+		refusal = call(w.sageMaker.CreateEndpoint,
+			&sagemaker.CreateEndpointInput{EndpointName: aws.String(borrower), EndpointConfigName: &view.Config})
 		w.rest()
 	case failEndpoint:
 		w.aws.SetStatus(name, "Failed", "The endpoint's KMS key was disabled.")
@@ -195,14 +197,16 @@ func (w *world) autoscale(name string, view simulator.EndpointView) {
 		return
 	}
 	check(call(w.scaling.RegisterScalableTarget, &aas.RegisterScalableTargetInput{
-		ServiceNamespace: namespace, ResourceId: new(scalingID(name)), ScalableDimension: dimension, MinCapacity: aws.Int32(1), MaxCapacity: aws.Int32(10),
+		ServiceNamespace: namespace, ResourceId: new(scalingID(name)), ScalableDimension: dimension, MinCapacity: aws.Int32(1),
+		MaxCapacity: aws.Int32(10),
 	}))
 	check(call(w.scaling.PutScalingPolicy, &aas.PutScalingPolicyInput{
 		ServiceNamespace: namespace, ResourceId: new(scalingID(name)), ScalableDimension: dimension,
 		PolicyName: aws.String("load"), PolicyType: aastypes.PolicyTypeTargetTrackingScaling,
 		TargetTrackingScalingPolicyConfiguration: &aastypes.TargetTrackingScalingPolicyConfiguration{
-			TargetValue:                   aws.Float64(100),
-			PredefinedMetricSpecification: &aastypes.PredefinedMetricSpecification{PredefinedMetricType: aastypes.MetricTypeSageMakerVariantInvocationsPerInstance},
+			TargetValue: aws.Float64(100),
+			PredefinedMetricSpecification: &aastypes.PredefinedMetricSpecification{
+				PredefinedMetricType: aastypes.MetricTypeSageMakerVariantInvocationsPerInstance},
 		},
 	}))
 	w.aws.Scale(name, mainVariant, count)

@@ -255,7 +255,8 @@ func (w *world) checkServing() {
 		if !ok || len(target.Policies) != 1 {
 			violated("autoscaling was lost", "the target is %+v", target)
 		}
-		if want[0].Count = f.count; f.count == 0 {
+		want[0].Count = f.count
+		if f.count == 0 {
 			want[0].Count = view.Variants[0].Count
 		}
 	}

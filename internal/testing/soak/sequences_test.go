@@ -23,14 +23,16 @@ func TestMain(m *testing.M) {
 			check(os.Unsetenv(name))
 		}
 	}
-	for name, value := range map[string]string{"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_EC2_METADATA_DISABLED": "true"} {
+	for name, value := range map[string]string{"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+		"AWS_EC2_METADATA_DISABLED": "true"} {
 		check(os.Setenv(name, value))
 	}
 	// These are defaults: the command line is parsed next, and -rapid.seed=0 picks a random seed.
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "60", "rapid.nofailfile": "true"} {
 		check(flag.Set(name, value))
 	}
-	if flag.Parse(); testing.Short() { // as under the race detector
+	flag.Parse()
+	if testing.Short() { // as under the race detector
 		check(flag.Set("rapid.checks", "10"))
 	}
 	log.SetOutput(io.Discard) // the plugin SDK debugs there
@@ -193,7 +195,8 @@ func sometimes(t *rapid.T, label string, n int) bool {
 	return true
 }
 
-var realistic = simulator.Durations{Create: 50 * time.Second, Update: 70 * time.Second, Rollback: 40 * time.Second, Scale: 20 * time.Second, Delete: 15 * time.Second}
+var realistic = simulator.Durations{Create: 50 * time.Second, Update: 70 * time.Second, Rollback: 40 * time.Second, Scale: 20 * time.Second,
+	Delete: 15 * time.Second}
 
 var layouts = rapid.Custom(func(t *rapid.T) layout {
 	l := layout{
@@ -225,11 +228,14 @@ var layouts = rapid.Custom(func(t *rapid.T) layout {
 })
 
 var faults = rapid.Custom(func(t *rapid.T) fault {
-	f := fault{Kind: oneOf(t, "kind", kill, lostReply, interrupt, serverError, lateError, throttle, interruptNow, silence), Repeats: rapid.IntRange(0, 2).Draw(t, "repeats")}
+	f := fault{Kind: oneOf(t, "kind", kill, lostReply, interrupt, serverError, lateError, throttle, interruptNow, silence),
+		Repeats: rapid.IntRange(0, 2).Draw(t, "repeats")}
 	// Some of the calls that matter most are too rare to be found by position.
 	if sometimes(t, "by name", 2) {
-		f.Operation = oneOf(t, "operation", "UpdateEndpoint", "CreateEndpointConfig", "DeleteEndpointConfig", "DeleteModel", "InvokeEndpoint", "CreateEndpoint",
-			"DeleteTags", "AddTags", "CreateModel", "DeleteEndpoint", "UpdateEndpointWeightsAndCapacities", "DeregisterScalableTarget", "RegisterScalableTarget",
+		f.Operation = oneOf(t, "operation", "UpdateEndpoint", "CreateEndpointConfig", "DeleteEndpointConfig", "DeleteModel", "InvokeEndpoint",
+			"CreateEndpoint",
+			"DeleteTags", "AddTags", "CreateModel", "DeleteEndpoint", "UpdateEndpointWeightsAndCapacities", "DeregisterScalableTarget",
+			"RegisterScalableTarget",
 			"UpdateInferenceComponent", "CreateInferenceComponent")
 		return f
 	}
@@ -247,7 +253,8 @@ var faults = rapid.Custom(func(t *rapid.T) fault {
 
 var turns = rapid.Custom(func(t *rapid.T) turn {
 	edits := rapid.SampledFrom([]edit{
-		newImage, brokenImage, revert, newType, unansweringImage, newCount, newTriggers, toggleVariant, newWeight, renameConfig, renameModel, renameEndpoint,
+		newImage, brokenImage, revert, newType, unansweringImage, newCount, newTriggers, toggleVariant, newWeight, renameConfig, renameModel,
+		renameEndpoint,
 		newSideImage, brokenSideImage, newSideMemory,
 	})
 	n := turn{

@@ -72,7 +72,8 @@ func firstWish() wish { return wish{image: v1, instanceType: small, count: 1, we
 
 // variants is what the endpoint has to serve.
 func (l layout) variants(w wish) []simulator.VariantView {
-	all := []simulator.VariantView{{Name: mainVariant, Image: w.image, InstanceType: w.instanceType, Count: w.count, Weight: float64(w.weight)}}
+	all := []simulator.VariantView{{Name: mainVariant, Image: w.image, InstanceType: w.instanceType, Count: w.count,
+		Weight: float64(w.weight)}}
 	if w.second {
 		all = append(all, simulator.VariantView{Name: secondVariant, Image: w.image, InstanceType: small, Count: 1, Weight: 1})
 		if l.Deployment {

@@ -73,7 +73,8 @@ func inWorld(t *testing.T, l layout, story func(*world)) (failure *violation, tr
 			for _, p := range w.plugins {
 				p.stop()
 			}
-			if failure, _ = r.(*violation); failure == nil && r != nil {
+			failure, _ = r.(*violation)
+			if failure == nil && r != nil {
 				panic(r)
 			} else if r != nil {
 				trace = strings.Join(w.trace, "\n")
