@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/redact"
@@ -29,10 +30,11 @@ type Catalog struct {
 	modified  syncMap[Ref, time.Time] // of a fleet: a read from before this is stale
 	locks     syncMap[Ref, *wait.Turn]
 	outlooks  syncMap[Ref, Outlook]
-	made      syncMap[Ref, bool]  // created in this run
-	discarded syncMap[Ref, bool]  // as good as marked, although the mark could not be written
-	swept     syncMap[Ref, *Spec] // a fleet of this run has left it, and found it so
-	pins      syncMap[Ref, []Ref] // what a fleet's rollout needs, whatever it serves at the moment
+	arriving  syncMap[apierr.Subject, bool] // this run plans to create one of the kind
+	made      syncMap[Ref, bool]            // created in this run
+	discarded syncMap[Ref, bool]            // as good as marked, although the mark could not be written
+	swept     syncMap[Ref, *Spec]           // a fleet of this run has left it, and found it so
+	pins      syncMap[Ref, []Ref]           // what a fleet's rollout needs, whatever it serves at the moment
 }
 
 // Rollouts reads from a fleet's tags what its unfinished rollout holds on to, and which workspace runs it.
@@ -56,6 +58,9 @@ type Outlook struct {
 // Foresee notes a plan for what depends on the object and is planned later, which
 // can then act although no name changes.
 func (c *Catalog) Foresee(ref Ref, o Outlook) { c.outlooks.store(ref.folded(), o) }
+
+// ExpectNew notes that this run plans to create a model or a configuration, whatever its name.
+func (c *Catalog) ExpectNew(kind apierr.Subject) { c.arriving.store(kind, true) }
 
 // Outlook returns what Foresee has noted.
 func (c *Catalog) Outlook(ref Ref) Outlook {

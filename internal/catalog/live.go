@@ -42,6 +42,15 @@ type Live struct {
 // Busy reports whether the fleet is on its way to another status.
 func (l *Live) Busy() bool { return !slices.Contains(Resting, l.Status) }
 
+// IsRollingOut reports whether the fleet is getting new instances or copies, and not just being scaled.
+func (l *Live) IsRollingOut() bool {
+	if l.Component == nil {
+		return l.Pending != ""
+	}
+	desired, current := l.Component.Copies()
+	return l.Busy() && desired == current
+}
+
 // Started returns when the instances that serve now were started; zero if AWS does not say.
 func (l *Live) Started() time.Time {
 	var images []types.DeployedImage

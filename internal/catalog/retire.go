@@ -2,12 +2,14 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
 // Retirement asks for a model or configuration to be let go of.
@@ -51,10 +53,22 @@ func (c *Catalog) retire(ctx context.Context, r Retirement, start time.Time) (de
 		return nil, err
 	case use.Unused():
 		return spec, c.delete(ctx, r.Ref)
-	case !r.Replaced || left || use.Denied != nil:
+	case left || use.Denied != nil || (!r.Replaced && !c.hasSuccessor(ctx, r.Ref.Kind)):
 		c.warnOfKept(ctx, r.Ref, use)
 	}
 	return nil, nil
+}
+
+// hasSuccessor reports whether this run creates an object of a kind. Terraform begins that along with the deletion.
+func (c *Catalog) hasSuccessor(ctx context.Context, kind apierr.Subject) bool {
+	errNone := errors.New("none yet")
+	err := wait.Retry(ctx, wait.SecondLook, func(error) bool { return true }, func() error {
+		if !c.arriving.has(kind) {
+			return errNone
+		}
+		return nil
+	})
+	return err == nil
 }
 
 // markIfUsed returns the use that remains once the mark is on: a user that left just before will not have swept the object.

@@ -49,7 +49,8 @@ func TestEndpointChangedBehindOurBack(t *testing.T) {
 
 	for _, status := range []string{"OutOfService", "UpdateRollbackFailed"} {
 		e.AWS.SetStatus("live", status, "because")
-		e.PlanIsEmpty(hcl).Says("Warning: Endpoint is " + status)
+		e.Apply(hcl).Says("Warning: Endpoint is " + status)
+		e.Serves("live", v1)
 	}
 	e.AWS.SetStatus("live", "Failed", "patching failed")
 	e.ApplyOnly(hcl).Says("sagemaker_endpoint.e must be replaced")

@@ -35,8 +35,6 @@ type component struct {
 	ComponentRequest
 	specs  catalog.ComponentSpecs
 	models catalog.Content
-	// unsure is set if an earlier run may have sent what no state knows of.
-	unsure bool
 	// reached is set once this run's update has arrived.
 	reached bool
 }
@@ -46,7 +44,7 @@ func (s *Service) Component(request ComponentRequest, r *Record) *Machine {
 	m := s.newMachine(catalog.ComponentRef(request.Name), request.Request, r)
 	specs := *object.Convert[catalog.ComponentSpecs](&request.Input)
 	s.Catalog.LearnSecrets(specs)
-	m.fleet = &component{Machine: m, ComponentRequest: request, specs: specs, unsure: r.Phase != Idle}
+	m.fleet = &component{Machine: m, ComponentRequest: request, specs: specs}
 	return m
 }
 
@@ -78,6 +76,8 @@ func (c *component) objects(names string) (models []catalog.Ref) {
 
 func (c *component) deployed() string             { return joined(c.Live.Component.Specs().Models()) }
 func (c *component) parent() string               { return "" }
+func (c *component) template() *catalog.Spec      { return nil }
+func (c *component) regain(context.Context) error { return nil }
 func (c *component) check(context.Context) error  { return nil }
 func (c *component) revert(context.Context) error { return errors.ErrUnsupported } // no check can fail
 
@@ -87,6 +87,7 @@ func (c *component) leavings(_ context.Context, failed bool) (catalog.Sweep, err
 
 func (c *component) aim(ctx context.Context, planning bool) (g Generation, err error) {
 	g, c.models, err = c.asked(ctx, joined(c.specs.Models()), planning)
+	g.Spec = c.specs.Leaves().Hash()
 	return g, err
 }
 
@@ -132,17 +133,28 @@ func swapModels(specs catalog.ComponentSpecs, from, to string) catalog.Component
 	})
 }
 
+// fits passes over what AWS shows and nobody has written, which may be a new default.
 func (c *component) fits(context.Context) (bool, error) {
 	if c.seen.Prepared {
 		return c.reached, nil
 	}
-	live := c.Specs()
-	extras := live.Pruned(c.specs)
-	if c.unsure || c.store.record != nil {
-		extras = live.WithoutFills(c.specs)
+	live, wanted := c.Specs(), c.specs.Leaves()
+	extras := live.Pruned(c.specs).Leaves()
+	for path, value := range live.WithoutFills(c.specs).Leaves() {
+		if slices.Contains(c.Record.Sent, path) || slices.Contains(c.Record.Sent, anyMember) {
+			extras[path] = value
+		}
 	}
-	wanted := c.specs.Leaves()
-	return live.Leaves().Covers(wanted) && wanted.Covers(extras.Leaves()) && !live.StillHold(c.Before, c.specs), nil
+	return live.Leaves().Covers(wanted) && wanted.Covers(extras) && !live.StillHold(c.Before, c.specs), nil
+}
+
+// noteSent puts the members of the goal in the record. A map is compared whole, so its entries need no note.
+func (c *component) noteSent() {
+	for _, path := range slices.Sorted(maps.Keys(c.specs.Leaves())) {
+		if !strings.Contains(path, ".Environment[") && !slices.Contains(c.Record.Sent, path) {
+			c.Record.Sent = append(c.Record.Sent, path)
+		}
+	}
 }
 
 // choose takes a marked copy of each model that the component already runs by
@@ -151,6 +163,7 @@ func (c *component) choose(context.Context) (string, error) {
 	if c.Live == nil {
 		return c.goal.Source, nil
 	}
+	c.noteSent()
 	serving, models := c.Record.Serving, c.specs.Models()
 	if serving.Is(c.goal.Generation) {
 		return serving.Config, nil

@@ -47,7 +47,7 @@ const (
 	Diagnose Step = "diagnose" // an update that has ended elsewhere
 	Verify   Step = "verify"   // what serves
 	Revert   Step = "revert"   // to the fallback
-	Restore  Step = "restore"  // autoscaling
+	Restore  Step = "restore"  // autoscaling, and the capacity of the fallback
 	Adjust   Step = "adjust"   // counts and weights
 	Sweep    Step = "sweep"    // what is no longer needed
 
@@ -75,7 +75,7 @@ func Decide(r Record, seen Observation, goal Goal) Step {
 		return approach(r, seen, goal, Switch)
 	case !r.Serving.Verified:
 		return Verify
-	case len(r.Scaling) > 0:
+	case r.owes():
 		return Restore
 	case !seen.Adjusted:
 		return Adjust
@@ -106,7 +106,7 @@ func makeSafe(r Record, seen Observation) Step {
 		return Stop // AWS registers no autoscaling, and both generations are in use
 	case r.Phase == Reverting && !r.Serving.Verified && seen.WayBack:
 		return Revert
-	case len(r.Scaling) > 0:
+	case r.owes():
 		return Restore
 	case r.Phase != Idle && r.Serving.Verified:
 		return Sweep

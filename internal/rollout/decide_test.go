@@ -38,7 +38,9 @@ func everySituation(visit func(situation)) {
 
 func everySwitch(s situation, visit func(situation)) {
 	var created, aside bool
-	switches := []*bool{&s.Fits, &s.Adjusted, &s.Prepared, &s.Watched, &s.WayBack, &s.Goal.Failed, &s.Serving.Verified, &created, &aside}
+	switches := []*bool{
+		&s.Fits, &s.Adjusted, &s.Prepared, &s.Watched, &s.WayBack, &s.Goal.Failed, &s.Serving.Verified, &s.Retreating, &created, &aside,
+	}
 	for bits := range 1 << len(switches) {
 		for i, on := range switches {
 			*on = bits>>i&1 == 1
@@ -58,7 +60,7 @@ func everySwitch(s situation, visit func(situation)) {
 var promises = map[string]func(s situation, step Step) bool{
 	"it is done exactly if the goal serves, has passed its checks, and nothing is left to do": func(s situation, step Step) bool {
 		live := s.Status == InService && s.Serving.Is(wanted) && s.Fits && s.Serving.Verified
-		return (step == Done) == (live && s.Adjusted && len(s.Scaling) == 0 && s.Phase == Idle && !s.Goal.Failed)
+		return (step == Done) == (live && s.Adjusted && len(s.Scaling) == 0 && !s.Retreating && s.Phase == Idle && !s.Goal.Failed)
 	},
 	"nothing is done to a fleet that is someone else's, or dead": func(s situation, step Step) bool {
 		return (s.Status != Foreign && s.Status != Dead) || step == Replace || step == Stop
@@ -85,8 +87,8 @@ var promises = map[string]func(s situation, step Step) bool{
 		bad := s.Goal.Failed && s.Status == InService && s.Phase == Reverting && !s.Serving.Verified
 		return (step == Revert) == (bad && s.WayBack)
 	},
-	"autoscaling is not left deregistered if AWS would take it": func(s situation, step Step) bool {
-		return s.Status != InService || len(s.Scaling) == 0 || (step != Stop && step != Sweep)
+	"autoscaling and the old capacity are put back if AWS would take them": func(s situation, step Step) bool {
+		return s.Status != InService || (len(s.Scaling) == 0 && !s.Retreating) || (step != Stop && step != Sweep)
 	},
 	"nothing is swept, and no weight moves, before what serves is verified": func(s situation, step Step) bool {
 		return (step != Sweep && step != Adjust) || (s.Status == InService && s.Serving.Verified)
@@ -126,9 +128,9 @@ func (s *situation) succeed(step Step) {
 	case Verify:
 		s.Serving.Verified = true
 	case Revert:
-		s.Serving, s.WayBack = other, false
+		s.Serving, s.WayBack, s.Retreating = other, false, true
 	case Restore:
-		s.Scaling = nil
+		s.Scaling, s.Retreating = nil, false
 	case Adjust:
 		s.Adjusted = true
 	case Sweep:

@@ -78,6 +78,7 @@ func (e *endpoint) aim(ctx context.Context, planning bool) (g Generation, err er
 
 func (e *endpoint) deployed() string                       { return e.Live.Config }
 func (e *endpoint) parent() string                         { return e.Source.parent() }
+func (e *endpoint) template() *catalog.Spec                { return e.asking.Config }
 func (e *endpoint) resumes() bool                          { return true }
 func (e *endpoint) orphaned(context.Context) (bool, error) { return false, nil }
 func (e *endpoint) fits(ctx context.Context) (bool, error) { return e.Source.fits(ctx, e) }

@@ -48,10 +48,17 @@ func (e *endpoint) revert(ctx context.Context) error {
 	if !arrived {
 		return fmt.Errorf("it is %s on %s. %s", e.Live.Status, e.named(e.Live.Config), e.Catalog.Secrets.Hide(e.Live.Reason))
 	}
-	if err := e.resize(ctx, r.Capacity); err != nil {
-		notice.Warn(ctx, "Counts or weights were not restored",
-			"%s is back on its old configuration, but not at its old capacity: %s", e.ref, apierr.Explain(err))
+	return nil
+}
+
+// regain does not insist on what SageMaker refuses: that would keep the autoscaling from coming back.
+func (e *endpoint) regain(ctx context.Context) error {
+	err := e.resize(ctx, e.Record.Capacity)
+	if err == nil || ctx.Err() != nil || !isSettled(Restore, err) {
+		return err
 	}
+	notice.Warn(ctx, "Counts or weights were not restored",
+		"%s is back on its old configuration, but not at its old capacity: %s", e.ref, apierr.Explain(err))
 	return nil
 }
 

@@ -135,7 +135,7 @@ func (m *Machine) Remove(ctx context.Context, how Removal) error {
 func (m *Machine) handOver(ctx context.Context) error {
 	r := m.Record
 	r.Seq++
-	r.Owner, r.Unclaimed = m.Catalog.Workspace, true
+	r.Owner, r.Unclaimed, m.HandedOver = m.Catalog.Workspace, true, true
 	err := m.catchUp(ctx, true)
 	if err == nil {
 		err = m.store.save(ctx, r, nil)

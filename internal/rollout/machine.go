@@ -53,6 +53,10 @@ type Fleet interface {
 	// check returns a failedCheck only if the model is to blame.
 	check(ctx context.Context) error
 	revert(ctx context.Context) error
+	// regain gives the fallback the capacity that it had.
+	regain(ctx context.Context) error
+	// template is a configuration that an annex can be made from, or nil.
+	template() *catalog.Spec
 	adjust(ctx context.Context) error
 	// leavings says what may be swept, after a success or after a failure.
 	leavings(ctx context.Context, failed bool) (catalog.Sweep, error)
@@ -71,6 +75,8 @@ type Machine struct {
 	Record *Record
 	// Live is the last read; nil if there is no such fleet.
 	Live *catalog.Live
+	// HandedOver is set if Remove has left the fleet serving, for a create to take up.
+	HandedOver bool
 
 	*Service
 	request Request
@@ -139,7 +145,7 @@ func (m *Machine) run(ctx context.Context) error {
 			notice.Warn(ctx, "Clean-up is unfinished",
 				"%s serves what it should, and the next apply finishes cleaning up: %s", m.ref, apierr.Explain(err))
 			return nil
-		case step == Restore:
+		case step == Restore && !m.Record.Retreating:
 			return apierr.Problemf("Autoscaling was not restored", "%s serves the new configuration, but its autoscaling is still "+
 				"deregistered: %w\n\nThe settings are saved, and the next apply restores them.", m.ref, err)
 		case ctx.Err() != nil || !isSettled(step, err):

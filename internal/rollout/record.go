@@ -40,6 +40,8 @@ type Generation struct {
 	Declared catalog.Capacities `json:"declared,omitempty"`
 	// Objects are its configurations and models. One that is replaced under its name no longer leads to the rest.
 	Objects []catalog.Ref `json:"objects,omitempty"`
+	// Spec stands for the rest of a component's specification. What serves is not judged by it, but by what AWS shows.
+	Spec string `json:"spec,omitempty"`
 	// Imported is set while a deployment runs on the objects that it came with, in place of Source.
 	Imported bool `json:"imported,omitempty"`
 	// Verified is set once its instances have passed their checks.
@@ -72,6 +74,12 @@ type Record struct {
 	Started time.Time `json:"started,omitzero"`
 	// Capacity is what Fallback ran with.
 	Capacity catalog.Capacities `json:"capacity,omitempty"`
+	// Retreating is set from the start of a revert until Fallback has that capacity again.
+	Retreating bool `json:"retreating,omitempty"`
+	// Sent lists the members of a component's specification that unfinished rollouts have set.
+	Sent []string `json:"sent,omitempty"`
+	// Moving is set if the last refresh saw an update under way, whoever began it.
+	Moving bool `json:"moving,omitempty"`
 	// Scaling has been deregistered, or is about to be.
 	Scaling []scaling.Saved `json:"scaling,omitempty"`
 	// StandIn names the configuration that fills in for a deleted one.
@@ -87,6 +95,9 @@ const longestTrail = 64
 func (r *Record) Objects() []catalog.Ref {
 	return catalog.Union(r.Trail, r.Fallback.Objects, r.Serving.Objects, r.Target.Objects)
 }
+
+// owes reports whether something that a rollout has disturbed is yet to be put back.
+func (r *Record) owes() bool { return len(r.Scaling) > 0 || r.Retreating }
 
 // Remember puts objects on the trail, unless the record knows them.
 func (r *Record) Remember(objects ...catalog.Ref) {

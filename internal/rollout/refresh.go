@@ -26,9 +26,9 @@ type Sighting struct {
 	Current  []catalog.Ref
 }
 
-// Refresh brings the record up to date, and writes nothing. Where there are
-// no checks to pass, a generation that someone else has deployed counts as verified.
+// Refresh brings the record up to date, and writes nothing. hasChecks is as of the last apply.
 func (m *Machine) Refresh(ctx context.Context, hasChecks bool) (Sighting, error) {
+	known := m.Record.Serving.Config
 	if err := m.open(ctx, true); err != nil {
 		return Sighting{}, err
 	}
@@ -44,9 +44,11 @@ func (m *Machine) Refresh(ctx context.Context, hasChecks bool) (Sighting, error)
 		}
 		return Sighting{Gone: true, Leftovers: left}, err
 	}
-	if r.Phase == Idle && !hasChecks && !m.Live.Busy() {
+	// An apply has accepted what someone else deployed, and had no check to run on it.
+	if r.Phase == Idle && !hasChecks && r.Serving.Config == known {
 		r.Serving.Verified = true
 	}
+	r.Moving = m.Live.IsRollingOut()
 	m.warnOfImpairment(ctx)
 	seen := Sighting{Orphaned: m.orphan, Tags: m.store.tags}
 	err := m.renew(ctx, &seen)
@@ -80,10 +82,10 @@ func (m *Machine) warnOfImpairment(ctx context.Context) {
 	summary, reason := "Endpoint is "+m.Live.Status, m.Catalog.Secrets.Hide(m.Live.Reason)
 	switch types.EndpointStatus(m.Live.Status) {
 	case types.EndpointStatusOutOfService:
-		notice.Warn(ctx, summary, "%s takes no requests. Roll it out again by changing triggers, or replace it. %s", m.ref, reason)
+		notice.Warn(ctx, summary, "%s takes no requests. An apply rolls it out again. %s", m.ref, reason)
 	case types.EndpointStatusUpdateRollbackFailed:
 		notice.Warn(ctx, summary, "%s serves a mix of two configurations: an update failed, and so did its rollback. "+
-			"Another rollout repairs it; changing triggers starts one. %s", m.ref, reason)
+			"An apply rolls it out again. %s", m.ref, reason)
 	}
 }
 
@@ -93,6 +95,8 @@ type Edit struct {
 	Status string
 	// Unknown says that the goal is not known yet.
 	Unknown bool
+	// Checks says that the goal has checks to pass.
+	Checks bool
 	// Replaces and Adjusts say that, even for the same generation, it needs new instances or a change in place.
 	Replaces, Adjusts bool
 }
@@ -101,12 +105,13 @@ type Edit struct {
 func (m *Machine) Plan(ctx context.Context, e Edit) (step Step, err error) {
 	r := m.Record
 	seen := Observation{Status: StatusOf(e.Status), Fits: !e.Replaces, Adjusted: !e.Adjusts}
-	// What AWS or someone else has begun is not this plan's business.
-	if r.Phase == Idle && seen.Status != Dead {
+	if r.Phase == Idle && seen.Status == Busy && !r.Moving { // scaling and maintenance are not this plan's business
 		seen.Status = InService
 	}
-	if r.Serving.Revision == "" && e.Status != catalog.Creating { // no refresh has seen it yet
-		r.Serving.Verified = true
+	assumed := *r
+	unseen := r.Serving.Revision == "" && e.Status != catalog.Creating // by any refresh
+	if unseen || (r.Phase == Idle && !e.Checks) {
+		assumed.Serving.Verified = true
 	}
 	var goal Goal
 	if !e.Unknown {
@@ -115,7 +120,7 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (step Step, err error) {
 	if err != nil {
 		return "", err
 	}
-	step = Decide(*r, seen, goal)
+	step = Decide(assumed, seen, goal)
 	if step != Done || r.Serving.Config == "" {
 		return step, nil
 	}

@@ -32,6 +32,9 @@ type ComponentV0 struct {
 	Unfinished bool          `json:"unfinished"`
 }
 
+// anyMember, in Record.Sent, stands for what an unfinished rollout has sent without a note.
+const anyMember = "*"
+
 // journalV0 is an endpoint's unfinished rollout.
 type journalV0 struct {
 	From     ServingV0          `json:"from"`
@@ -67,7 +70,7 @@ func (c ComponentV0) Record(source []catalog.Ref) *Record {
 		Revision: c.Revision, Objects: catalog.Union(c.Models, source), Verified: true,
 	}}
 	if c.Unfinished {
-		r.Phase = Switching
+		r.Phase, r.Sent = Switching, []string{anyMember}
 	}
 	return r
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
@@ -26,13 +27,12 @@ func (m *Machine) wait(ctx context.Context) error {
 	return m.await(ctx, nil)
 }
 
-// isHeadingFor reports whether a read shows an update to a generation. A component's shows only that it is not being scaled.
+// isHeadingFor reports whether a read shows an update to a generation. A component's does not show where it leads.
 func (m *Machine) isHeadingFor(live *catalog.Live, g Generation) bool {
 	if live.Component == nil {
 		return g.Config != "" && strings.EqualFold(live.Pending, g.Config)
 	}
-	desired, current := live.Component.Copies()
-	return live.Busy() && desired == current
+	return live.IsRollingOut() && g.Spec == m.goal.Spec
 }
 
 func (m *Machine) prepare(ctx context.Context) error {
@@ -60,13 +60,16 @@ func (m *Machine) prepare(ctx context.Context) error {
 	})
 	if m.Live != nil {
 		r.Started = m.Live.Modified
-		if m.Live.Endpoint != nil && !keepFallback {
+		if m.Live.Endpoint != nil && !keepFallback && !r.Retreating {
 			r.Capacity = m.Live.Capacities()
 		}
 		err = m.saveIfPossible(ctx)
 	}
 	if err == nil {
 		err = m.fleet.prepare(ctx)
+	}
+	if err == nil && m.store.cramped {
+		err = m.saveBeside(ctx, m.fleet.template())
 	}
 	m.seen.Prepared = err == nil
 	return err
@@ -119,7 +122,7 @@ func (m *Machine) verify(ctx context.Context) error {
 }
 
 func (m *Machine) revert(ctx context.Context) error {
-	m.seen.WayBack, m.Record.Started = false, m.Live.Modified
+	m.seen.WayBack, m.Record.Started, m.Record.Retreating = false, m.Live.Modified, true
 	if err := m.saveIfPossible(ctx); err != nil {
 		return err
 	}
@@ -127,10 +130,17 @@ func (m *Machine) revert(ctx context.Context) error {
 }
 
 func (m *Machine) restore(ctx context.Context) error {
-	if err := m.Scaling.Restore(ctx, m.Live, m.Record.Scaling); err != nil {
+	r := m.Record
+	if r.Retreating && r.Serving.Config == r.Fallback.Config {
+		if err := m.fleet.regain(ctx); err != nil {
+			return err
+		}
+	}
+	r.Retreating = false
+	if err := m.Scaling.Restore(ctx, m.Live, r.Scaling); err != nil {
 		return err
 	}
-	m.Record.Scaling = nil
+	r.Scaling = nil
 	if err := m.saveIfPossible(ctx); err != nil {
 		return err
 	}
@@ -212,11 +222,26 @@ func (m *Machine) plainLeavings(failed bool) catalog.Sweep {
 	return catalog.Sweep{Candidates: slices.DeleteFunc(r.Objects(), func(ref catalog.Ref) bool { return failed && !catalog.IsCopy(ref) })}
 }
 
+const unsaved = "a rollout whose process is killed is picked up from what AWS shows, and may be repeated"
+
 // saveIfPossible writes the record to the tags. Without them, it is kept in state alone.
 func (m *Machine) saveIfPossible(ctx context.Context) error {
-	const loss = "a rollout whose process is killed is picked up from what AWS shows, and may be repeated"
 	err := m.store.save(ctx, m.Record, nil)
-	if errors.Is(err, errNoRoom) || m.Catalog.AWS.Forgo(ctx, err, loss) {
+	m.store.cramped = errors.Is(err, errNoRoom)
+	if m.store.cramped || m.Catalog.AWS.Forgo(ctx, err, unsaved) {
+		return nil
+	}
+	return err
+}
+
+// saveBeside writes a record that the tags have no room for to an annex, which is made from template.
+func (m *Machine) saveBeside(ctx context.Context, template *catalog.Spec) error {
+	err := m.store.save(ctx, m.Record, template)
+	if errors.Is(err, errNoRoom) {
+		notice.Warn(ctx, "No room for the rollout's record", "%s has too many tags to hold it, so %s.", m.ref, unsaved)
+		return nil
+	}
+	if m.Catalog.AWS.Forgo(ctx, err, unsaved) {
 		return nil
 	}
 	return err

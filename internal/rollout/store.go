@@ -39,6 +39,8 @@ type store struct {
 	tags   object.Tags // the fleet's, marks included
 	record *Record     // as it was found; nil for none
 
+	// cramped is set if the last save found no room.
+	cramped  bool
 	annexRef catalog.Ref
 	annex    *catalog.Spec // nil unless it is in use
 }

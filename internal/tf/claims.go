@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
@@ -144,4 +145,14 @@ func (cs *claims) delete(name string, op *Operation, run func() error) error {
 		c.deletes++
 	}()
 	return run()
+}
+
+// HandedOver is for a delete that has left an object for its successor. Keeping it in state
+// instead would let the next apply delete it before the create has taken it.
+func (op *Operation) HandedOver(ctx context.Context) {
+	if op.Successor == GaveUp {
+		notice.Warn(ctx, "Apply again to finish the change of address", "%q has left state, and was not deleted: its create under another "+
+			"address has failed. It runs as before, and the next apply takes it over with no import. Until then, a destroy leaves it running.",
+			op.ID())
+	}
 }

@@ -156,6 +156,7 @@ func deleteAutoscaling(ctx context.Context, op *tf.Operation) error {
 	case tf.Holding:
 		return nil
 	default:
+		op.HandedOver(ctx)
 		return targets.HandOver(ctx, what, &progress)
 	}
 }

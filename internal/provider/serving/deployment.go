@@ -146,9 +146,9 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	if err != nil {
 		return err
 	}
-	first, err := endpointIn(p.Region, children.Deployment, children, r).Plan(ctx, rollout.Edit{
-		Status: p.Prior.Get("status").Str(), Unknown: !known, Replaces: !intact || dropsProvisioned(p), Adjusts: p.Changes(deploymentVariants...),
-	})
+	edit := editOf(p)
+	edit.Unknown, edit.Replaces, edit.Adjusts = !known, !intact || dropsProvisioned(p), p.Changes(deploymentVariants...)
+	first, err := endpointIn(p.Region, children.Deployment, children, r).Plan(ctx, edit)
 	planVisit(p, first)
 	if p.Planned.Get("revision").IsUnknown() {
 		for _, name := range deploymentArguments() {

@@ -97,7 +97,8 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	if err != nil {
 		return err
 	}
-	edit := rollout.Edit{Status: p.Prior.Get("status").Str(), Unknown: config.IsUnknown() || !p.Planned.Get("triggers").IsWhollyKnown()}
+	edit := editOf(p)
+	edit.Unknown = config.IsUnknown() || !p.Planned.Get("triggers").IsWhollyKnown()
 	first, err := endpointIn(p.Region, p.Prior.Get("id").Str(), configuredBy(p.Planned), r).Plan(ctx, edit)
 	planVisit(p, first)
 	if first != rollout.Done && p.Prior.Get("left_behind").IsSet() {

@@ -23,6 +23,10 @@ import (
 
 var liveAttributes = []string{"status", "failure_reason", "production_variants", "shadow_production_variants"}
 
+func editOf(p *tf.Plan) rollout.Edit {
+	return rollout.Edit{Status: p.Prior.Get("status").Str(), Checks: !p.Planned.Get("smoke_test").IsUnset()}
+}
+
 // planVisit makes the apply visit the endpoint, beginning with the given step.
 func planVisit(p *tf.Plan, first rollout.Step) {
 	if first == rollout.Done {
@@ -148,10 +152,9 @@ func deployEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source
 }
 
 func removeEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source, r *rollout.Record) error {
-	how := removalOf(op)
-	how.WithComponents = op.State.Get("force_delete_components").Bool()
+	how := rollout.Removal{WithComponents: op.State.Get("force_delete_components").Bool()}
 	r.Remember(catalog.ConfigRef(op.State.Get("deployed_config_name").Str()))
-	return endpointIn(op.Region, op.ID(), source, r).Remove(ctx, how)
+	return removeFleet(ctx, op, endpointIn(op.Region, op.ID(), source, r), how)
 }
 
 // checkSmokeTests refuses at plan the tests that cannot pass against the content.

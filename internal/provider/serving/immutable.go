@@ -32,6 +32,9 @@ func (m immutable) into(r *tf.Resource) *tf.Resource {
 
 func (m immutable) plan(ctx context.Context, p *tf.Plan) (err error) {
 	memoryOf(p.Memory).Replaced = p.Creating()
+	if p.Creating() && p.Region != nil {
+		catalogOf(p.Region).ExpectNew(m.ref("").Kind)
+	}
 	name := p.Config.Get("name")
 	if p.Updating() || !name.IsSet() || p.Region == nil {
 		return nil

@@ -201,5 +201,5 @@ func deleteInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	return m.Remove(ctx, removalOf(op))
+	return removeFleet(ctx, op, m, rollout.Removal{})
 }

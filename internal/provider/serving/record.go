@@ -89,8 +89,13 @@ func requestOf(op *tf.Operation, name string) rollout.Request {
 	return rollout.Request{Name: name, Tags: op.WantedTags(), LogLines: op.Planned.Get("failure_log_lines").IntOr(defaultLogLines)}
 }
 
-func removalOf(op *tf.Operation) rollout.Removal {
-	return rollout.Removal{Wanted: op.Successor != tf.NoSuccessor, Taken: op.Successor == tf.Holding}
+func removeFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine, how rollout.Removal) error {
+	how.Wanted, how.Taken = op.Successor != tf.NoSuccessor, op.Successor == tf.Holding
+	err := m.Remove(ctx, how)
+	if err == nil && m.HandedOver {
+		op.HandedOver(ctx)
+	}
+	return err
 }
 
 // updateFleet changes the tags, and deploys if the plan has asked for that.
