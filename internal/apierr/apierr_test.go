@@ -41,6 +41,8 @@ var samples = []struct {
 	{"UpdateEndpoint", validation, `The variant(s) "[a]" must be deregistered as scalable targets with Application Auto Scaling`,
 		apierr.ScalingBlock, ""},
 	{"UpdateEndpoint", validation, `Cannot update endpoint "e" with the currently in use endpoint configuration "c".`, apierr.ConfigInUse, ""},
+	{"RegisterScalableTarget", validation, `User is missing the following permissions: a:B, c:D`, apierr.Denied, ""},
+	{"PutScalingPolicy", "FailedResourceAccessException", ``, apierr.AlarmsUnreadable, ""},
 	{"ListTags", "ThrottlingException", `Rate exceeded`, apierr.Throttled, ""},
 	{"CreateEndpoint", "ResourceLimitExceeded", ``, apierr.Quota, ""},
 	{"ListEndpoints", "AccessDeniedException", ``, apierr.Denied, ""},

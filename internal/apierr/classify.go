@@ -16,21 +16,22 @@ type Kind int
 
 // The kinds of error. Other includes nil and everything that AWS did not answer.
 const (
-	Other         Kind = iota
-	NotFound           // Class.Subject says what is missing
-	AlreadyExists      // the name is taken
-	Busy               // the object is changing; wait and call again
-	Propagation        // IAM or a new object may not be visible yet
-	Throttled          // too many calls
-	Transient          // a fault inside AWS
-	Quota              // an account limit
-	Denied             // the caller lacks Class.Action
-	Expired            // the credentials are no longer accepted
-	ScalingBlock       // a scalable target stands in the way of an update
-	ConfigInUse        // the endpoint already runs that configuration name
-	InUse              // other objects depend on this one
-	AppsRunning        // Studio apps stand in the way of an update
-	Invalid            // AWS refuses the request as written
+	Other            Kind = iota
+	NotFound              // Class.Subject says what is missing
+	AlreadyExists         // the name is taken
+	Busy                  // the object is changing; wait and call again
+	Propagation           // IAM or a new object may not be visible yet
+	Throttled             // too many calls
+	Transient             // a fault inside AWS
+	Quota                 // an account limit
+	Denied                // the caller lacks Class.Action
+	Expired               // the credentials are no longer accepted
+	ScalingBlock          // a scalable target stands in the way of an update
+	ConfigInUse           // the endpoint already runs that configuration name
+	InUse                 // other objects depend on this one
+	AppsRunning           // Studio apps stand in the way of an update
+	AlarmsUnreadable      // Application Auto Scaling may not read the alarms of its policies
+	Invalid               // AWS refuses the request as written
 )
 
 // Subject is a type of object that can be missing.
@@ -56,7 +57,7 @@ type Class struct {
 	Kind      Kind
 	Subject   Subject
 	Operation string
-	Action    string // the IAM action, such as sagemaker:ListEndpoints
+	Action    string // the IAM action, such as sagemaker:ListEndpoints; or several, with commas
 	Code      string
 	Message   string
 }
@@ -82,6 +83,7 @@ var prefixes = []phrase{
 }
 
 var fragments = []phrase{
+	{"is missing the following permissions", Denied, ""}, // RegisterScalableTarget's
 	{"_IN_PROGRESS", Busy, ""},
 	{"status should be in 'InService'", Busy, ""},
 	{"is not in InService", Busy, ""},
@@ -105,7 +107,7 @@ var codes = map[string]Kind{
 	"ConcurrentUpdateException": Busy, "ConflictException": Busy,
 	"InternalFailure": Transient, "InternalServiceException": Transient, "ServiceUnavailable": Transient,
 	"ExpiredToken": Expired, "ExpiredTokenException": Expired, "InvalidClientTokenId": Expired, "UnrecognizedClientException": Expired,
-	"ResourceAlreadyExists": AlreadyExists,
+	"ResourceAlreadyExists": AlreadyExists, "FailedResourceAccessException": AlarmsUnreadable,
 }
 
 var iamPrefixes = map[string]string{
@@ -113,7 +115,7 @@ var iamPrefixes = map[string]string{
 	"SageMaker": "sagemaker", "SageMaker Runtime": "sagemaker", "STS": "sts",
 }
 
-var deniedAction = regexp.MustCompile(`not authorized to perform:? ([a-z0-9-]+:\w+)`)
+var deniedAction = regexp.MustCompile(`(?:not authorized to perform:?|following permissions:) ([a-z0-9-]+:\w+(?:, [a-z0-9-]+:\w+)*)`)
 
 // Classify sorts an error from the AWS SDK, however deeply it is wrapped.
 func Classify(err error) Class {

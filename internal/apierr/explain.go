@@ -20,6 +20,8 @@ var advice = map[Kind]string{
 		"A blue/green rollout needs room for the old and the new fleet at once.",
 	ScalingBlock: "Set preserve_autoscaling = true and allow the application-autoscaling actions, or deregister the variant yourself " +
 		"before the rollout.",
+	AlarmsUnreadable: "Application Auto Scaling could not read the alarms of a scaling policy. Its service-linked role needs " +
+		"cloudwatch:DescribeAlarms, which a service control policy may deny. A role that is new takes a few minutes.",
 	InUse:         "Delete what depends on it first.",
 	AppsRunning:   "Stop the apps and apply again.",
 	AlreadyExists: "Import the existing object or choose another name.",

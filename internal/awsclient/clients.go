@@ -2,6 +2,7 @@ package awsclient
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -18,7 +19,9 @@ import (
 
 // Clients are the AWS clients of one region. Each is made on first use.
 type Clients struct {
-	Region     string
+	Region string
+	// Offline says that every call fails with ErrOffline.
+	Offline    bool
 	SageMaker  func() *sagemaker.Client
 	Runtime    func() *sagemakerruntime.Client
 	Scaling    func() *applicationautoscaling.Client
@@ -43,7 +46,7 @@ func (s *Session) newClients(region string) *Clients {
 	cfg.Region = region
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), new(pacers).install, installDeadline)
 	return &Clients{
-		Region: region,
+		Region: region, Offline: s.offline,
 		denied: &s.denied,
 		SageMaker: sync.OnceValue(func() *sagemaker.Client {
 			return sagemaker.NewFromConfig(cfg, func(o *sagemaker.Options) { override(&o.BaseEndpoint, urls.SageMaker) })
@@ -79,6 +82,9 @@ func override(endpoint **string, url string) {
 // caller can go on without it. It warns once per IAM action and run, saying
 // what is lost.
 func (c *Clients) Forgo(ctx context.Context, err error, loss string) bool {
+	if errors.Is(err, ErrOffline) {
+		return true
+	}
 	class := apierr.Classify(err)
 	if class.Kind != apierr.Denied {
 		return false

@@ -32,6 +32,7 @@ type Config struct {
 type Session struct {
 	config  Config
 	aws     aws.Config
+	offline bool
 	regions sync.Map // region to *Clients
 	denied  sync.Map // IAM actions that were already warned about
 }

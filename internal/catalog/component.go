@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -66,4 +67,16 @@ func (c *Catalog) ComponentsOn(ctx context.Context, endpoint string) ([]*Live, e
 		}
 	}
 	return all, nil
+}
+
+// AdaptersOf returns the adapters of a component on an endpoint.
+func (c *Catalog) AdaptersOf(ctx context.Context, endpoint, base string) ([]Ref, error) {
+	neighbours, err := c.ComponentsOn(ctx, endpoint)
+	var adapters []Ref
+	for _, other := range neighbours {
+		if strings.EqualFold(other.Component.Base(), base) {
+			adapters = append(adapters, other.Ref)
+		}
+	}
+	return adapters, err
 }

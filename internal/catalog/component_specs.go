@@ -39,6 +39,11 @@ func (c ComponentSpecs) All() []types.InferenceComponentSpecification {
 	})
 }
 
+// IsAdapter reports whether they are those of a component that another one loads.
+func (c ComponentSpecs) IsAdapter() bool {
+	return slices.ContainsFunc(c.All(), func(s types.InferenceComponentSpecification) bool { return s.BaseInferenceComponentName != nil })
+}
+
 // Models returns the models that the specifications name.
 func (c ComponentSpecs) Models() []Ref {
 	var refs []Ref

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
@@ -21,7 +20,7 @@ func (c *Catalog) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Sp
 			return true, c.checkNotTheirs(ctx, old)
 		}
 		reverted := false
-		if old.matches(spec.Sendable()) && maps.Equal(old.Tags.Plain(), tags.Plain()) {
+		if old.matches(spec.Sendable()) && old.Tags.Are(tags) {
 			reverted, err = c.wasLeftBehind(ctx, old)
 		}
 		if err == nil && !reverted {
@@ -90,7 +89,7 @@ func (c *Catalog) Ensure(
 	if !replace {
 		return old, nil
 	}
-	return c.replace(ctx, old, spec, tags)
+	return c.replace(ctx, old, spec, tags, old.Tags.Has(markRetired) || c.discarded.has(ref))
 }
 
 // checkNotTheirs refuses the name of what another workspace has retired, for as long as it serves.
@@ -128,23 +127,32 @@ func (c *Catalog) wasLeftBehind(ctx context.Context, old *Spec) (bool, error) {
 	return false, nil
 }
 
-// replace puts a new object under an old one's name. The old one may be serving,
-// so it is put back if AWS refuses the new one.
-func (c *Catalog) replace(ctx context.Context, old, spec *Spec, tags object.Tags) (*Spec, error) {
-	ref, oldTags := old.Ref(), old.Tags
-	serves := oldTags.Has(markRetired) || c.discarded.has(ref)
-	if oldTags.Has(markRetired) {
+// replace puts a new object under an old one's name. If the old one may be serving, it is put back should AWS refuse the new one.
+func (c *Catalog) replace(ctx context.Context, old, spec *Spec, tags object.Tags, serves bool) (*Spec, error) {
+	ref := old.Ref()
+	put := func(ctx context.Context, spec *Spec, tags object.Tags, predecessor time.Time) (*Spec, error) {
+		if !serves {
+			return c.create(ctx, spec, tags, predecessor)
+		}
 		lineage := old.namedSince().UTC().Format(time.RFC3339) + " " + c.Workspace
-		tags, oldTags = tags.MarkedIfRoom(markReplaces, lineage), oldTags.MarkedIfRoom(markReplaces, lineage)
+		created, err := c.create(ctx, spec, tags.MarkedIfRoom(markReplaces, lineage), predecessor)
+		if created == nil && c.forgoTags(ctx, err) {
+			return c.create(ctx, spec, tags.Plain(), predecessor)
+		}
+		return created, err
 	}
-	if err := c.delete(ctx, ref); err != nil {
+	err := c.delete(ctx, ref)
+	if err != nil && !serves {
 		return nil, err
 	}
-	created, err := c.create(ctx, spec, tags, old.Created)
-	if created == nil && serves {
+	var created *Spec
+	if err == nil {
+		created, err = put(ctx, spec, tags, old.Created)
+	}
+	if created == nil && serves { // even a delete that has failed may have taken effect
 		ctx, cancel := object.Detach(ctx)
 		defer cancel()
-		if _, err := c.create(ctx, old, oldTags, time.Time{}); err != nil {
+		if _, err := put(ctx, old, old.Tags, time.Time{}); err != nil && !object.IsTaken(err) {
 			notice.Warn(ctx, "The old "+string(ref.Kind)+" is gone",
 				"%s made way for its replacement and could not be put back: %s", ref, apierr.Explain(err))
 		}
@@ -179,7 +187,7 @@ func (c *Catalog) create(ctx context.Context, spec *Spec, tags object.Tags, pred
 				return false, err
 			}
 			gotTags, err := object.ListTags(ctx, c.AWS, got.ARN)
-			return err == nil && got.matches(spec) && maps.Equal(gotTags.Plain(), tags.Plain()), err
+			return err == nil && got.matches(spec) && gotTags.Are(tags), err
 		},
 	})
 	c.absent.delete(ref)

@@ -42,6 +42,14 @@ type Live struct {
 // Busy reports whether the fleet is on its way to another status.
 func (l *Live) Busy() bool { return !slices.Contains(Resting, l.Status) }
 
+// Deployed names what the fleet runs on: a configuration, or a component's models.
+func (l *Live) Deployed() string {
+	if l.Component == nil {
+		return l.Config
+	}
+	return Names(l.Component.Specs().Models())
+}
+
 // IsRollingOut reports whether the fleet is getting new instances or copies, and not just being scaled.
 func (l *Live) IsRollingOut() bool {
 	if l.Component == nil {

@@ -55,3 +55,12 @@ func List(refs []Ref) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Names joins the names of objects with spaces.
+func Names(refs []Ref) string {
+	names := make([]string, len(refs))
+	for i, r := range refs {
+		names[i] = r.Name
+	}
+	return strings.Join(names, " ")
+}

@@ -21,6 +21,8 @@ type Retirement struct {
 	Force bool
 	// Replaced says that this run creates a successor, to which the users are going to move.
 	Replaced bool
+	// Keepsakes are the copies of its predecessors, which go with it.
+	Keepsakes []Ref
 }
 
 // Retire deletes a model or configuration unless something live may use it. Then it
@@ -32,7 +34,11 @@ func (c *Catalog) Retire(ctx context.Context, r Retirement) error {
 	if err != nil || deleted == nil {
 		return err
 	}
-	return c.sweep(ctx, Sweep{Candidates: deleted.Models()}, start)
+	for _, ref := range r.Keepsakes {
+		c.MayBeAbsent(ref)
+		c.Discard(ref)
+	}
+	return c.sweep(ctx, Sweep{Candidates: Union(deleted.Models(), r.Keepsakes)}, start)
 }
 
 func (c *Catalog) retire(ctx context.Context, r Retirement, start time.Time) (deleted *Spec, err error) {

@@ -5,6 +5,7 @@ package object
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,6 +45,21 @@ func (t Tags) Plain() Tags {
 	return plain
 }
 
+var automatic = regexp.MustCompile(`^sagemaker:[a-z-]+-arn$`)
+
+// IsAutomatic reports whether SageMaker itself may set a tag, to say which domain, profile or space an object belongs to.
+func IsAutomatic(key string) bool { return automatic.MatchString(key) }
+
+// Beside returns the plain tags, less the automatic ones that are not among those written.
+func (t Tags) Beside(written Tags) Tags {
+	plain := t.Plain()
+	maps.DeleteFunc(plain, func(key, _ string) bool { return IsAutomatic(key) && !written.Has(key) })
+	return plain
+}
+
+// Are reports whether the user's tags are those that were sent.
+func (t Tags) Are(sent Tags) bool { return maps.Equal(t.Beside(sent), sent.Plain()) }
+
 // Marked returns the tags plus a mark. On a full object a plain tag makes room.
 func (t Tags) Marked(key, value string) Tags {
 	marked := t.With(nil)
@@ -81,7 +97,7 @@ func (t Tags) SDK() []types.Tag {
 	return list
 }
 
-// Changes returns what to set and what to remove to get from t to after.
+// Changes returns what to set and what to remove to get from t to after. An automatic tag is never removed.
 func (t Tags) Changes(after Tags) (set Tags, remove []string) {
 	set = Tags{}
 	for k, v := range after {
@@ -90,7 +106,7 @@ func (t Tags) Changes(after Tags) (set Tags, remove []string) {
 		}
 	}
 	for _, k := range slices.Sorted(maps.Keys(t)) {
-		if !after.Has(k) {
+		if !after.Has(k) && !IsAutomatic(k) {
 			remove = append(remove, k)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"sync"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
@@ -21,31 +21,29 @@ func configure(ctx context.Context, config shape.Value, o Options, terraformVers
 	var report shape.Report
 	providerFields().Validate(&report, config)
 	providerRules(&report, config)
+	if !report.Diagnostics.HasError() {
+		providerFields().RefuseStrays(&report, config, shape.Value{})
+	}
 	if report.Diagnostics.HasError() {
 		return nil, report.Diagnostics
 	}
 	report.Diagnostics = append(report.Diagnostics, warnOfOldCLI(terraformVersion)...)
 
-	var (
-		once    sync.Once
-		session *awsclient.Session
-		err     error
-	)
-	c := &tf.Configured{
-		Tags: tf.NewTagPolicy(config), RegionUnknown: config.Get("region").IsUnknown(),
-		Workspace: cmp.Or(o.Workspace, tf.CurrentWorkspace()),
-	}
-	c.Session = func(ctx context.Context) (*awsclient.Session, error) {
-		once.Do(func() { session, err = awsclient.Open(ctx, clientConfig(config, o, terraformVersion)) })
-		return session, err
-	}
-	if !config.IsWhollyKnown() {
+	c := &tf.Configured{Tags: tf.NewTagPolicy(config), Workspace: cmp.Or(o.Workspace, tf.CurrentWorkspace()), Unknown: unknownSettings(config)}
+	if len(c.Unknown) > 0 {
+		c.Session = awsclient.Offline(config.Get("region").Str(), !config.Get("skip_region_validation").IsUnset())
 		return c, report.Diagnostics
 	}
-	return c, append(report.Diagnostics, tf.Guard(ctx, "Configuring the provider failed", func(ctx context.Context) error {
-		_, err := c.Session(ctx)
+	return c, append(report.Diagnostics, tf.Guard(ctx, "Configuring the provider failed", func(ctx context.Context) (err error) {
+		c.Session, err = awsclient.Open(ctx, clientConfig(config, o, terraformVersion))
 		return err
 	})...)
+}
+
+// unknownSettings names those that decide where calls go and who makes them, and are not known yet.
+func unknownSettings(config shape.Value) []string {
+	names := providerFields().Without("default_tags", "ignore_tags", "max_retries", "retry_mode", "token_bucket_rate_limiter_capacity").Names()
+	return slices.DeleteFunc(names, func(name string) bool { return config.Get(name).IsWhollyKnown() })
 }
 
 // warnOfOldCLI covers what a provider cannot mend: Terraform 1.5 orders an apply

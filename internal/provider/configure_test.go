@@ -196,3 +196,31 @@ assume_role { role_arn = "`+acctest.Role+`" }`) + strings.Replace(deployment(var
 		}
 	}
 }
+
+func TestUnknownSettingMakesNoCallAndKeepsState(t *testing.T) {
+	t.Parallel()
+	for setting, body := range map[string]string{
+		"region":      `region = terraform_data.late.output.region`,
+		"assume_role": `assume_role { role_arn = terraform_data.late.output.role }`,
+		"endpoints":   `endpoints { sagemaker = terraform_data.late.output.url }`,
+	} {
+		t.Run(setting, func(t *testing.T) {
+			e := acctest.New(t, acctest.Options{})
+			with := func(round int, s stack) string {
+				s.modelName, s.configName = fixed, fixed
+				return s.hcl() + autoscalingOf("sagemaker_endpoint.e.name", 1, 4, "") + providerBlock(body) + fmt.Sprintf(
+					"resource \"terraform_data\" \"late\" {\n input = { round = %d, region = \"us-east-1\", role = %q, url = %q }\n}\n",
+					round, acctest.Role, e.Sim.URL)
+			}
+			e.ApplyOnly(with(1, stack{}))
+			e.Sim.ResetCalls()
+			e.PlanChanges(with(2, stack{})).Says("0 to add, 1 to change, 0 to destroy", "Nothing was refreshed", "provider's "+setting)
+			e.PlanFails(with(2, stack{other: `data "sagemaker_model" "d" { name = "app" }`})).Says("Provider settings are not known yet")
+			e.PlanChanges(with(2, stack{image: v2}), "-out=saved")
+			acctest.Equal(t, "calls", len(e.Sim.Calls()), 0)
+			e.Exits(0, "apply", "saved")
+			e.Serves("live", v2)
+			e.Exits(0, "plan", "-detailed-exitcode")
+		})
+	}
+}

@@ -3,7 +3,6 @@ package provider
 import (
 	"encoding/csv"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -149,6 +148,8 @@ var laxer = map[string]string{
 	// One declaration serves domains and profiles; validation allows one block.
 	"efs_file_system_config": "min=0 max=any",
 	// The API does not require these.
+	"aws_sagemaker_model.execution_role_arn":                 "optional",
+	"output_config.s3_output_path":                           "optional",
 	"aws_sagemaker_domain.vpc_id":                            "optional",
 	"aws_sagemaker_domain.subnet_ids":                        "optional",
 	"default_space_settings.execution_role":                  "optional",
@@ -190,12 +191,7 @@ func attributesOf(schemas map[string]*schema.Schema, prefix string, into map[str
 }
 
 func TestCompatibleWithHashicorpAWS(t *testing.T) {
-	file, err := os.Open("../../test-fixtures/aws-provider-attributes.tsv")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = file.Close() })
-	reader := csv.NewReader(file)
+	reader := csv.NewReader(strings.NewReader(awsAttributes))
 	reader.Comma = '\t'
 	rows, err := reader.ReadAll()
 	if err != nil {

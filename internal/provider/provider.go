@@ -30,7 +30,13 @@ type Options struct {
 	HTTPClient *http.Client
 }
 
-func resources() []*tf.Resource { return slices.Concat(serving.Resources(), studio.Resources()) }
+func resources() []*tf.Resource {
+	all := slices.Concat(serving.Resources(), studio.Resources())
+	for _, r := range all {
+		r.Zeroed = inAWSProvider(r.Name)
+	}
+	return all
+}
 
 // New returns the provider's protocol server.
 func New(o Options) *tf.Server {

@@ -15,12 +15,12 @@ func providerFields() shape.Fields {
 		shape.String("role_arn", "The role to assume.").ARN(),
 		shape.String("session_name", "A name for the session, shown in CloudTrail."),
 		tf.DurationField("duration", "How long the credentials last.", 15*time.Minute),
-		shape.String("policy", "An IAM policy, as JSON, that narrows the session's permissions."),
+		shape.String("policy", "An IAM policy, as JSON, that narrows the session's permissions.").FreeText(),
 		shape.Set("policy_arns", "Managed policies that narrow the session's permissions.").ARN(),
 	}
 	return shape.Fields{
 		shape.String("region", "Where resources are created unless they set their own `region`. "+tf.RegionForms+
-			" Without it, `AWS_REGION`, `AWS_DEFAULT_REGION` or the profile decides."),
+			" Without it, `AWS_REGION`, `AWS_DEFAULT_REGION` or the profile decides.").FreeText(),
 		shape.String("access_key", "An access key ID. Without one, the usual AWS credential chain applies."),
 		shape.String("secret_key", "The secret that goes with `access_key`.").Sensitive(),
 		shape.String("token", "The session token of temporary keys.").Sensitive(),
@@ -34,7 +34,7 @@ func providerFields() shape.Fields {
 			shape.Set("transitive_tag_keys", "Session tags that pass on to the next role."),
 		}, session...)...),
 		shape.Block("assume_role_with_web_identity", "A role to assume with an OpenID Connect token.", append(shape.Fields{
-			shape.String("web_identity_token", "The token.").Sensitive(),
+			shape.String("web_identity_token", "The token.").Sensitive().FreeText(),
 			shape.String("web_identity_token_file", "A file that holds the token."),
 		}, session...)...),
 		shape.Set("allowed_account_ids", "The only accounts that the provider may work in."),
@@ -53,10 +53,10 @@ func providerFields() shape.Fields {
 		shape.Bool("use_dualstack_endpoint", "Use endpoints that have both IPv4 and IPv6."),
 		shape.String("http_proxy", "The proxy for HTTP requests, in place of `HTTP_PROXY`."),
 		shape.String("https_proxy", "The proxy for HTTPS requests, in place of `HTTPS_PROXY`. An empty string means none."),
-		shape.String("no_proxy", "Hosts to reach directly, separated by commas, in place of `NO_PROXY`."),
+		shape.String("no_proxy", "Hosts to reach directly, separated by commas, in place of `NO_PROXY`.").FreeText(),
 		shape.String("custom_ca_bundle", "A file of root certificates to trust, in place of `AWS_CA_BUNDLE`."),
 		shape.Bool("insecure", "Do not verify TLS certificates."),
-		shape.String("sts_region", "The region for STS calls, if it is not `region`."),
+		shape.String("sts_region", "The region for STS calls, if it is not `region`.").FreeText(),
 		urlField("ec2_metadata_service_endpoint", "The address of the instance metadata service."),
 		shape.String("ec2_metadata_service_endpoint_mode", "How to reach the instance metadata service.").OneOf("IPv4", "IPv6"),
 		shape.Bool("skip_metadata_api_check", "Do not ask the instance metadata service for credentials or a region."),

@@ -220,3 +220,9 @@ func TestFixedNameEditWhileTheRegionIsUnknown(t *testing.T) {
 	e.Apply(with(v2))
 	e.Serves("live", v2)
 }
+
+func TestLogsOfNewInstancesAreFoundAmongManyOldOnes(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(stack{count: 60}.hcl())
+	e.ApplyFails(stack{image: broken}.hcl()).Says("ModuleNotFoundError")
+}

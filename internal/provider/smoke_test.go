@@ -3,6 +3,8 @@ package provider_test
 import (
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
@@ -46,6 +48,7 @@ func TestFailedSmokeTestWithNothingToGoBackTo(t *testing.T) {
 	e.ApplyFails(s.with(unanswering).hcl()).Says("It is new, so there is nothing to go back to")
 	e.ApplyOnly(s.hcl())
 
+	acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: new("app")})
 	e.ApplyFails(s.with(unanswering).hcl()).Says("nothing left to go back to", "The new model is serving")
 	e.ApplyFails(s.with(unanswering).hcl()).Says("Smoke test failed")
 	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 1)
@@ -72,4 +75,12 @@ func TestSmokeTestThatCannotWorkIsRefused(t *testing.T) {
 	async.configName = prefixed
 	e.ApplyFails(async.hcl()).Says("an asynchronous endpoint")
 	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 0)
+}
+
+func TestSmokeTestWaitsForAModelThatIsLoading(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	const loading = "registry.example/app:loading"
+	e.ApplyOnly(deployment(variant("a", v1), smokeTest))
+	e.ApplyOnly(deployment(variant("a", loading), smokeTest))
+	e.Serves("live", loading)
 }

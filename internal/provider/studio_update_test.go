@@ -147,3 +147,30 @@ func TestStudioUpdateFailures(t *testing.T) {
 	e.Apply(site.hcl())
 	acctest.Equal(t, "status", studioDomain(e).Status, types.DomainStatusInService)
 }
+
+func TestJupyterServerLifecyclesComeWithTheirResources(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(arns, spec string) string {
+		app := studioBlock("jupyter_server_app_settings", "lifecycle_config_arns = ["+arns+"]", spec)
+		return studioSite{users: app, top: studioBlock("default_space_settings", app), profile: "ann", own: studioBlock("user_settings", app)}.hcl()
+	}
+	one, image := `"`+studioLifecycle+`"`, `default_resource_spec { sagemaker_image_arn = "`+studioImage+`" }`
+	e.Apply(with(one, "")).IsQuiet()
+	e.ApplyOnly(with(one, image))
+	e.Apply(with(one+`, "`+studioLifecycle+`2"`, image))
+	app := studioProfile(e, "ann").UserSettings.JupyterServerAppSettings
+	acctest.Equal(t, "image", *app.DefaultResourceSpec.SageMakerImageArn, studioImage)
+	acctest.Equal(t, "lifecycles", len(app.LifecycleConfigArns), 2)
+	e.Apply(with("", image))
+	acctest.Equal(t, "lifecycles", studioDomain(e).DefaultSpaceSettings.JupyterServerAppSettings.LifecycleConfigArns, nil)
+}
+
+func TestSageMakersOwnTagsAreNoDrift(t *testing.T) {
+	e := acctest.Quirky(t)
+	const key = "sagemaker:domain-arn"
+	e.Apply(studioSite{profile: "ann"}.hcl() + bareModel(`tags = { "`+key+`" = "one" }`))
+	e.Apply(studioSite{profile: "ann", top: `tags = { a = "b" }`}.hcl() + bareModel(`tags = { "`+key+`" = "two" }`))
+	domain := studioDomain(e)
+	acctest.Equal(t, "the domain's tags", e.AWS.Tags("domain", *domain.DomainId), map[string]string{"a": "b", key: *domain.DomainArn})
+	acctest.Equal(t, "a tag that is written", e.AWS.Tags("model", e.AWS.Models()[0])[key], "two")
+}

@@ -28,7 +28,10 @@ type SmokeTest struct {
 }
 
 const (
-	longestReply = 1000
+	// LargestBody is in bytes.
+	LargestBody           = 6 << 20
+	largestServerlessBody = 4 << 20
+	longestReply          = 1000
 	// outagePatience is how long a test waits for the runtime, and loadPatience for a model that is still being loaded.
 	outagePatience = 2 * time.Minute
 	loadPatience   = 6 * time.Minute
@@ -158,8 +161,9 @@ func (e *endpoint) invoke(ctx context.Context, test SmokeTest, in sagemakerrunti
 }
 
 // CannotAnswer says why a smoke test could never pass against the content, or
-// returns "". The test may name a variant, and may name a target model.
-func CannotAnswer(c catalog.Content, variant string, namesModel bool) string {
+// returns "".
+func CannotAnswer(c catalog.Content, test SmokeTest) string {
+	variant, namesModel := aws.ToString(test.Request.TargetVariant), test.Request.TargetModel != nil
 	if c.Config == nil {
 		return ""
 	}
@@ -171,6 +175,9 @@ func CannotAnswer(c catalog.Content, variant string, namesModel bool) string {
 		names = append(names, aws.ToString(v.VariantName))
 		if variant != "" && variant != aws.ToString(v.VariantName) {
 			continue
+		}
+		if n := len(test.Request.Body); v.ServerlessConfig != nil && n > largestServerlessBody {
+			return fmt.Sprintf("body has %d bytes, and a serverless variant takes at most %d", n, largestServerlessBody)
 		}
 		if v.ModelName == nil {
 			return "the endpoint hosts inference components, and has no model of its own to answer"

@@ -118,6 +118,9 @@ func (c Children) leavings(ctx context.Context, e *endpoint, _ bool) (catalog.Sw
 
 // IsIntact reports whether the objects that a deployment serves from all exist.
 func (s *Service) IsIntact(ctx context.Context, serving Generation) (bool, error) {
+	if s.Catalog.AWS.Offline {
+		return true, nil
+	}
 	configs := []catalog.Ref{catalog.ConfigRef(serving.Config)}
 	if !serving.Imported {
 		configs = append(configs, catalog.ConfigRef(serving.Source))

@@ -51,13 +51,7 @@ func (s *Service) Component(request ComponentRequest, r *Record) *Machine {
 // noModels is the Source of a component that names its container itself.
 const noModels = "-"
 
-func joined(models []catalog.Ref) string {
-	var names []string
-	for _, model := range models {
-		names = append(names, model.Name)
-	}
-	return cmp.Or(strings.Join(names, " "), noModels)
-}
+func joined(models []catalog.Ref) string { return cmp.Or(catalog.Names(models), noModels) }
 
 // ComponentAsked returns as much of a generation as specifications say.
 func ComponentAsked(specs catalog.ComponentSpecs) Generation {
@@ -74,12 +68,13 @@ func (c *component) objects(names string) (models []catalog.Ref) {
 	return models
 }
 
-func (c *component) deployed() string             { return joined(c.Live.Component.Specs().Models()) }
-func (c *component) parent() string               { return "" }
-func (c *component) template() *catalog.Spec      { return nil }
-func (c *component) regain(context.Context) error { return nil }
-func (c *component) check(context.Context) error  { return nil }
-func (c *component) revert(context.Context) error { return errors.ErrUnsupported } // no check can fail
+func (c *component) deployed() string                           { return joined(c.Live.Component.Specs().Models()) }
+func (c *component) parent() string                             { return "" }
+func (c *component) template() *catalog.Spec                    { return nil }
+func (c *component) regain(context.Context) error               { return nil }
+func (c *component) reassemble(context.Context, *wayBack) error { return errors.ErrUnsupported }
+func (c *component) check(context.Context) error                { return nil }
+func (c *component) revert(context.Context) error               { return errors.ErrUnsupported } // no check can fail
 
 func (c *component) leavings(_ context.Context, failed bool) (catalog.Sweep, error) {
 	return c.plainLeavings(failed), nil
@@ -159,9 +154,14 @@ func (c *component) noteSent() {
 
 // choose takes a marked copy of each model that the component already runs by
 // name, if the models have changed. Otherwise a rollback could not be told from success.
-func (c *component) choose(context.Context) (string, error) {
+func (c *component) choose(ctx context.Context) (string, error) {
 	if c.Live == nil {
 		return c.goal.Source, nil
+	}
+	if c.Policy != nil {
+		if err := c.checkAlarms(ctx, c.Policy.AutoRollbackConfiguration); err != nil {
+			return "", err
+		}
 	}
 	c.noteSent()
 	serving, models := c.Record.Serving, c.specs.Models()
@@ -194,15 +194,25 @@ func (c *component) prepare(ctx context.Context) error {
 func (c *component) create(ctx context.Context) error {
 	in := c.Input
 	in.InferenceComponentName, in.Tags, c.store.tags = &c.Name, c.Tags.SDK(), c.Tags
+	if c.specs.IsAdapter() {
+		in.VariantName = nil // it is the base's, and AWS refuses to be told
+	}
 	call := func(ctx context.Context) error {
 		_, err := c.Catalog.AWS.SageMaker().CreateInferenceComponent(ctx, &in)
 		return c.Catalog.Secrets.HideIn(err)
 	}
-	c.reached, c.Copies = true, nil
-	return c.createOnce(ctx, apierr.Model, call, func(live *catalog.Live) bool {
+	matches := func(live *catalog.Live) bool {
 		return aws.ToString(live.Component.EndpointName) == aws.ToString(in.EndpointName) &&
 			live.Component.Specs().Leaves().Covers(c.specs.Leaves())
-	})
+	}
+	c.reached, c.Copies = true, nil
+	err := c.createOnce(ctx, apierr.Model, call, matches)
+	if in.RuntimeConfig == nil || aws.ToInt32(in.RuntimeConfig.CopyCount) > 0 || !apierr.Is(err, apierr.Invalid) {
+		return err
+	}
+	// AWS may insist on a copy to begin with. Adjust then takes it away.
+	c.Copies, in.RuntimeConfig = new(int32(0)), &types.InferenceComponentRuntimeConfig{CopyCount: new(int32(1))}
+	return c.createOnce(ctx, apierr.Model, call, matches)
 }
 
 // update is judged by the specification that results: FailureReason stays after a later success.
@@ -260,17 +270,11 @@ func (c *component) delete(ctx context.Context, _ Removal) error {
 	if !apierr.Is(refusal, apierr.InUse) {
 		return refusal
 	}
-	neighbours, _ := c.Catalog.ComponentsOn(ctx, aws.ToString(c.Live.Component.EndpointName))
-	var adapters []catalog.Ref
-	for _, other := range neighbours {
-		if other.Component.Base() == c.Name {
-			adapters = append(adapters, other.Ref)
-		}
-	}
+	adapters, _ := c.Catalog.AdaptersOf(ctx, aws.ToString(c.Live.Component.EndpointName), c.Name)
 	if len(adapters) == 0 {
 		return refusal
 	}
 	return apierr.Problemf("Inference component still has adapters", "%s was not deleted, because it is the base of %s.\n\n"+
-		"Delete them first. To have them replaced along with it, name its arn in their "+
-		"lifecycle.replace_triggered_by.", c.ref, catalog.List(adapters))
+		"Those that Terraform manages are replaced along with it if their base_inference_component_name refers to this resource. "+
+		"Delete the others first.", c.ref, catalog.List(adapters))
 }

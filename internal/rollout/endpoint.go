@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
@@ -21,9 +23,8 @@ type EndpointRequest struct {
 	Request
 	Source Source
 	// Update holds the deployment policy and the retain flags.
-	Update          sagemaker.UpdateEndpointInput
-	PreserveScaling bool
-	SmokeTests      []SmokeTest
+	Update     sagemaker.UpdateEndpointInput
+	SmokeTests []SmokeTest
 }
 
 // Source supplies an endpoint's generations: Configured, or Children.
@@ -69,7 +70,7 @@ func (e *endpoint) aim(ctx context.Context, planning bool) (g Generation, err er
 		return g, err
 	}
 	for i, test := range e.SmokeTests {
-		if why := CannotAnswer(e.asking, aws.ToString(test.Request.TargetVariant), test.Request.TargetModel != nil); why != "" {
+		if why := CannotAnswer(e.asking, test); why != "" {
 			return g, apierr.Problemf("Invalid smoke test", "smoke_test[%d] cannot work: %s. The endpoint was not changed.", i, why)
 		}
 	}
@@ -122,6 +123,13 @@ func (e *endpoint) choose(ctx context.Context) (config string, err error) {
 	e.input.EndpointName = &e.Name
 	if e.input.DeploymentConfig != nil {
 		e.input.RetainDeploymentConfig = nil // the policy that is written down wins
+	}
+	policy := e.input.DeploymentConfig
+	if aws.ToBool(e.input.RetainDeploymentConfig) {
+		policy = e.Live.Endpoint.LastDeploymentConfig
+	}
+	if err := e.checkAlarms(ctx, cmp.Or(policy, &types.DeploymentConfig{}).AutoRollbackConfiguration); err != nil {
+		return "", err
 	}
 	e.wanted = e.wantedCapacity(e.targets)
 	e.withCounts = e.retain()

@@ -30,6 +30,12 @@ func (e *endpoint) update(ctx context.Context) error {
 		return err
 	}
 	_, err := e.switchTo(ctx, e.input, e.Record.Target.Config)
+	if apierr.Is(err, apierr.Invalid) {
+		serving, _ := e.Catalog.Spec(ctx, catalog.ConfigRef(e.Live.Config), catalog.ThisRun) // it only adds to the message
+		if refusal := catalog.RefusalOf(serving, e.asking.Config); refusal != nil {
+			return fmt.Errorf("%w\n\n%s", err, refusal)
+		}
+	}
 	return err
 }
 
@@ -109,6 +115,11 @@ func (e *endpoint) moveAside(ctx context.Context, targets scaling.Targets) error
 	}
 	if err != nil {
 		return err
+	}
+	for _, one := range saved {
+		if err := e.Scaling.CheckRestorable(ctx, one); apierr.Is(err, apierr.Denied) {
+			return fmt.Errorf("its autoscaling has to be deregistered for this update, and was not, because it could not be restored: %w", err)
+		}
 	}
 	r := e.Record
 	before := r.Scaling

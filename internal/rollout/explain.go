@@ -121,13 +121,20 @@ func (m *Machine) explainCheck(report string) error {
 	switch {
 	case m.seen.WayBack:
 		return apierr.Problemf(checkFailed, "%s failed its smoke test, and was rolled back to %s, which is serving again.\n\n%w",
-			m.ref, m.named(r.Fallback.Config), check)
+			m.ref, m.namedFallback(), check)
 	case r.Fallback.Source == "" && m.launching:
 		return apierr.Problemf(checkFailed, "%s is in service, but failed its smoke test. It is new, so there is nothing to go back to. "+
 			"Fix the cause and apply again: it is replaced.\n\n%w", m.ref, check)
 	}
 	return apierr.Problemf(checkFailed,
 		"%s failed its smoke test, and there is nothing left to go back to: what served before has been deleted, "+
-			"or replaced under the same name. The new model is serving. With name_prefix, the old objects stay until the test has passed.\n\n%w",
+			"or replaced without a copy. The new model is serving.\n\n%w",
 		m.ref, check)
+}
+
+func (m *Machine) namedFallback() string {
+	if len(m.way.standIns) > 0 {
+		return "a copy of what " + m.named(m.Record.Fallback.Source) + " was before"
+	}
+	return m.named(m.Record.Fallback.Config)
 }

@@ -86,7 +86,7 @@ func (m *Machine) createOnce(
 			}
 			tags, err := object.ListTags(ctx, m.Catalog.AWS, live.ARN)
 			differing, _ := tags.Changes(m.store.tags)
-			return err == nil && matches(live) && len(differing) == 0 && len(tags.Plain()) == len(m.store.tags.Plain()), err
+			return err == nil && matches(live) && len(differing) == 0 && tags.Are(m.store.tags), err
 		},
 	})
 }

@@ -20,6 +20,9 @@ const (
 	logPatience    = 30 * time.Second
 	longestLogLine = 500
 	mostLogPages   = 5
+	// mostStreamPages hold 50 streams each. lastEventLag is how far behind the time of a stream's last event may be.
+	mostStreamPages = 40
+	lastEventLag    = time.Hour
 )
 
 // inquest says where to look for the logs of a failure.
@@ -28,16 +31,22 @@ type inquest struct {
 	reason string
 	group  string
 	since  time.Time // older streams belong to the old instances
+	shared bool      // unless the instances are a base's, which an adapter is loaded into
 	lines  int
 }
 
 // diagnose words a failure: its reason, the log group, and the last log lines.
 func (m *Machine) diagnose(ctx context.Context, reason string) string {
 	folder := map[apierr.Subject]string{apierr.Endpoint: "Endpoints", apierr.Component: "InferenceComponents"}[m.ref.Kind]
+	owner := m.Live.Ref.Name
+	if m.Live.Component != nil {
+		owner = cmp.Or(m.Live.Component.Base(), owner) // an adapter runs in its base's containers
+	}
 	q := inquest{
-		logs: m.Catalog.AWS.Logs(), reason: reason, group: "/aws/sagemaker/" + folder + "/" + m.Live.Ref.Name,
+		logs: m.Catalog.AWS.Logs(), reason: reason, group: "/aws/sagemaker/" + folder + "/" + owner,
 		since: cmp.Or(m.Record.Started, m.Live.Created), lines: m.request.LogLines,
 	}
+	q.shared = owner != m.Live.Ref.Name
 	hide := m.Catalog.Secrets.Hide
 	text := fmt.Sprintf("Reason: %s\n\nLog group: %s", hide(cmp.Or(reason, "SageMaker gave none.")), q.group)
 	if q.lines <= 0 {
@@ -68,17 +77,9 @@ func (m *Machine) diagnose(ctx context.Context, reason string) string {
 // lastEvents reads the newest events of one new instance, with all its
 // containers, preferring the variant that the reason names.
 func (q inquest) lastEvents(ctx context.Context) (string, []logtypes.OutputLogEvent, error) {
-	out, err := q.logs.DescribeLogStreams(ctx, &cloudwatchlogs.DescribeLogStreamsInput{
-		LogGroupName: &q.group, OrderBy: logtypes.OrderByLastEventTime, Descending: aws.Bool(true),
-	})
-	if err != nil {
-		return "", nil, err
-	}
-	streams := slices.DeleteFunc(out.LogStreams, func(l logtypes.LogStream) bool {
-		return aws.ToInt64(l.CreationTime) < q.since.UnixMilli() || strings.HasSuffix(aws.ToString(l.LogStreamName), "/data-log")
-	})
+	streams, err := q.streams(ctx)
 	if len(streams) == 0 {
-		return "", nil, nil
+		return "", nil, err
 	}
 	blamed := func(l logtypes.LogStream) int {
 		variant, _, _ := strings.Cut(aws.ToString(l.LogStreamName), "/")
@@ -102,6 +103,30 @@ func (q inquest) lastEvents(ctx context.Context) (string, []logtypes.OutputLogEv
 		return cmp.Compare(aws.ToInt64(a.Timestamp), aws.ToInt64(b.Timestamp))
 	})
 	return instance, events, nil
+}
+
+// streams lists those of the new instances. The old ones go on logging, so any number of theirs may come first.
+func (q inquest) streams(ctx context.Context) ([]logtypes.LogStream, error) {
+	var found []logtypes.LogStream
+	pages := cloudwatchlogs.NewDescribeLogStreamsPaginator(q.logs, &cloudwatchlogs.DescribeLogStreamsInput{
+		LogGroupName: &q.group, OrderBy: logtypes.OrderByLastEventTime, Descending: aws.Bool(true),
+	})
+	for n := 0; n < mostStreamPages && pages.HasMorePages(); n++ {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, l := range page.LogStreams {
+			if l.LastEventTimestamp != nil && *l.LastEventTimestamp < q.since.Add(-lastEventLag).UnixMilli() {
+				return found, nil
+			}
+			isNew := q.shared || aws.ToInt64(l.CreationTime) >= q.since.UnixMilli()
+			if isNew && !strings.HasSuffix(aws.ToString(l.LogStreamName), "/data-log") {
+				found = append(found, l)
+			}
+		}
+	}
+	return found, nil
 }
 
 // instanceOf cuts the container off a stream named <variant>/<instance>/<container>.

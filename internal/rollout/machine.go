@@ -52,6 +52,8 @@ type Fleet interface {
 	update(ctx context.Context) error
 	// check returns a failedCheck only if the model is to blame.
 	check(ctx context.Context) error
+	// reassemble makes the fallback deployable from keepsakes.
+	reassemble(ctx context.Context, way *wayBack) error
 	revert(ctx context.Context) error
 	// regain gives the fallback the capacity that it had.
 	regain(ctx context.Context) error
@@ -65,9 +67,10 @@ type Fleet interface {
 
 // Request holds what both kinds of fleet are asked.
 type Request struct {
-	Name     string
-	Tags     object.Tags
-	LogLines int
+	Name            string
+	Tags            object.Tags
+	LogLines        int
+	PreserveScaling bool
 }
 
 // Machine does one operation on one fleet. Whenever a method returns, Record tells the truth.
@@ -86,6 +89,7 @@ type Machine struct {
 
 	goal      Goal
 	seen      Observation
+	way       *wayBack // as the last failed check found it
 	launching bool
 	overtaken bool // an update from outside has followed this run's
 	orphan    bool // what hosted it is gone
@@ -108,6 +112,9 @@ func (m *Machine) Deploy(ctx context.Context) error {
 	m.Record.Remember(m.goal.Objects...)
 	if m.Live == nil {
 		return m.explainEnd(ctx)
+	}
+	if err := m.noteKeepsakes(ctx); err != nil {
+		return err
 	}
 	return m.run(ctx)
 }
@@ -147,7 +154,8 @@ func (m *Machine) run(ctx context.Context) error {
 			return nil
 		case step == Restore && !m.Record.Retreating:
 			return apierr.Problemf("Autoscaling was not restored", "%s serves the new configuration, but its autoscaling is still "+
-				"deregistered: %w\n\nThe settings are saved, and the next apply restores them.", m.ref, err)
+				"deregistered: %w\n\nThe settings are saved, and the next apply restores them. If AWS never takes them, "+
+				"preserve_autoscaling = false gives them up.", m.ref, err)
 		case ctx.Err() != nil || !isSettled(step, err):
 			return m.explainUnfinished(err)
 		default:

@@ -51,6 +51,9 @@ func (m *Machine) Refresh(ctx context.Context, hasChecks bool) (Sighting, error)
 	r.Moving = m.Live.IsRollingOut()
 	m.warnOfImpairment(ctx)
 	seen := Sighting{Orphaned: m.orphan, Tags: m.store.tags}
+	if err := m.noteKeepsakes(ctx); err != nil {
+		return seen, err
+	}
 	err := m.renew(ctx, &seen)
 	r.Remember(seen.Current...)
 	return seen, err
@@ -153,8 +156,12 @@ func (m *Machine) asked(ctx context.Context, source string, planning bool) (Gene
 	}
 	serving := m.Record.Serving
 	g := Generation{Source: source, Asked: content.Edition(), Declared: content.Config.Capacities(), Objects: content.Refs()}
+	parts := content.Refs()
+	if m.blind && serving.Source == source {
+		parts = catalog.Union(parts, serving.Objects)
+	}
 	switch {
-	case planning && m.Catalog.IsExpected(content.Refs()):
+	case planning && m.Catalog.IsExpected(parts):
 		g.Asked = catalog.Edition{Hash: "not made yet"}
 	case serving.Source == source && (g.Asked == catalog.Unreadable || (planning && serving.Asked.Hash == "")):
 		g.Asked = serving.Asked // nothing shows that it has changed

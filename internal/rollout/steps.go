@@ -11,6 +11,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 )
 
 // Each method here does the Step of its name.
@@ -47,7 +48,9 @@ func (m *Machine) prepare(ctx context.Context) error {
 	// What serves unverified is a fallback only for want of a better one.
 	keepFallback := false
 	if !r.Serving.Verified {
-		keepFallback, err = m.isIntact(ctx, r.Fallback)
+		var way *wayBack
+		way, err = m.findWayBack(ctx)
+		keepFallback = way != nil
 	}
 	if err != nil {
 		return err
@@ -73,15 +76,6 @@ func (m *Machine) prepare(ctx context.Context) error {
 	}
 	m.seen.Prepared = err == nil
 	return err
-}
-
-// isIntact reports whether a generation's objects are still what they were when it served.
-func (m *Machine) isIntact(ctx context.Context, g Generation) (bool, error) {
-	if g.Held.Hash == "" || g.Held == catalog.Unreadable || g.Config == m.Record.StandIn {
-		return false, nil
-	}
-	content, err := m.content(ctx, g.Config, catalog.Fresh)
-	return g.Held.Is(content.Edition()), err
 }
 
 func (m *Machine) create(ctx context.Context) error {
@@ -113,8 +107,8 @@ func (m *Machine) verify(ctx context.Context) error {
 	}
 	r.Phase = Reverting
 	report := m.diagnose(ctx, failed.Error())
-	m.seen.WayBack, err = m.isIntact(ctx, r.Fallback)
-	m.seen.WayBack = m.seen.WayBack && r.Fallback.Config != r.Serving.Config
+	m.way, err = m.findWayBack(ctx)
+	m.seen.WayBack = m.way != nil && (r.Fallback.Config != r.Serving.Config || len(m.way.standIns) > 0)
 	if err != nil {
 		return fmt.Errorf("%s\n\nreading the previous configuration: %w", report, err)
 	}
@@ -123,6 +117,11 @@ func (m *Machine) verify(ctx context.Context) error {
 
 func (m *Machine) revert(ctx context.Context) error {
 	m.seen.WayBack, m.Record.Started, m.Record.Retreating = false, m.Live.Modified, true
+	if len(m.way.standIns) > 0 {
+		if err := m.fleet.reassemble(ctx, m.way); err != nil {
+			return err
+		}
+	}
 	if err := m.saveIfPossible(ctx); err != nil {
 		return err
 	}
@@ -137,7 +136,8 @@ func (m *Machine) restore(ctx context.Context) error {
 		}
 	}
 	r.Retreating = false
-	if err := m.Scaling.Restore(ctx, m.Live, r.Scaling); err != nil {
+	saved := scaling.Restoration{Endpoint: m.Live, Declared: r.Serving.Declared, Saved: r.Scaling, Insist: m.request.PreserveScaling}
+	if err := m.Scaling.Restore(ctx, saved); err != nil {
 		return err
 	}
 	r.Scaling = nil
@@ -198,7 +198,7 @@ func (m *Machine) sweep(ctx context.Context) error {
 
 // markLeaving lets a create take back what an endpoint has failed to move away from.
 func (m *Machine) markLeaving(ctx context.Context) error {
-	leaving := slices.DeleteFunc(catalog.Without(m.Record.Objects(), m.goal.Objects), catalog.IsCopy)
+	leaving := slices.DeleteFunc(catalog.Without(m.Record.Objects(), m.goal.Objects), isOurCopy)
 	mark := object.Tags{catalog.MarkLeaving: m.Catalog.LeavingMark(leaving)}
 	if len(leaving) == 0 || m.Live.Endpoint == nil || m.fleet.parent() != "" || !m.store.hasRoom(mark) {
 		return nil
@@ -218,6 +218,9 @@ func (m *Machine) plainLeavings(failed bool) catalog.Sweep {
 				m.Catalog.Discard(copied) // it has no mark if the role may not tag
 			}
 		}
+	}
+	for _, ref := range r.keepsakes() {
+		m.Catalog.Discard(ref)
 	}
 	return catalog.Sweep{Candidates: slices.DeleteFunc(r.Objects(), func(ref catalog.Ref) bool { return failed && !catalog.IsCopy(ref) })}
 }

@@ -53,14 +53,20 @@ func (a Autoscaling) allows(live *int32, bound func(Schedule) *int32) bool {
 
 // Progress is what must be kept in state about a target.
 type Progress struct {
-	// ARN is empty while there is no target. A rollout that restores one changes it.
+	// ARN is empty while there is no target, and for an Old one, which has none. A rollout that restores one changes it.
 	ARN    string `json:"arn,omitempty"`
+	Old    bool   `json:"old,omitempty"`
 	Marked bool   `json:"marked,omitempty"`
 	// Workspace is the one in the mark. The first release named none.
 	Workspace string `json:"workspace,omitempty"`
 	// Alarm is set while the wake-up alarm may exist. It outlives its target.
 	Alarm bool `json:"alarm,omitempty"`
+	// Serverless is set for provisioned concurrency, which needs no waking: the variant answers without any.
+	Serverless bool `json:"serverless,omitempty"`
 }
+
+// Exists reports whether there is a target.
+func (p *Progress) Exists() bool { return p.ARN != "" || p.Old }
 
 func (live *Saved) mark() (settings, workspace string) {
 	settings, workspace, _ = strings.Cut(live.Tags[markScaling], " ")
@@ -88,21 +94,22 @@ func (s *Service) resumes(r Request, live *Saved) bool {
 
 func (p *Progress) record(live *Saved) {
 	p.ARN, p.Marked = aws.ToString(live.Target.ScalableTargetARN), live.Tags[markScaling] != ""
+	p.Old, p.Serverless = p.ARN == "", live.Target.ScalableDimension == byConcurrency
 	_, p.Workspace = live.mark()
 	p.Alarm = p.Alarm || live.wakePolicy() != nil
 }
 
-// findScaling returns nil if there is no target.
+// findScaling returns nil if there is no target. If only its policies cannot be read, the rest comes with the error.
 func (s *Service) findScaling(ctx context.Context, what Scalable) (*Saved, error) {
 	targets, err := s.describeTargets(ctx, what.ID())
 	if err != nil || len(targets) == 0 {
 		return nil, err
 	}
 	live, err := s.readScaling(ctx, targets[0])
-	if err != nil {
+	if err != nil && !apierr.Is(err, apierr.AlarmsUnreadable) {
 		return nil, apierr.IgnoreMissing(err, apierr.ScalingObject)
 	}
-	return &live, nil
+	return &live, err
 }
 
 // Request says how something should scale.
@@ -117,8 +124,8 @@ type Request struct {
 }
 
 // Autoscale waits until the variant or component is in service, and brings its
-// target to what the request says. It can be repeated. If p.ARN is set the
-// target exists, error or not.
+// target to what the request says. It can be repeated. If p says that the
+// target exists, that holds with an error too.
 func (s *Service) Autoscale(ctx context.Context, r Request, p *Progress) error {
 	subject, err := s.awaitScalable(ctx, r.Scalable)
 	if err != nil {
@@ -132,7 +139,8 @@ func (s *Service) Autoscale(ctx context.Context, r Request, p *Progress) error {
 		return err
 	}
 	// Nothing may scale to zero before it can wake, or lose its way of waking while it still can.
-	if r.ReachesZero() {
+	needsWaking := r.ReachesZero() && !p.Serverless
+	if needsWaking {
 		if err := s.putWakeUp(ctx, r.Scalable, live, p); err != nil {
 			return err
 		}
@@ -146,7 +154,7 @@ func (s *Service) Autoscale(ctx context.Context, r Request, p *Progress) error {
 		s.putSchedules(ctx, live, r.Schedules)); err != nil {
 		return err
 	}
-	if !r.ReachesZero() {
+	if !needsWaking {
 		if err := s.removeWakeUp(ctx, r.Scalable, live, p); err != nil {
 			return err
 		}
@@ -155,7 +163,7 @@ func (s *Service) Autoscale(ctx context.Context, r Request, p *Progress) error {
 	if err := s.retagTarget(ctx, r, live, object.Hash(r.Autoscaling)+" "+p.Workspace); err != nil {
 		return err
 	}
-	p.Marked = true
+	p.Marked = !p.Old
 	return s.awaitRange(ctx, r, subject)
 }
 
@@ -194,7 +202,7 @@ func (s *Service) claimTarget(ctx context.Context, r Request, dimension aastypes
 		return live, nil
 	}
 
-	p.ARN = ""
+	p.ARN, p.Old = "", false
 	mark := unfinishedScaling + " " + s.catalog.Workspace
 	if err := s.register(ctx, r.registration(dimension), r.Tags.Marked(markScaling, mark)); err != nil {
 		return nil, err
@@ -220,6 +228,13 @@ func (s *Service) claimTarget(ctx context.Context, r Request, dimension aastypes
 }
 
 func (s *Service) retagTarget(ctx context.Context, r Request, live *Saved, mark string) error {
+	if live.Target.ScalableTargetARN == nil {
+		if len(r.Tags) > 0 {
+			notice.Warn(ctx, "Scalable target cannot be tagged", "The target of %s is from before AWS gave them ARNs, so its tags are "+
+				"only in state. Apply with -replace to register it anew.", r.Scalable)
+		}
+		return nil
+	}
 	before := r.Managed(live.Tags).Marked(markScaling, live.Tags[markScaling])
 	set, remove := before.Changes(r.Managed(r.Tags).Marked(markScaling, mark))
 	if len(remove) > 0 {
@@ -253,16 +268,15 @@ func (s *Service) awaitRange(ctx context.Context, r Request, before *scalee) err
 // with it, and deletes its wake-up alarm. It can be repeated.
 func (s *Service) Remove(ctx context.Context, what Scalable, p *Progress) error {
 	live, err := s.findScaling(ctx, what)
-	if err != nil {
+	if err != nil && live == nil {
 		return err
 	}
-	if s.owns(p, live) {
-		p.record(live)
-		err = s.deregister(ctx, live.Target)
-	} else {
+	if !s.owns(p, live) {
 		s.warnIfLifted(ctx, what)
+		return s.deleteWakeAlarm(ctx, what, p)
 	}
-	if err != nil {
+	p.record(live)
+	if err := s.deregister(ctx, live.Target); err != nil {
 		return err
 	}
 	return s.deleteWakeAlarm(ctx, what, p)
@@ -284,6 +298,10 @@ func (s *Service) HandOver(ctx context.Context, what Scalable, p *Progress) erro
 	}
 	if !s.owns(p, live) {
 		return s.deleteWakeAlarm(ctx, what, p)
+	}
+	if live.Target.ScalableTargetARN == nil {
+		return apierr.Problemf("Scalable target was kept", "The target of %s is to be deleted here and created under another address. "+
+			"Add a moved block, since it is too old to be marked for that one to take.", what)
 	}
 	mark := object.Tags{markScaling: unfinishedScaling + " " + s.catalog.Workspace}
 	_, err = s.aws.Scaling().TagResource(ctx, &aas.TagResourceInput{ResourceARN: live.Target.ScalableTargetARN, Tags: mark})

@@ -25,7 +25,7 @@ func (s *Service) Observe(ctx context.Context, what Scalable, known Autoscaling,
 		return nil, err
 	}
 	if !s.owns(p, live) {
-		p.ARN = ""
+		p.ARN, p.Old = "", false
 		return s.observeRemains(ctx, what, p)
 	}
 	p.record(live)
@@ -44,7 +44,7 @@ func (s *Service) Observe(ctx context.Context, what Scalable, known Autoscaling,
 		now.MaxCapacity = known.MaxCapacity
 	}
 	view, policy := &View{Settings: now, Tags: live.Tags}, live.wakePolicy()
-	if needed := now.ReachesZero(); (needed && wakes(what, policy, alarm)) || (!needed && (policy != nil || alarm != nil)) {
+	if needed := now.ReachesZero() && !p.Serverless; (needed && wakes(what, policy, alarm)) || (!needed && (policy != nil || alarm != nil)) {
 		view.WakeAlarm = what.WakeAlarm()
 	}
 	return view, nil

@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
@@ -25,6 +24,8 @@ type Saved struct {
 	Tags     map[string]string          `json:"tags,omitempty"`
 	Policies []aastypes.ScalingPolicy   `json:"policies,omitempty"`
 	Actions  []aastypes.ScheduledAction `json:"actions,omitempty"`
+	// Links say which alarms run its step policies. AWS takes a policy out of them when it goes.
+	Links []Link `json:"links,omitempty"`
 }
 
 // Variant returns the name of what the target scales.
@@ -69,11 +70,22 @@ func (s *Service) Save(ctx context.Context, targets Targets) ([]Saved, error) {
 			return nil, err
 		}
 		for i := range saved.Policies {
-			saved.Policies[i].Alarms = nil // AWS makes its own again; the rest are found by their actions
+			saved.Policies[i].Alarms = nil // AWS makes its own again, and the rest are in Links
+		}
+		saved.Links, err = s.findLinks(ctx, saved.Policies)
+		if err != nil {
+			return nil, err
 		}
 		all = append(all, saved)
 	}
 	return all, nil
+}
+
+// CheckRestorable registers a target again as it is. That changes nothing, but has AWS check the permissions that Restore will need.
+func (s *Service) CheckRestorable(ctx context.Context, saved Saved) error {
+	in := object.Convert[aas.RegisterScalableTargetInput](&saved.Target)
+	in.RoleARN = nil
+	return s.register(ctx, in, nil)
 }
 
 // Deregister removes a target that has been saved.
@@ -81,21 +93,31 @@ func (s *Service) Deregister(ctx context.Context, saved Saved) error {
 	return s.deregister(ctx, saved.Target)
 }
 
+// Restoration asks for saved targets to be registered again.
+type Restoration struct {
+	Endpoint *catalog.Live
+	// Declared is what its configuration says of the variants.
+	Declared catalog.Capacities
+	Saved    []Saved
+	// Insist keeps a target that AWS refuses for a reason that the provider does not know, and fails.
+	Insist bool
+}
+
 // Restore registers saved targets again, as far as the endpoint still has their variants. It can be repeated.
-func (s *Service) Restore(ctx context.Context, endpoint *catalog.Live, all []Saved) error {
+func (s *Service) Restore(ctx context.Context, r Restoration) error {
 	const dropped = "Autoscaling was dropped"
-	for _, saved := range all {
-		now, running := endpoint.Capacities()[saved.Variant()]
+	for _, saved := range r.Saved {
+		now, running := r.Endpoint.Capacities()[saved.Variant()]
 		if serverless := saved.Target.ScalableDimension == byConcurrency; !running || serverless != (now.MaxConcurrency > 0) {
 			notice.Warn(ctx, dropped, "Variant %q of %s is gone, and with it its scalable target, %d policies and %d scheduled actions.",
-				saved.Variant(), endpoint.Ref, len(saved.Policies), len(saved.Actions))
+				saved.Variant(), r.Endpoint.Ref, len(saved.Policies), len(saved.Actions))
 			continue
 		}
 		in := object.Convert[aas.RegisterScalableTargetInput](&saved.Target)
 		in.RoleARN = nil // SageMaker's targets always use the service-linked role
 		err := s.register(ctx, in, saved.Tags)
-		if apierr.Is(err, apierr.Invalid) {
-			notice.Warn(ctx, dropped, "Variant %q of %s can no longer be autoscaled: %s", saved.Variant(), endpoint.Ref, apierr.Explain(err))
+		if apierr.Is(err, apierr.Invalid) && (!r.Insist || r.cannotScale(saved)) {
+			notice.Warn(ctx, dropped, "Variant %q of %s can no longer be autoscaled: %s", saved.Variant(), r.Endpoint.Ref, apierr.Explain(err))
 			continue
 		}
 		if err == nil {
@@ -108,12 +130,19 @@ func (s *Service) Restore(ctx context.Context, endpoint *catalog.Live, all []Sav
 	return nil
 }
 
+// cannotScale reports whether a variant has become one that AWS is known not to take the target for.
+func (r Restoration) cannotScale(saved Saved) bool {
+	variant := r.Declared[saved.Variant()]
+	idles := variant.NoModel || r.Endpoint.Endpoint.AsyncInferenceConfig != nil
+	return burstable.MatchString(variant.InstanceType) || (aws.ToInt32(saved.Target.MinCapacity) == 0 && !idles)
+}
+
 func (s *Service) restorePolicies(ctx context.Context, saved Saved) error {
 	var errs []error
 	for _, policy := range saved.Policies {
 		arn, err := s.putPolicy(ctx, object.Convert[aas.PutScalingPolicyInput](&policy))
 		if err == nil && policy.PolicyType == aastypes.PolicyTypeStepScaling {
-			err = s.repointAlarms(ctx, aws.ToString(policy.PolicyARN), arn)
+			err = s.relink(ctx, saved, policy, arn)
 		}
 		errs = append(errs, err)
 	}
@@ -121,37 +150,4 @@ func (s *Service) restorePolicies(ctx context.Context, saved Saved) error {
 		errs = append(errs, s.putAction(ctx, object.Convert[aas.PutScheduledActionInput](&action)))
 	}
 	return errors.Join(errs...)
-}
-
-// repointAlarms moves alarms from a step policy to its restored self, whose ARN is new.
-func (s *Service) repointAlarms(ctx context.Context, oldARN, newARN string) error {
-	const loss = "alarms may still point at a step policy's old ARN, and so no longer scale the variant"
-	var alarms []*cloudwatch.PutMetricAlarmInput
-	pages := cloudwatch.NewDescribeAlarmsPaginator(s.aws.CloudWatch(), &cloudwatch.DescribeAlarmsInput{ActionPrefix: &oldARN})
-	for oldARN != newARN && pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if s.aws.Forgo(ctx, err, loss) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for _, alarm := range page.MetricAlarms {
-			alarms = append(alarms, object.Convert[cloudwatch.PutMetricAlarmInput](&alarm))
-		}
-	}
-	for _, in := range alarms {
-		for _, actions := range [][]string{in.AlarmActions, in.OKActions, in.InsufficientDataActions} {
-			if i := slices.Index(actions, oldARN); i >= 0 {
-				actions[i] = newARN
-			}
-		}
-		if len(in.Dimensions) == 0 {
-			in.Dimensions = nil // an alarm on metric math is refused even with an empty list
-		}
-		_, err := s.aws.CloudWatch().PutMetricAlarm(ctx, in)
-		if err != nil && !s.aws.Forgo(ctx, err, loss) {
-			return err
-		}
-	}
-	return nil
 }

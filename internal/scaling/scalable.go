@@ -114,6 +114,7 @@ func (s *Service) setEndpoint(ctx context.Context, c *scalee, e *catalog.Live) e
 	c.config = config
 	for name, declared := range config.Capacities() {
 		if live, running := c.variants[name]; running {
+			live.Provisioned = cmp.Or(live.Provisioned, declared.Provisioned) // an autoscaler may have taken it to zero
 			live.InstanceType, live.Managed, live.NoModel = declared.InstanceType, declared.Managed, declared.NoModel
 			c.variants[name] = live
 		}
@@ -156,33 +157,49 @@ func (s *Service) awaitRest(ctx context.Context, ref catalog.Ref) (*catalog.Live
 	return live, nil
 }
 
+// Waking says whether something that is at zero has to be woken.
+type Waking int
+
+// The answers.
+const (
+	WakingUnknown Waking = iota
+	NeedsWaking
+	WakesByItself
+)
+
 // Check refuses at plan what is known not to work by the time this run
 // reaches the target. What is not known yet is checked by Autoscale.
-func (s *Service) Check(ctx context.Context, what Scalable, a Autoscaling) error {
+func (s *Service) Check(ctx context.Context, what Scalable, a Autoscaling) (Waking, error) {
+	c, err := s.foresee(ctx, what)
+	switch {
+	case err != nil || (c.variants == nil && c.Component == ""):
+		return WakingUnknown, err
+	case c.dimension() == byConcurrency:
+		return WakesByItself, c.check(ctx, a)
+	}
+	return NeedsWaking, c.check(ctx, a)
+}
+
+func (s *Service) foresee(ctx context.Context, what Scalable) (*scalee, error) {
 	c := &scalee{Scalable: what}
-	if what.Component != "" && !s.Moves(what) {
+	if what.Component != "" && !s.Moves(what) && !s.aws.Offline {
 		component, err := s.catalog.Describe(ctx, what.host())
 		if err != nil {
-			return apierr.IgnoreMissing(err, apierr.Component)
+			return c, apierr.IgnoreMissing(err, apierr.Component)
 		}
 		s.setComponent(c, component)
 	}
 	switch outlook := s.catalog.Outlook(catalog.EndpointRef(c.Endpoint)); {
 	case outlook.Spec != nil:
 		c.setConfig(outlook.Spec)
-	case c.Endpoint != "" && !outlook.Moves:
+	case c.Endpoint != "" && !outlook.Moves && !s.aws.Offline:
 		e, err := s.catalog.Describe(ctx, catalog.EndpointRef(c.Endpoint))
 		if err == nil && e.Status == catalog.InService {
 			err = s.setEndpoint(ctx, c, e)
 		}
-		if apierr.IgnoreMissing(err, apierr.Endpoint) != nil {
-			return err
-		}
+		return c, apierr.IgnoreMissing(err, apierr.Endpoint)
 	}
-	if c.variants == nil && c.Component == "" {
-		return nil
-	}
-	return c.check(ctx, a)
+	return c, nil
 }
 
 var burstable = regexp.MustCompile(`^ml\.t\d`)
@@ -211,6 +228,9 @@ func (c *scalee) check(ctx context.Context, a Autoscaling) error {
 			"%s is serverless and already scales by itself, down to zero. Only provisioned_concurrency can be autoscaled, and it has none.", c)
 	case a.ReachesZero() && c.whyNotZero() != "":
 		return apierr.Problemf("Cannot scale to zero", "min_capacity cannot be 0 for %s: %s", c, c.whyNotZero())
+	case a.ReachesZero() && variant.MaxConcurrency > 0:
+		notice.Warn(ctx, "AWS may refuse a min_capacity of 0", "Its API allows that for the provisioned concurrency of %s, but its guide asks "+
+			"for at least 1. If it refuses, raise min_capacity.", c)
 	case variant.MaxConcurrency > 0 && aws.ToInt32(a.MaxCapacity) > variant.MaxConcurrency:
 		notice.Warn(ctx, "Capacity cannot reach max_capacity", "The provisioned concurrency of %s cannot rise above its max_concurrency of %d.",
 			c, variant.MaxConcurrency)
@@ -218,12 +238,10 @@ func (c *scalee) check(ctx context.Context, a Autoscaling) error {
 	return c.checkMetrics(a.TargetTracking)
 }
 
-// whyNotZero returns "" for a variant that can be woken.
+// whyNotZero returns "" for a variant that can be woken, or needs no waking.
 func (c *scalee) whyNotZero() string {
 	switch variant := c.variants[c.Variant]; {
 	case variant.MaxConcurrency > 0:
-		return "provisioned concurrency cannot go below 1. A serverless variant without provisioned_concurrency, and without autoscaling, " +
-			"idles at zero by itself."
 	case variant.NoModel:
 		return "it hosts inference components. Let those scale to zero, and give the variant managed_instance_scaling with " +
 			"min_instance_count = 0."

@@ -48,14 +48,24 @@ func (s *Service) describeTargets(ctx context.Context, resourceIDs ...string) ([
 	return all, nil
 }
 
+// readTags reads a target without its policies and schedules. One from before March 2023 may have no ARN, and so no tags.
+func (s *Service) readTags(ctx context.Context, t aastypes.ScalableTarget) (Saved, error) {
+	if t.ScalableTargetARN == nil {
+		return Saved{Target: t}, nil
+	}
+	tags, err := s.aws.Scaling().ListTagsForResource(ctx, &aas.ListTagsForResourceInput{ResourceARN: t.ScalableTargetARN})
+	if err != nil {
+		return Saved{}, err
+	}
+	return Saved{Target: t, Tags: tags.Tags}, nil
+}
+
 // readScaling reads everything that belongs to a target.
 func (s *Service) readScaling(ctx context.Context, t aastypes.ScalableTarget) (Saved, error) {
-	saved := Saved{Target: t}
-	tags, err := s.aws.Scaling().ListTagsForResource(ctx, &aas.ListTagsForResourceInput{ResourceARN: t.ScalableTargetARN})
+	saved, err := s.readTags(ctx, t)
 	if err != nil {
 		return saved, err
 	}
-	saved.Tags = tags.Tags
 	policies := aas.NewDescribeScalingPoliciesPaginator(s.aws.Scaling(), object.Convert[aas.DescribeScalingPoliciesInput](&t))
 	for policies.HasMorePages() {
 		page, err := policies.NextPage(ctx)
@@ -112,9 +122,9 @@ func (s *Service) register(ctx context.Context, in *aas.RegisterScalableTargetIn
 	})
 }
 
-// onNewTarget accepts the errors of a target that is not yet visible, or busy.
+// onNewTarget accepts the errors of a target that is not yet visible or busy, or whose service-linked role is as new.
 func onNewTarget(err error) bool {
-	return apierr.Missing(err, apierr.ScalingObject) || apierr.Is(err, apierr.Busy)
+	return apierr.Missing(err, apierr.ScalingObject) || apierr.Is(err, apierr.Busy, apierr.AlarmsUnreadable)
 }
 
 func (s *Service) putPolicy(ctx context.Context, in *aas.PutScalingPolicyInput) (arn string, err error) {

@@ -57,11 +57,11 @@ func (s *Service) findWakeAlarm(ctx context.Context, what Scalable, p *Progress)
 	if !p.Alarm {
 		return nil, nil
 	}
-	out, err := s.aws.CloudWatch().DescribeAlarms(ctx, &cloudwatch.DescribeAlarmsInput{AlarmNames: []string{what.WakeAlarm()}})
-	if err != nil || len(out.MetricAlarms) == 0 {
+	alarms, err := s.describeAlarms(ctx, &cloudwatch.DescribeAlarmsInput{AlarmNames: []string{what.WakeAlarm()}})
+	if len(alarms) == 0 {
 		return nil, err
 	}
-	return &out.MetricAlarms[0], nil
+	return &alarms[0], nil
 }
 
 // wakes reports whether the policy and the alarm are as putWakeUp leaves them.

@@ -35,10 +35,11 @@ type Field struct {
 	required, filled, output   bool
 	replaces, sensitive, local bool
 	unmapped, single, arn      bool
+	freeText                   bool
 
 	fallback           cty.Value // cty.NilVal without a default
 	minItems, maxItems int
-	api, key           string
+	api, key, orderKey string
 	members            []reflect.Type
 	checks             []check
 	limits             []string
@@ -146,7 +147,13 @@ func (f Field) Single() Field { f.single, f.maxItems = true, 0; return f }
 
 // KeyedBy names the child that identifies each block. Keys must be unique, and
 // blocks that AWS returns in another order are put back in the order of state.
-func (f Field) KeyedBy(child string) Field { f.key = child; return f }
+func (f Field) KeyedBy(child string) Field { f.key, f.orderKey = child, child; return f }
+
+// InAnyOrder says that blocks which differ only in their order mean the same. The child tells them apart.
+func (f Field) InAnyOrder(child string) Field { f.orderKey = child; return f }
+
+// FreeText marks a string in which spaces and line breaks may be meant.
+func (f Field) FreeText() Field { f.freeText = true; return f }
 
 // Union declares that the block holds exactly one child and maps to an SDK
 // union. Reflection cannot list an interface's implementations, hence members.

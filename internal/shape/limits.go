@@ -75,7 +75,7 @@ func (f Field) Matching(pattern *regexp.Regexp, what string) Field {
 	})
 }
 
-var arnPattern = regexp.MustCompile(`^arn:[^:]+:[^:]+:[^:]*:[^:]*:.+$`)
+var arnPattern = regexp.MustCompile(`^arn:[^:]+:[^:]+:[^:]*:[^:]*:.*[^\s\pZ\pC]$`)
 
 // ARN requires an ARN. AWS does not keep the letter case of ARNs, so it is ignored.
 func (f Field) ARN() Field {

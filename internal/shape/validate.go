@@ -107,9 +107,14 @@ func (f Field) validate(r *Report, v Value) {
 	f.runChecks(r, v)
 }
 
+// runChecks names a stray character in place of what it has caused.
 func (f Field) runChecks(r *Report, v Value) {
+	var found Report
 	for _, c := range f.checks {
-		c(r, v)
+		c(&found, v)
+	}
+	if len(found.Diagnostics) == 0 || !f.refuseStray(r, v) {
+		r.Diagnostics = append(r.Diagnostics, found.Diagnostics...)
 	}
 }
 

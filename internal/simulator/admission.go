@@ -5,31 +5,67 @@ import (
 	"math"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"time"
 )
 
-type denial struct{ patterns []string }
+// denial refuses the actions that match its patterns or, if it is inverse, all others.
+type denial struct {
+	patterns []string
+	inverse  bool
+}
 
 // Deny refuses IAM actions such as "sagemaker:ListEndpoints" or "logs:*" until allow is called.
 func (s *Simulator) Deny(actions ...string) (allow func()) {
-	d := &denial{}
-	for _, action := range actions {
-		d.patterns = append(d.patterns, strings.ToLower(action))
-	}
-	return enlist(s, &s.denials, d)
+	return enlist(s, &s.denials, &denial{patterns: actions})
+}
+
+// AllowOnly refuses all other IAM actions until lift is called.
+func (s *Simulator) AllowOnly(actions ...string) (lift func()) {
+	return enlist(s, &s.denials, &denial{patterns: actions, inverse: true})
+}
+
+func (d *denial) denies(action string) bool {
+	return d != nil && d.inverse != slices.ContainsFunc(d.patterns, func(pattern string) bool {
+		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(action)) // A malformed pattern matches nothing.
+		return matches
+	})
 }
 
 func (s *Simulator) denies(action string) bool {
-	for _, d := range s.denials {
-		for _, pattern := range d.patterns {
-			// A malformed pattern matches nothing.
-			if ok, _ := path.Match(pattern, strings.ToLower(action)); ok {
-				return true
-			}
-		}
+	return slices.ContainsFunc(s.denials, func(d *denial) bool { return d.denies(action) })
+}
+
+// needs returns the IAM actions that a request takes: its own, and those that AWS checks along with it.
+func (q *request) needs() []string {
+	actions := []string{q.action()}
+	switch {
+	case q.Operation == "GetCallerIdentity": // No policy can deny it.
+		return nil
+	case q.Service == sageMakerName && len(q.in.docs("Tags")) > 0 && q.Operation != "AddTags":
+		actions = append(actions, "sagemaker:AddTags")
+	case len(q.in.sub("Tags")) > 0 && q.Operation == "RegisterScalableTarget":
+		actions = append(actions, "application-autoscaling:TagResource")
 	}
-	return false
+	passesRole := q.in.has("ExecutionRoleArn") || q.in.sub("DefaultUserSettings").has("ExecutionRole") ||
+		q.in.sub("UserSettings").has("ExecutionRole")
+	if passesRole {
+		actions = append(actions, "iam:PassRole")
+	}
+	return actions
+}
+
+// validates returns the actions whose lack RegisterScalableTarget reports as a ValidationException.
+func (q *request) validates() []string {
+	if q.Operation != "RegisterScalableTarget" {
+		return nil
+	}
+	actions := []string{"cloudwatch:PutMetricAlarm", "cloudwatch:DescribeAlarms", "cloudwatch:DeleteAlarms", "iam:CreateServiceLinkedRole"}
+	if q.in.str("ScalableDimension") == copyDimension {
+		return append(actions, "sagemaker:DescribeInferenceComponent", "sagemaker:UpdateInferenceComponentRuntimeConfig")
+	}
+	return append(actions, "sagemaker:DescribeEndpoint", "sagemaker:DescribeEndpointConfig", "sagemaker:UpdateEndpointWeightsAndCapacities")
 }
 
 // admit applies the rate limit and the denied actions.
@@ -37,24 +73,21 @@ func (s *Simulator) admit(q *request) error {
 	if !s.takeToken(q.Call) {
 		return badRequest(q.service.throttled, "Rate exceeded")
 	}
-	if q.action() == "sts:GetCallerIdentity" { // No policy can deny it.
-		return nil
+	caller := s.identity(q.Call)
+	lacking := func(actions []string) []string {
+		return slices.DeleteFunc(actions, func(action string) bool { return !s.denies(action) && !caller.policy.denies(action) })
 	}
-	actions := []string{q.action()}
-	if q.Service == sageMakerName && len(q.in.docs("Tags")) > 0 {
-		actions = append(actions, "sagemaker:AddTags")
-	}
-	for _, action := range actions {
-		if !s.denies(action) {
-			continue
-		}
+	if denied := lacking(q.needs()); len(denied) > 0 {
 		err := badRequest(q.service.denied,
 			"User: %s is not authorized to perform: %s on resource: %s because no identity-based policy allows the %s action",
-			s.identity(q.Call).arn, action, cmp.Or(q.Name, "*"), action)
-		if err.code == "AccessDenied" || q.Operation == "InvokeEndpoint" {
+			caller.arn, denied[0], cmp.Or(q.Name, "*"), denied[0])
+		if err.code == "AccessDenied" || q.service == sageMakerRuntime {
 			err.status = http.StatusForbidden
 		}
 		return err
+	}
+	if denied := lacking(q.validates()); len(denied) > 0 {
+		return invalid("User is missing the following permissions: %s", strings.Join(denied, ", "))
 	}
 	return nil
 }

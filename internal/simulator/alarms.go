@@ -111,6 +111,16 @@ func (r *Region) removeAlarm(name string) {
 	}
 }
 
+// dropAction takes a deleted policy out of the alarms that act on it.
+func (r *Region) dropAction(action string) {
+	for _, a := range r.alarmsByAction[action] {
+		for _, list := range []string{"AlarmActions", "OKActions", "InsufficientDataActions"} {
+			a.body = a.body.with(doc{list: listOf(slices.DeleteFunc(a.body.strs(list), func(arn string) bool { return arn == action }))})
+		}
+	}
+	delete(r.alarmsByAction, action)
+}
+
 func (r *Region) alarmsActingOn(action string) []any {
 	links := []any{}
 	for _, name := range slices.Sorted(maps.Keys(r.alarmsByAction[action])) {
@@ -168,12 +178,23 @@ func (r *Region) setAlarmState(q *request) (doc, error) {
 	return doc{}, nil
 }
 
-// trippedAlarm returns the reason for a rollback if one of a deployment's alarms has been in ALARM
+// checkAlarms refuses a deployment whose alarms are missing or going off already, unless the quirk has it rolled back.
+func (r *Region) checkAlarms(deployment doc) error {
+	if reason := r.trippedAlarm(deployment, r.now()); reason != "" && !r.quirks.BadAlarmRollsBack {
+		return invalid("The deployment cannot start. %s", reason)
+	}
+	return nil
+}
+
+// trippedAlarm returns the reason for a rollback if one of a deployment's alarms is missing, or has been in ALARM
 // at any time since it started.
 func (r *Region) trippedAlarm(deployment doc, started stamp) string {
 	for _, watched := range deployment.sub("AutoRollbackConfiguration").docs("Alarms") {
-		if a, ok := r.alarms[watched.str("AlarmName")]; ok && (a.body.str("StateValue") == stateAlarm || a.calmed > started) {
-			return "The deployment was rolled back because the alarm " + a.name() + " went off."
+		switch a, ok := r.alarms[watched.str("AlarmName")]; {
+		case !ok:
+			return "One of its alarms does not exist."
+		case a.body.str("StateValue") == stateAlarm || a.calmed > started:
+			return "The alarm " + a.name() + " went off."
 		}
 	}
 	return ""

@@ -17,6 +17,8 @@ type Call struct {
 	Name      string
 	AccessKey string
 	UserAgent string
+	// Actions are the IAM actions that the caller needs for it.
+	Actions []string
 	// Body is the request's body as it was sent.
 	Body []byte
 	// Status is the reply's HTTP status; 0 while the call runs, and if it was dropped.

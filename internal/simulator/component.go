@@ -30,7 +30,9 @@ type component struct {
 	doom *string
 }
 
-func (c *component) logGroup() string { return "/aws/sagemaker/InferenceComponents/" + c.name }
+func (c *component) logGroup() string {
+	return "/aws/sagemaker/InferenceComponents/" + c.carrier().name
+}
 
 func (r *Region) createComponent(q *request) (doc, error) {
 	if r.components.has(q.Name) {
@@ -53,6 +55,9 @@ func (r *Region) createComponent(q *request) (doc, error) {
 	c.release, err = r.newRelease(c, q.in)
 	if err != nil {
 		return nil, err
+	}
+	if isAdapter := c.release.base != nil; isAdapter == q.in.has("VariantName") {
+		return nil, invalid("VariantName is required, except on an adapter, where it is not allowed.")
 	}
 	c.variant = c.release.variant
 	r.components.add(q.Name, c, tagsOf(q.in))
@@ -101,6 +106,9 @@ func (r *Region) updateComponent(q *request) (doc, error) {
 		return nil, invalid("The DeploymentConfig of an inference component needs a RollingUpdatePolicy.")
 	}
 	if err := checkPolicy(deployment, "COPY_COUNT"); err != nil {
+		return nil, err
+	}
+	if err := r.checkAlarms(deployment); err != nil {
 		return nil, err
 	}
 	copies := c.desired

@@ -29,9 +29,11 @@ func running(image string, memory int32) *specification {
 }
 
 func (w *world) createComponent(name string, spec *specification) error {
-	return errOf(w.sm.CreateInferenceComponent(w.ctx, &sagemaker.CreateInferenceComponentInput{
-		InferenceComponentName: &name, EndpointName: new("e"), VariantName: new("main"), Specification: spec,
-	}))
+	in := &sagemaker.CreateInferenceComponentInput{InferenceComponentName: &name, EndpointName: new("e"), Specification: spec}
+	if spec.BaseInferenceComponentName == nil {
+		in.VariantName = new("main")
+	}
+	return errOf(w.sm.CreateInferenceComponent(w.ctx, in))
 }
 
 func (w *world) updateComponent(spec *specification) error {

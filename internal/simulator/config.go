@@ -89,6 +89,10 @@ func (r *Region) checkVariant(config, v doc) error {
 		return invalid(`The variant "%s" has no ModelName, so the endpoint configuration needs an ExecutionRoleArn.`, name)
 	case len(modelsOf(v)) == 0 && v.has("InitialVariantWeight") && r.quirks.StrictComponents:
 		return invalid(`The variant "%s" has no ModelName, so it cannot have an InitialVariantWeight.`, name)
+	case len(modelsOf(v)) > 0 && managed != nil:
+		return invalid("ManagedInstanceScaling is not supported with the given EndpointConfig setup.")
+	case v.has("VolumeSizeInGB") && hasLocalStorage(instanceTypeOf(v)):
+		return invalid("VolumeSize parameter is not allowed for the selected Instance type %s", instanceTypeOf(v))
 	case !v.has("InstanceType") && !v.has("InstancePools"):
 		return invalid(`The variant "%s" needs an InstanceType, InstancePools or a ServerlessConfig.`, name)
 	case !v.has("InitialInstanceCount") && managed == nil:
@@ -119,6 +123,8 @@ func (r *Region) checkServerless(config, v doc) error {
 		used bool
 	}{
 		{"instances", v.has("InstanceType") || v.has("InstancePools") || v.has("InitialInstanceCount")},
+		{"a volume", v.has("VolumeSizeInGB")},
+		{"a ModelDataSource", w.primary().has("ModelDataSource") && !w.primary().has("ModelDataUrl")},
 		{"accelerators", v.has("AcceleratorType")},
 		{"a second variant", len(variantsOf(config)) > 1},
 		{"data capture", config.has("DataCaptureConfig")},
@@ -149,7 +155,7 @@ func (r *Region) fillConfig(config doc) {
 		v.fill("InitialVariantWeight", 1.0)
 		if v.has("ServerlessConfig") {
 			v.fill("VolumeSizeInGB", 5.0)
-		} else if r.quirks.FillUnconfirmed {
+		} else if r.quirks.FillUnconfirmed && !hasLocalStorage(instanceTypeOf(v)) {
 			v.fill("VolumeSizeInGB", min(512, 8*hardwareOf(instanceTypeOf(v)).cores))
 		}
 	}

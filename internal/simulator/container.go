@@ -3,6 +3,7 @@ package simulator
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,7 @@ import (
 const (
 	wordBroken      = "broken"
 	wordUnanswering = "unanswering"
+	wordLoading     = "loading"
 	wordMissing     = "missing"
 	wordVanishing   = "vanishing"
 	wordForbidden   = "forbidden"
@@ -28,10 +30,19 @@ func checkRole(role string) error {
 	return nil
 }
 
+var (
+	imageReference = regexp.MustCompile(`^([a-zA-Z0-9.-]+(:\d+)?/)?[a-z0-9._-]+(/[a-z0-9._-]+)*(:[\w.-]+)?(@sha256:[0-9a-f]{64})?$`)
+	ecrRegion      = regexp.MustCompile(`^\d{12}\.dkr\.ecr(?:-fips)?\.([a-z0-9-]+)\.`)
+)
+
 // checkAccess stands for the look at S3 and ECR that a create call takes.
 func (r *Region) checkAccess(role string, container doc) error {
 	image, url := container.str("Image"), artifactOf(container)
-	switch {
+	switch home := ecrRegion.FindStringSubmatch(image); {
+	case image != "" && !imageReference.MatchString(image):
+		return invalid(`The image "%s" is not of the form registry/repository[:tag] or registry/repository[@digest].`, image)
+	case home != nil && home[1] != r.name && container.sub("ImageConfig").str("RepositoryAccessMode") != "Vpc":
+		return invalid(`Region of "%s" does not match expected region of %s. Cross region ECR image pulls are not allowed.`, image, r.name)
 	case strings.Contains(url, wordMissing):
 		return invalid("Could not find model data at %s.", url)
 	case strings.Contains(url, wordForbidden):
@@ -123,10 +134,12 @@ func hostnameOf(container doc, index int) string {
 	return fmt.Sprintf("container-%d", index+1)
 }
 
+const pingLine = `INFO "GET /ping HTTP/1.1" 200`
+
 func startupLog(container doc) []string {
 	lines := []string{"INFO Starting the model server from " + container.str("Image")}
 	if !strings.Contains(container.str("Image"), wordBroken) {
-		return append(lines, "INFO Loaded the model from /opt/ml/model", "INFO Listening on port 8080", `INFO "GET /ping HTTP/1.1" 200`)
+		return append(lines, "INFO Loaded the model from /opt/ml/model", "INFO Listening on port 8080", pingLine)
 	}
 	const shards = 30
 	for i := range shards {

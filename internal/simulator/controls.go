@@ -80,3 +80,18 @@ func (r *Region) FailNextComponentUpdate(name, reason string) {
 	defer r.enter()()
 	mustFind(r.components, name).doom = &reason
 }
+
+// AgeTarget makes a scalable target like those from before March 2023, which have no ARN and no tags.
+// It panics if the target does not exist.
+func (r *Region) AgeTarget(resourceID string) {
+	defer r.enter()()
+	t := r.targetsOf([]string{resourceID}, "")[0]
+	delete(r.targetsByARN, t.body.str("ScalableTargetARN"))
+	t.body, t.tags = t.body.without("ScalableTargetARN"), tagSet{}
+}
+
+// SetAlarmsUnreadable makes the calls about scaling policies fail as they do when the service cannot read their alarms.
+func (r *Region) SetAlarmsUnreadable(unreadable bool) {
+	defer r.enter()()
+	r.alarmsUnreadable = unreadable
+}

@@ -22,6 +22,7 @@
 //	image           broken       fails the health check with a traceback in the log: a create ends
 //	                             Failed, an update is rolled back
 //	image           unanswering  passes the health check; InvokeEndpoint gives ModelError
+//	image           loading      answers its first calls with ModelNotReadyException
 //	image           forbidden    cannot be pulled from ECR
 //	image           multiarch    has an unsupported manifest
 //	model data URL  missing      is not found at CreateModel
@@ -42,8 +43,9 @@
 //     updated and deleted, the latter also to the configuration that it names.
 //   - Re-creating an endpoint's deleted configuration under the old name lets it be updated again.
 //   - A rolling update needs quota for one batch more; any other needs it for a whole second fleet.
-//   - A deployment's alarm that does not exist is ignored. A policy's instance counts are compared
-//     with the variant's at UpdateEndpoint only.
+//   - A policy's instance counts are compared with the variant's at UpdateEndpoint only.
+//   - RegisterScalableTarget checks every permission that AWS lists for it, the service-linked role's too.
+//   - CreateModel refuses a ModelDataSource beside a ModelDataUrl, and an image that is no image reference.
 //   - Deleting a component deregisters its scalable target. An adapter shows its base's copies.
 //   - A component's log streams are named like an endpoint's. A missing log group is ResourceNotFoundException.
 //   - ListTags returns 25 tags a page unless asked for more.
@@ -62,7 +64,7 @@
 // There is no traffic and there are no metrics: only SetAlarmState moves an alarm (which then runs
 // the first step of its step policies), and target tracking, scheduled actions and managed instance
 // scaling never act. A deployment policy's waits take no time, and an alarm's rollback starts when
-// the update would have ended. Nothing looks at IAM, S3, ECR, KMS or a VPC, so images of other
-// regions pass. A component has to fit one instance, judged by the type's name, whatever else runs
+// the update would have ended. Nothing looks into S3, ECR, KMS or a VPC, and IAM is only a list of
+// actions. A component has to fit one instance, judged by the type's name, whatever else runs
 // there. Deleted apps stay visible for ever.
 package simulator

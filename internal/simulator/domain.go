@@ -21,6 +21,7 @@ func (r *Region) createDomain(q *request) (doc, error) {
 	r.fillDomain(body)
 	r.provideVolume(body)
 	beginCreate(r.domains, id, body, q.in, roleFailure(body.sub("DefaultUserSettings")))
+	r.tagAsSageMaker(body.str("DomainArn"), tagSet{"sagemaker:domain-arn": body.str("DomainArn")})
 	return body.pick("DomainArn", "DomainId", "Url"), nil
 }
 

@@ -220,7 +220,9 @@ func TestServerless(t *testing.T) {
 	}))
 	same(w, must(w.describe()).ProductionVariants[0].CurrentServerlessConfig,
 		&types.ProductionVariantServerlessConfig{MemorySizeInMB: new(int32(2048)), MaxConcurrency: new(int32(9))})
-	w.ok(w.update("one"))
+	w.refused(w.update("one"), validation, "cannot become an instance-based one")
+	w.ok(w.createConfig("renamed", variant("other", "one")))
+	w.ok(w.update("renamed"))
 	w.refused(w.update("s"), validation, "serverless")
 }
 

@@ -7,7 +7,7 @@ import (
 
 const (
 	// maxLoggingInstances bounds the log streams of one variant, however large it is.
-	maxLoggingInstances = 8
+	maxLoggingInstances = 100
 
 	noCapacity = "Unable to provision requested ML compute capacity due to InsufficientInstanceCapacity error. " +
 		"Please retry using a different ML instance type or after some time."
@@ -30,6 +30,8 @@ type variant struct {
 	current, desired   capacity
 	// log is the stream that invocations write to; nil if no container runs.
 	log *logStream
+	// logs has the stream of each instance.
+	logs []*logStream
 	// credit is how much traffic the variant is owed.
 	credit float64
 }
@@ -115,6 +117,9 @@ func (r *Region) launchVariant(e *endpoint, v *variant) (failure string) {
 	}
 	for range min(max(v.desired.count, 1), maxLoggingInstances) {
 		v.log = r.boot(v.workload, e.logGroup(), v.name, e.modified)
+		if v.log != nil {
+			v.logs = append(v.logs, v.log)
+		}
 	}
 	if v.log != nil && e.pending.config.has("AsyncInferenceConfig") {
 		r.newLogStream(e.logGroup(), v.log.name+"/data-log", e.modified)

@@ -3,6 +3,7 @@ package simulator
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,21 @@ func hardwareOf(instanceType string) hardware {
 		gbPerCore, accelerators = 12, max(1, min(16, cores/8))
 	}
 	return hardware{cores, cores * gbPerCore * 1024, accelerators}
+}
+
+var localStorage = regexp.MustCompile(`^ml\.([^.]*d|g5|g6|p5|trn1)`)
+
+// hasLocalStorage reports whether an instance type comes with NVMe disks in place of a volume.
+func hasLocalStorage(instanceType string) bool { return localStorage.MatchString(instanceType) }
+
+// instanceTypesOf returns all the types that a variant may run on, sorted.
+func instanceTypesOf(variant doc) []string {
+	types := []string{instanceTypeOf(variant)}
+	for _, pool := range variant.docs("InstancePools") {
+		types = append(types, pool.str("InstanceType"))
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
 }
 
 // instanceTypeOf returns a variant's instance type, which for pools is the preferred one.

@@ -65,6 +65,12 @@ func (f *fleet) route(target string) (*variant, error) {
 	return chosen, nil
 }
 
+// A model that is slow to load turns so many calls away.
+const (
+	loadingCalls = 7
+	loadingLine  = "INFO Still loading the model"
+)
+
 // answer plays the container: it replies with what it is and what it was sent.
 func (r *Region) answer(q *request, w workload, log *logStream, reply doc) (doc, error) {
 	if w.direct && len(w.containers) > 1 {
@@ -84,6 +90,10 @@ func (r *Region) answer(q *request, w workload, log *logStream, reply doc) (doc,
 		return nil, badInvocation("Endpoint %s is not a multi-model endpoint and does not support a TargetModel.", q.Name)
 	case strings.Contains(target, wordMissing):
 		return nil, badInvocation("Could not find model data at %s.", url+target)
+	}
+	if w.hasImage(wordLoading) && log.count(loadingLine) < loadingCalls {
+		log.write(r.now(), loadingLine)
+		return nil, &apiError{status: http.StatusTooManyRequests, code: "ModelNotReadyException", message: "The model is not ready yet."}
 	}
 	if w.hasImage(wordUnanswering) {
 		const complaint = "RuntimeError: the model has no predict function"

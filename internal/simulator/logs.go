@@ -57,6 +57,15 @@ func (s *logStream) write(at stamp, lines ...string) {
 	}
 }
 
+func (s *logStream) count(line string) (n int) {
+	for _, event := range s.events {
+		if event.message == line {
+			n++
+		}
+	}
+	return n
+}
+
 // last returns the time of the newest event, or 0.
 func (s *logStream) last() stamp {
 	if len(s.events) == 0 {

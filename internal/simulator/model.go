@@ -59,6 +59,9 @@ func (r *Region) checkModel(model doc) error {
 		if !c.has("Image") && !c.has("ModelPackageName") {
 			return invalid("A container needs an Image or a ModelPackageName.")
 		}
+		if c.has("ModelDataSource") && (c.has("ModelDataUrl") || c.str("Mode") == "MultiModel") {
+			return invalid("ModelDataSource cannot be combined with ModelDataUrl or with MultiModel mode.")
+		}
 		if err := r.checkAccess(role, c); err != nil {
 			return err
 		}

@@ -61,8 +61,9 @@ type Quirks struct {
 	// ScaleOutSurvivesDeletion lets an endpoint scale out after its configuration or model was deleted.
 	ScaleOutSurvivesDeletion bool
 	// StrictComponents refuses a weight on a variant without a model, a component created with no
-	// copies, network isolation that differs between a component's model and its endpoint, and an
-	// update of an endpoint at zero instances without RetainAllVariantProperties.
+	// copies, network isolation that differs between a component's model and its endpoint, going from
+	// one instance type to pools that begin with it, and an update of
+	// an endpoint at zero instances without RetainAllVariantProperties.
 	StrictComponents bool
 	// OversizedComponentFailsLater accepts a component that fits no instance and fails it afterwards.
 	OversizedComponentFailsLater bool
@@ -74,6 +75,12 @@ type Quirks struct {
 	EmptyListDoesNotClear bool
 	// RoleChangeNeedsStoppedApps refuses to change a user profile's role while one of its apps runs.
 	RoleChangeNeedsStoppedApps bool
+	// TagsStudioObjects shows SageMaker's own sagemaker:*-arn tags on domains and user profiles.
+	TagsStudioObjects bool
+	// BadAlarmRollsBack accepts an update whose alarm is missing or going off already, and rolls it back.
+	BadAlarmRollsBack bool
+	// RefuseZeroConcurrency refuses a minimum of 0 for provisioned concurrency.
+	RefuseZeroConcurrency bool
 	// EmptyPages puts an empty page before each page of a filtered list.
 	EmptyPages bool
 }

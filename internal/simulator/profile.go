@@ -43,6 +43,8 @@ func (r *Region) createProfile(q *request) (doc, error) {
 	}
 	body.sub("UserSettings").fill("SpaceStorageSettings", defaultSpaceStorage())
 	beginCreate(r.profiles, name, body, q.in, roleFailure(body.sub("UserSettings")))
+	arn := body.str("UserProfileArn")
+	r.tagAsSageMaker(arn, tagSet{"sagemaker:domain-arn": d.arn, "sagemaker:user-profile-arn": arn})
 	return body.pick("UserProfileArn"), nil
 }
 

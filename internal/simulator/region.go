@@ -34,6 +34,8 @@ type Region struct {
 	alarms       map[string]*alarm
 	// alarmsByAction holds, for each action's ARN, the alarms that have it.
 	alarmsByAction map[string]map[string]*alarm
+	// alarmsUnreadable keeps Application Auto Scaling from reading them.
+	alarmsUnreadable bool
 
 	logGroups map[string]logGroup
 

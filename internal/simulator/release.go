@@ -61,8 +61,12 @@ func (r *Region) resolveSpecification(c *component, spec doc) (*release, error) 
 	}
 	rel.variant = cmp.Or(rel.variant, f.variants[0].name)
 	v := f.variant(rel.variant)
-	if v == nil || !v.hostsComponents() {
-		return nil, invalid(`The endpoint "%s" has no variant "%s" that can host inference components.`, c.endpoint.name, rel.variant)
+	if v == nil {
+		return nil, invalid(`The endpoint "%s" has no variant "%s".`, c.endpoint.name, rel.variant)
+	}
+	if !v.hostsComponents() {
+		return nil, invalid("Inference Components are not supported in this Endpoint. " +
+			"Please make sure this endpoint can deploy inference components.")
 	}
 	if err := r.checkAccess(f.config.str("ExecutionRoleArn"), spec.sub("Container")); err != nil {
 		return nil, err

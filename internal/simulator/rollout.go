@@ -30,6 +30,9 @@ func (r *Region) updateEndpoint(q *request) (doc, error) {
 	if err := checkGuardrails(deployment, e.serving, f); err != nil {
 		return nil, err
 	}
+	if err := r.checkAlarms(deployment); err != nil {
+		return nil, err
+	}
 	if err := r.checkQuota(r.surge(deployment, e.serving, f)); err != nil {
 		return nil, err
 	}
@@ -48,7 +51,31 @@ func (r *Region) checkSuccession(e *endpoint, next *fleet) error {
 	case next.isServerless() && !e.serving.isServerless():
 		return invalid(`Cannot update the instance-based endpoint "%s" to a serverless endpoint configuration.`, e.name)
 	}
+	for _, old := range e.serving.variants {
+		if err := r.checkVariantSuccession(old, next.variant(old.name)); err != nil {
+			return err
+		}
+	}
+	if old, v := e.serving.variants[0], next.variants[0]; next.variant(old.name) == nil && old.hostsComponents() {
+		if err := r.checkVariantSuccession(old, v); err != nil {
+			return err
+		}
+	}
 	return r.checkScalingBlock(e, next)
+}
+
+func (r *Region) checkVariantSuccession(old, next *variant) error {
+	if next == nil {
+		return nil
+	}
+	gainsPools := !old.spec.has("InstancePools") && next.instanceType == old.instanceType && !r.quirks.StrictComponents
+	switch {
+	case old.isServerless() && !next.isServerless():
+		return invalid(`The serverless variant "%s" cannot become an instance-based one.`, old.name)
+	case old.hostsComponents() && !gainsPools && !slices.Equal(instanceTypesOf(old.spec), instanceTypesOf(next.spec)):
+		return invalid("Cannot update endpoint with a different instance type for endpoints to which you plan to deploy Inference Components.")
+	}
+	return nil
 }
 
 // retainProperties carries live counts and weights over to the next fleet, as far as the call asks for it.
@@ -131,6 +158,11 @@ func (r *Region) rollOut(e *endpoint, f *fleet, deployment doc) {
 }
 
 func (r *Region) rollBack(e *endpoint, end outcome, previousDeployment doc) {
+	for _, v := range e.serving.variants {
+		for _, log := range v.logs {
+			log.write(r.now(), pingLine) // the old instances have outlived the new ones
+		}
+	}
 	if r.quirks.RollingBackStatus {
 		e.status = statusRollingBack
 	}

@@ -82,6 +82,7 @@ func (q *request) decode(req *http.Request) error {
 		return badRequest("SerializationException", "The request body is malformed: %v.", err)
 	}
 	q.Service = q.service.name
+	q.Actions = append(q.needs(), q.validates()...)
 	subject := q.service.operations[q.Operation].subject
 	q.Name = q.in.str(subject)
 	if names := q.in.strs(subject); len(names) > 0 {

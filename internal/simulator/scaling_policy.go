@@ -27,6 +27,9 @@ func (r *Region) putPolicy(q *request) (doc, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.alarmsUnreadable {
+		return nil, unreadableAlarms()
+	}
 	name := q.in.str("PolicyName")
 	old := t.policies[name]
 	policy := q.in.with(old.pick("CreationTime", "PolicyARN"))
@@ -48,6 +51,10 @@ func (r *Region) putPolicy(q *request) (doc, error) {
 	policy["Alarms"] = r.addTrackingAlarms(policy)
 	t.policies[name] = policy
 	return policy.pick("PolicyARN", "Alarms"), nil
+}
+
+func unreadableAlarms() error {
+	return badRequest("FailedResourceAccessException", "The alarms of a scaling policy could not be retrieved.")
 }
 
 func (t *target) checkPolicy(policy doc) error {
@@ -132,6 +139,7 @@ func (r *Region) deletePolicy(q *request) (doc, error) {
 		return nil, t.lacks("scaling policy", name)
 	}
 	r.removeTrackingAlarms(t.policies[name])
+	r.dropAction(t.policies[name].str("PolicyARN"))
 	delete(t.policies, name)
 	return doc{}, nil
 }
@@ -162,6 +170,9 @@ func (r *Region) attached(in doc, namesMember string, of func(*target) map[strin
 
 func (r *Region) describePolicies(q *request) (doc, error) {
 	policies := r.attached(q.in, "PolicyNames", func(t *target) map[string]doc { return t.policies })
+	if r.alarmsUnreadable && len(policies) > 0 {
+		return nil, unreadableAlarms()
+	}
 	for i, policy := range policies {
 		policies[i] = policy.with(doc{"Alarms": r.alarmsActingOn(policy.str("PolicyARN"))})
 	}

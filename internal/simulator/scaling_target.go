@@ -80,7 +80,7 @@ func (r *Region) findScalableVariant(endpointName, variantName, dimension string
 	}
 	return scalable{
 		capacity: cmp.Or(v.current.count, v.current.serverless.integer("ProvisionedConcurrency")),
-		canIdle:  e.serving.canIdle(v),
+		canIdle:  e.serving.canIdle(v) || (v.isServerless() && !r.quirks.RefuseZeroConcurrency),
 		scale:    func(to int) { r.rescale(e, map[*variant]capacity{v: v.current.scaledTo(to)}) },
 	}, nil
 }
@@ -116,7 +116,10 @@ func (r *Region) registerTarget(q *request) (doc, error) {
 		return nil, invalid("Minimum capacity cannot be less than 1")
 	}
 	t.body = body
-	r.targets[id], r.targetsByARN[body.str("ScalableTargetARN")] = t, t
+	r.targets[id] = t
+	if body.has("ScalableTargetARN") {
+		r.targetsByARN[body.str("ScalableTargetARN")] = t
+	}
 	t.moveTo(s, s.capacity)
 	return body.pick("ScalableTargetARN"), nil
 }
@@ -156,6 +159,7 @@ func (r *Region) deregisterTarget(q *request) (doc, error) {
 func (r *Region) removeTarget(t *target) {
 	for _, policy := range t.policies {
 		r.removeTrackingAlarms(policy)
+		r.dropAction(policy.str("PolicyARN"))
 	}
 	delete(r.targets, t.targetID)
 	delete(r.targetsByARN, t.body.str("ScalableTargetARN"))

@@ -82,7 +82,7 @@ func (s *Simulator) execute(q *request) (doc, error) {
 	if !ok {
 		return nil, badRequest("UnknownOperationException", "The simulator does not implement %s.", q.action())
 	}
-	violation := cmp.Or(q.service.check(q.in, op.required), checkReservedTags(q.in))
+	violation := cmp.Or(q.service.check(q.in, op.required), checkReservedTags(q.in), checkSentSettings(q.in))
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

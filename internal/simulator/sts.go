@@ -21,14 +21,33 @@ var securityTokens = &service{
 	},
 }
 
-type identity struct{ account, arn, userID string }
+type identity struct {
+	account, arn, userID string
+	// policy is the session's, or nil.
+	policy *denial
+}
+
+// sessionPolicy reads the lists of actions that a policy allows. It looks at nothing else in it.
+func sessionPolicy(text string) (*denial, error) {
+	policy, err := decodeJSON([]byte(text))
+	if err != nil {
+		return nil, badRequest("MalformedPolicyDocument", "The policy is not JSON.")
+	}
+	allowed := &denial{inverse: true}
+	for _, statement := range policy.docs("Statement") {
+		if statement.str("Effect") == "Allow" {
+			allowed.patterns = append(append(allowed.patterns, statement.str("Action")), statement.strs("Action")...)
+		}
+	}
+	return allowed, nil
+}
 
 // identity returns who made a call. Any key that STS did not hand out is one user of Account.
 func (s *Simulator) identity(c Call) identity {
 	if id, ok := s.sessions[c.AccessKey]; ok {
 		return id
 	}
-	return identity{Account, "arn:" + partitionOf(c.Region) + ":iam::" + Account + ":user/simulator", "AIDASIMULATOR"}
+	return identity{account: Account, arn: "arn:" + partitionOf(c.Region) + ":iam::" + Account + ":user/simulator", userID: "AIDASIMULATOR"}
 }
 
 func (r *Region) getCallerIdentity(q *request) (doc, error) {
@@ -43,6 +62,13 @@ func (r *Region) assumeRole(q *request) (doc, error) {
 		account: parts[4],
 		arn:     "arn:" + parts[1] + ":sts::" + parts[4] + ":assumed-role/" + role + "/" + session,
 		userID:  "AROASIMULATOR:" + session,
+	}
+	if q.in.has("Policy") {
+		var err error
+		id.policy, err = sessionPolicy(q.in.str("Policy"))
+		if err != nil {
+			return nil, err
+		}
 	}
 	key := "ASIA" + strings.ToUpper(newHex(16))
 	r.sim.sessions[key] = id

@@ -1,6 +1,9 @@
 package simulator
 
-import "strings"
+import (
+	"maps"
+	"strings"
+)
 
 // merge applies an update to Studio settings: structures merge member by member, lists are replaced,
 // and what is left out keeps its value.
@@ -45,6 +48,23 @@ func checkUserSettings(settings, domain doc) error {
 		}
 	}
 	return nil
+}
+
+// checkSentSettings applies the rules that hold for one request, whatever the settings were before.
+func checkSentSettings(in doc) error {
+	for _, member := range []string{"DefaultUserSettings", "DefaultSpaceSettings", "UserSettings"} {
+		if app := in.sub(member, "JupyterServerAppSettings"); app.has("LifecycleConfigArns") && len(app.sub("DefaultResourceSpec")) == 0 {
+			return invalid("The LifecycleConfigArns of JupyterServerAppSettings need a DefaultResourceSpec.")
+		}
+	}
+	return nil
+}
+
+// tagAsSageMaker adds the tags with which SageMaker says where an object belongs.
+func (r *Region) tagAsSageMaker(arn string, tags tagSet) {
+	if r.quirks.TagsStudioObjects {
+		maps.Copy(r.tags[strings.ToLower(arn)], tags)
+	}
 }
 
 func defaultSpaceStorage() doc {

@@ -4,22 +4,26 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"strings"
 	"sync"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 )
 
 // Configured is one provider block, for one run of Terraform.
 type Configured struct {
-	// Session is opened late, and so only if it is needed, when the block has values that are unknown at plan.
-	Session       func(context.Context) (*awsclient.Session, error)
-	Tags          TagPolicy
-	RegionUnknown bool
+	Session *awsclient.Session
+	// Unknown names the settings that are not known at plan. With any, the session is offline.
+	Unknown []string
+	Tags    TagPolicy
 	// Workspace stands for the state that this run works on.
 	Workspace string
 
 	regions sync.Map // name to *Region
 	claims  claims
+	warned  sync.Once // that nothing is refreshed
 }
 
 // Region is what the provider has for working in one region.
@@ -42,16 +46,31 @@ func Shared[T any](r *Region, build func() *T) *T {
 }
 
 // in resolves any spelling of a region, or none for the provider's own.
-func (c *Configured) in(ctx context.Context, spelled string) (*Region, error) {
-	session, err := c.Session(ctx)
-	if err != nil {
-		return nil, err
-	}
-	name, err := session.Resolve(cmp.Or(spelled, session.Region()))
+func (c *Configured) in(spelled string) (*Region, error) {
+	name, err := c.Session.Resolve(cmp.Or(spelled, c.Session.Region()))
 	if err != nil {
 		return nil, AttributeErrorf("region", "Invalid region", "region %w", err)
 	}
-	stored, _ := c.regions.LoadOrStore(name, &Region{AWS: session.Clients(name), Workspace: c.Workspace})
+	stored, _ := c.regions.LoadOrStore(name, &Region{AWS: c.Session.Clients(name), Workspace: c.Workspace})
 	region, _ := stored.(*Region)
 	return region, nil
+}
+
+// regionUnknown reports whether the provider's own region is not known yet.
+func (c *Configured) regionUnknown() bool { return c.Session.Region() == "" }
+
+// checkOnline refuses what cannot do without a call.
+func (c *Configured) checkOnline(advice string) error {
+	if len(c.Unknown) == 0 {
+		return nil
+	}
+	return apierr.Problemf("Provider settings are not known yet", "The provider's %s cannot be known until apply, and without that it "+
+		"might ask the wrong account. %s", strings.Join(c.Unknown, " and "), advice)
+}
+
+func (c *Configured) warnOfNoRefresh(ctx context.Context) {
+	c.warned.Do(func() {
+		notice.Warn(ctx, "Nothing was refreshed", "The provider's %s cannot be known until apply, so it made no call. This plan takes "+
+			"state as it is, and shows no change that was made outside Terraform.", strings.Join(c.Unknown, " and "))
+	})
 }

@@ -34,7 +34,7 @@ func LookupFields(what string, outputs shape.Fields) shape.Fields {
 func (s *DataSource) build() *schema.Resource {
 	fields := sync.OnceValue(func() shape.Fields {
 		region := shape.String("region", "Where to look; by default, the provider's region. "+RegionForms)
-		return append(s.Fields(), region.Filled().Unmapped())
+		return append(s.Fields(), region.Filled().Unmapped().FreeText())
 	})
 	return &schema.Resource{
 		Description: s.Doc,
@@ -59,13 +59,19 @@ func (s *DataSource) perform(ctx context.Context, provider *Configured, op *Oper
 	var report shape.Report
 	diags := Guard(ctx, "Could not read the "+strings.ReplaceAll(s.Name, "_", " "), func(ctx context.Context) (err error) {
 		op.Fields.Validate(&report, op.Config)
+		if !report.Diagnostics.HasError() {
+			op.Fields.RefuseStrays(&report, op.Config, shape.Value{})
+		}
 		if s.Rules != nil {
 			s.Rules(&report, op.Config)
 		}
 		if report.Diagnostics.HasError() {
 			return nil
 		}
-		op.Region, err = provider.in(ctx, op.Config.Get("region").Str())
+		if err := provider.checkOnline("Give this data source depends_on for what they come from, and it is read during the apply."); err != nil {
+			return err
+		}
+		op.Region, err = provider.in(op.Config.Get("region").Str())
 		if err != nil {
 			return err
 		}

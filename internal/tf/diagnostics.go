@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
 // attributeError points an error at a top-level attribute in the configuration.
@@ -73,14 +74,29 @@ func protocolDiagnostics(diags diag.Diagnostics) []*tfprotov5.Diagnostic {
 		if d.Severity == diag.Error {
 			converted.Severity = tfprotov5.DiagnosticSeverityError
 		}
-		for _, step := range d.AttributePath {
-			if attr, ok := step.(cty.GetAttrStep); ok {
-				converted.Attribute = tftypes.NewAttributePath().WithAttributeName(attr.Name)
-			}
+		if len(d.AttributePath) > 0 {
+			converted.Attribute = protocolPath(d.AttributePath)
 		}
 		out = append(out, converted)
 	}
 	return out
+}
+
+func protocolPath(path cty.Path) *tftypes.AttributePath {
+	converted := tftypes.NewAttributePath()
+	for _, step := range path {
+		switch s := step.(type) {
+		case cty.GetAttrStep:
+			converted = converted.WithAttributeName(s.Name)
+		case cty.IndexStep:
+			if key := shape.Wrap(s.Key); s.Key.Type() == cty.String {
+				converted = converted.WithElementKeyString(key.Str())
+			} else {
+				converted = converted.WithElementKeyInt(key.Int())
+			}
+		}
+	}
+	return converted
 }
 
 func failed(diags []*tfprotov5.Diagnostic) bool {

@@ -143,7 +143,10 @@ func (r *Resource) importState(ctx context.Context, d *schema.ResourceData, meta
 		return nil, err
 	}
 	provider, _ := meta.(*Configured)
-	home, err := provider.in(ctx, at.region)
+	if err := provider.checkOnline("Apply what they come from first, with -target."); err != nil {
+		return nil, err
+	}
+	home, err := provider.in(at.region)
 	if err != nil {
 		return nil, err
 	}

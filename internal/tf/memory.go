@@ -17,6 +17,8 @@ type Memory struct {
 	Import *importRequest `json:"import,omitempty"`
 	// Written is shape.Fields.Written of the configuration that created the object.
 	Written []string `json:"written,omitzero"`
+	// Rebuilding is set from the plan of a rebuild until its apply.
+	Rebuilding bool `json:"rebuilding,omitempty"`
 
 	// own is the resource type's part. Its keys lie beside those above.
 	own any

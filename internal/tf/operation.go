@@ -80,6 +80,21 @@ func (op *Operation) Commit(names ...string) {
 	}
 }
 
+// Rebuilding reports whether an update is to make the object anew.
+func (op *Operation) Rebuilding() bool { return op.Memory.Rebuilding }
+
+// Rebuilt records that it has.
+func (op *Operation) Rebuilt() {
+	op.State, op.Memory.Written = op.Planned, op.Fields.Written(op.Config)
+}
+
+// Keep has attributes saved as they are in State, which may be more than the plan foresaw.
+func (op *Operation) Keep(names ...string) {
+	for _, name := range names {
+		op.Planned = op.Planned.With(name, op.State.Get(name).Raw())
+	}
+}
+
 // Expand fills an SDK input from the plan.
 func (op *Operation) Expand(input any) error { return op.Fields.Expand(op.Planned, input) }
 
@@ -106,7 +121,10 @@ func (r *Resource) callback(s step) func(context.Context, *schema.ResourceData, 
 // perform runs a step, and leaves the state to save in the context's exchange.
 func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op *Operation) diag.Diagnostics {
 	x := exchangeOf(ctx)
+	spelling := r.spelledBy(x.typeName)
 	op.Fields, op.Tags, op.State = r.allFields(), provider.Tags, op.Prior
+	op.Config = spelling.config(op.Config)
+	op.Planned = spelling.unplan(op.Planned, op.Config)
 	settings := op.Prior
 	switch s {
 	case creating:
@@ -122,7 +140,7 @@ func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op
 
 	summary := fmt.Sprintf("Could not %s the %s", s, strings.ReplaceAll(r.Name, "_", " "))
 	diags := Guard(ctx, summary, func(ctx context.Context) (err error) {
-		op.Region, err = provider.in(ctx, cmp.Or(op.State.Get("region").Str(), op.Config.Get("region").Str()))
+		op.Region, err = provider.in(cmp.Or(op.State.Get("region").Str(), op.Config.Get("region").Str()))
 		if err != nil {
 			return err
 		}
@@ -132,15 +150,16 @@ func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op
 		}
 		return op.checkImport()
 	})
-	x.memory.Import = nil
+	x.memory.Import, x.memory.Rebuilding = nil, false
 	switch {
 	case s == deleting, op.ID() == "":
 	case s == reading:
-		x.state = op.State.Raw()
+		x.state = spelling.state(op.State).Raw()
 	case diags.HasError():
-		x.state = op.Fields.WithEmptyBlocks(shape.Wrap(cty.UnknownAsNull(op.State.Raw()))).Raw()
+		x.state = spelling.state(op.Fields.WithEmptyBlocks(shape.Wrap(cty.UnknownAsNull(op.State.Raw())))).Raw()
 	default:
-		x.state = op.Fields.WithEmptyBlocks(shape.Wrap(shape.Settle(op.Planned, op.State))).Raw()
+		settled := op.Fields.WithEmptyBlocks(shape.Wrap(shape.Settle(op.Planned, op.State)))
+		x.state = spelling.state(op.Fields.WithoutHollowBlocks(settled)).Raw()
 	}
 	return diags
 }
@@ -172,8 +191,8 @@ func (op *Operation) explain(err error, s step, typeName string) error {
 	}
 	advice := "\n\nIf it is managed here under another address, add a moved block instead."
 	if op.Fields.Has("name_prefix") {
-		advice += "\n\nIf this is a replacement under create_before_destroy, the name is held by the very object being replaced, " +
-			"which is not destroyed until the new one exists. Use name_prefix instead of name, or remove create_before_destroy, " +
+		advice += "\n\nIf this is a forced replacement under create_before_destroy, the name is held by the very object being " +
+			"replaced, which is not destroyed until the new one exists. Use name_prefix instead of name, or remove create_before_destroy, " +
 			"also from the resources that depend on this one: what an endpoint uses is kept without it."
 	}
 	return apierr.Problemf(Sentence(string(exists.Subject))+" already exists", "%w in %s. To manage it here, import it:\n\n%s%s",

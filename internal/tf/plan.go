@@ -28,6 +28,10 @@ type Plan struct {
 	// whose meaning is unchanged keeps the spelling of state.
 	Exact, Planned shape.Value
 	Replacing      []string // the top-level attributes that force replacement
+	// Report takes what is to be said about single attributes.
+	Report shape.Report
+
+	edited []string // the top-level attributes that force a rebuild
 }
 
 // Creating reports whether there is no object yet, or this is the second plan of a replacement.
@@ -36,9 +40,17 @@ func (p *Plan) Creating() bool { return p.Prior.IsNull() }
 // Updating reports whether the object exists and stays.
 func (p *Plan) Updating() bool { return !p.Creating() && len(p.Replacing) == 0 }
 
+// Building reports whether the apply makes the object: first, in place of another, or anew under its name.
+func (p *Plan) Building() bool { return !p.Updating() || p.Memory.Rebuilding }
+
 // Changes reports whether any of the attributes changes.
 func (p *Plan) Changes(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return !shape.Equivalent(p.Prior.Get(name), p.Planned.Get(name)) })
+}
+
+// Knows reports whether the attributes are wholly known.
+func (p *Plan) Knows(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !p.Planned.Get(name).IsWhollyKnown() })
 }
 
 // Set plans a value.
@@ -110,28 +122,17 @@ func (r *Resource) amend(
 		}
 	}
 
-	p.Sharpen()
-	if err := p.planRegion(ctx, provider); err != nil {
+	spelling := r.spelledBy(req.TypeName)
+	p.Config = spelling.config(p.Config)
+	err = r.plan(ctx, provider, p)
+	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(p.Report.Diagnostics)...)
+	if err != nil {
 		return err
 	}
-	if err := provider.Tags.plan(p); err != nil {
-		return err
-	}
-	if err := r.Plan(ctx, p); err != nil {
-		return err
-	}
+	p.Planned = spelling.plan(p.Planned, p.Prior)
+	p.leaveOpen()
 
-	if err := p.checkStraying(ctx, provider); err != nil {
-		return err
-	}
-
-	for _, name := range p.Replacing {
-		path := tftypes.NewAttributePath().WithAttributeName(name)
-		if !slices.ContainsFunc(resp.RequiresReplace,
-			func(known *tftypes.AttributePath) bool { return known.Steps()[0].Equal(path.LastStep()) }) {
-			resp.RequiresReplace = append(resp.RequiresReplace, path)
-		}
-	}
+	resp.RequiresReplace = p.replacingPaths(resp.RequiresReplace)
 	resp.PlannedState, err = encode(p.Planned.Raw())
 	if err != nil {
 		return err
@@ -140,32 +141,38 @@ func (r *Resource) amend(
 	return err
 }
 
-// Sharpen plans the edits that the SDK cannot see, and no edit that only it sees.
-func (p *Plan) Sharpen() {
-	p.Exact = p.Fields.Exact(p.Planned, p.Config).With("timeouts", p.Config.Get("timeouts").Raw())
-	p.Planned = p.Exact
-	if p.Creating() {
-		return
+func (r *Resource) plan(ctx context.Context, provider *Configured, p *Plan) error {
+	p.Fields.RefuseStrays(&p.Report, p.Config, p.Prior)
+	if p.Report.Diagnostics.HasError() {
+		return nil
 	}
-	attrs := p.Exact.Raw().AsValueMap()
-	for _, f := range p.Fields {
-		name := f.Name()
-		switch before, configured := p.Prior.Get(name), p.Config.Get(name); {
-		case f.IsLocal() && (before.IsSet() || !configured.IsUnset()):
-			attrs[name] = configured.Raw()
-		case f.IsOutput(), !p.Changes(name):
-			attrs[name] = before.Raw()
-		case f.IsReplacing():
-			p.Replace(name)
+	p.Sharpen()
+	p.Memory.Rebuilding = false
+	if r.Rebuilds {
+		p.rebuild()
+	}
+	if err := p.planRegion(provider); err != nil {
+		return err
+	}
+	if err := provider.Tags.plan(p); err != nil {
+		return err
+	}
+	if err := r.Plan(ctx, p); err != nil {
+		return err
+	}
+	return p.checkStraying(ctx, provider)
+}
+
+// replacingPaths prefers the SDK's paths, which reach into blocks.
+func (p *Plan) replacingPaths(ofSDK []*tftypes.AttributePath) (paths []*tftypes.AttributePath) {
+	for _, name := range p.Replacing {
+		inside := slices.DeleteFunc(slices.Clone(ofSDK), func(path *tftypes.AttributePath) bool {
+			return !path.Steps()[0].Equal(tftypes.AttributeName(name))
+		})
+		if len(inside) == 0 {
+			inside = append(inside, tftypes.NewAttributePath().WithAttributeName(name))
 		}
+		paths = append(paths, inside...)
 	}
-	p.Planned = shape.Wrap(cty.ObjectVal(attrs))
-	if p.Memory.Written == nil {
-		return
-	}
-	for _, v := range p.Fields.Rewritten(p.Memory.Written, p.Config) {
-		top, _ := v.Path()[0].(cty.GetAttrStep)
-		p.Set(top.Name, p.Config.Get(top.Name).Raw())
-		p.Replace(top.Name)
-	}
+	return paths
 }

@@ -9,15 +9,15 @@ import (
 )
 
 // planRegion records the real region of a new object. An existing one stays where it is.
-func (p *Plan) planRegion(ctx context.Context, provider *Configured) (err error) {
+func (p *Plan) planRegion(provider *Configured) (err error) {
 	configured := p.Config.Get("region")
 	switch {
 	case !p.Creating():
-		p.Region, err = provider.in(ctx, p.Prior.Get("region").Str())
-	case configured.IsUnknown(), provider.RegionUnknown:
+		p.Region, err = provider.in(p.Prior.Get("region").Str())
+	case configured.IsUnknown(), configured.IsUnset() && provider.regionUnknown():
 		p.Unknown("region")
 	default:
-		p.Region, err = provider.in(ctx, configured.Str())
+		p.Region, err = provider.in(configured.Str())
 		if err == nil {
 			p.Set("region", cty.StringVal(p.AWS.Region))
 		}
@@ -28,10 +28,10 @@ func (p *Plan) planRegion(ctx context.Context, provider *Configured) (err error)
 // checkStraying deals with an object that the provider's region has moved away
 // from. Its replacement would be created far from whatever uses it.
 func (p *Plan) checkStraying(ctx context.Context, provider *Configured) error {
-	if p.Creating() || !p.Config.Get("region").IsUnset() || provider.RegionUnknown {
+	if p.Creating() || !p.Config.Get("region").IsUnset() || provider.regionUnknown() {
 		return nil
 	}
-	home, err := provider.in(ctx, "")
+	home, err := provider.in("")
 	if err != nil || home.AWS.Region == p.AWS.Region {
 		return err
 	}
@@ -43,4 +43,12 @@ func (p *Plan) checkStraying(ctx context.Context, provider *Configured) error {
 	}
 	notice.Warn(ctx, summary, "It stays in %[1]s, although the provider's region is %[2]s. "+choice, p.AWS.Region, home.AWS.Region)
 	return nil
+}
+
+// IsOnline reports whether the plan can ask AWS.
+func (p *Plan) IsOnline() bool { return p.Region != nil && !p.AWS.Offline }
+
+// MayHaveDrifted reports whether an object is edited although it could not be refreshed. The apply may then find more to do.
+func (p *Plan) MayHaveDrifted() bool {
+	return !p.IsOnline() && !p.Planned.Raw().RawEquals(p.Prior.Raw())
 }

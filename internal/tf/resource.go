@@ -17,11 +17,16 @@ import (
 type Resource struct {
 	Name, Doc string
 	Aliased   bool // hashicorp/aws has it too
-	Fields    func() shape.Fields
-	Timeouts  Timeouts
-	Identity  Identity
+	// Zeroed picks the attributes, by path, that hashicorp/aws stores as "", 0 or false when they are left out. So does the alias.
+	Zeroed   func(path string) bool
+	Fields   func() shape.Fields
+	Timeouts Timeouts
+	Identity Identity
 	// NamedBy are the arguments that make up a name which two objects in AWS cannot share.
 	NamedBy []string
+	// Rebuilds has an edit that would replace the object under its configured name planned as an update,
+	// since under create_before_destroy the two would collide. Operation.Rebuilding tells Update of it.
+	Rebuilds bool
 	// Memory returns a pointer to a new struct: the type's own part of private state.
 	Memory func() any
 
@@ -47,7 +52,7 @@ func commonFields() shape.Fields {
 	return shape.Fields{
 		shape.String("arn", "The ARN.").Output().Unmapped(),
 		shape.String("region", "Where the resource lives; by default, the provider's region when it is created. "+RegionForms+
-			" State holds the real region.").Filled().Replaces().Unmapped().SameWhen(awsclient.SameRegion),
+			" State holds the real region.").Filled().Replaces().Unmapped().FreeText().SameWhen(awsclient.SameRegion),
 		TagsField("tags", "Tags."),
 		shape.Map("tags_all", "The tags, together with the provider's `default_tags`. Do not set it.").Filled().Unmapped(),
 	}
@@ -89,7 +94,7 @@ func (r *Resource) validate(
 	ctx context.Context, req schema.ValidateResourceConfigFuncRequest, resp *schema.ValidateResourceConfigFuncResponse,
 ) {
 	var report shape.Report
-	config := shape.Wrap(req.RawConfig)
+	config := r.spelledBy(exchangeOf(ctx).typeName).config(shape.Wrap(req.RawConfig))
 	crash := Guard(ctx, "Validation failed", func(context.Context) error {
 		r.allFields().Validate(&report, config)
 		validateTimeouts(&report, config)

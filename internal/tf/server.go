@@ -118,6 +118,13 @@ func encode(v cty.Value) (*tfprotov5.DynamicValue, error) {
 	return &tfprotov5.DynamicValue{MsgPack: packed}, err
 }
 
+// ValidateResourceTypeConfig tells the validation which of its names the type is used by.
+func (s *Server) ValidateResourceTypeConfig(
+	ctx context.Context, req *tfprotov5.ValidateResourceTypeConfigRequest,
+) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
+	return s.ProviderServer.ValidateResourceTypeConfig(context.WithValue(ctx, exchangeKey{}, &exchange{typeName: req.TypeName}), req)
+}
+
 // ReadResource reads a resource without the SDK, which would convert the state to its
 // own form and back, only for the result to be replaced. A large plan feels that.
 func (s *Server) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
@@ -136,7 +143,10 @@ func (s *Server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest
 		return err
 	}
 	op := &Operation{Prior: shape.Wrap(prior)}
-	if op.Prior.Get("id").IsSet() {
+	if provider := s.configured(); len(provider.Unknown) > 0 {
+		provider.warnOfNoRefresh(ctx)
+		op.State = op.Prior
+	} else if op.Prior.Get("id").IsSet() {
 		resp.Diagnostics = protocolDiagnostics(r.perform(ctx, s.configured(), reading, op))
 	}
 	if op.ID() == "" {

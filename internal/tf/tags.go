@@ -103,7 +103,8 @@ func (op *Operation) TagChange() (before, after object.Tags) {
 // SetTags records the tags that AWS holds. A default tag is left out of tags,
 // unless the user has written it there too.
 func (op *Operation) SetTags(live object.Tags) {
-	all, written := op.Tags.Managed(live), object.Tags(op.State.Get("tags").StringMap())
+	written := object.Tags(op.State.Get("tags").StringMap())
+	all := op.Tags.Managed(live.Beside(written.With(op.Tags.defaults)))
 	own := object.Tags{}
 	for key, value := range all {
 		if byDefault, ok := op.Tags.defaults[key]; !ok || byDefault != value || written.Has(key) {

@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/hashicorp/go-cty/cty"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
@@ -56,9 +59,6 @@ func scalableOf(v shape.Value) scaling.Scalable {
 }
 
 func planAutoscaling(ctx context.Context, p *tf.Plan) error {
-	known := func(names ...string) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return !p.Planned.Get(name).IsWhollyKnown() })
-	}
 	rescheduled := !slices.EqualFunc(p.Prior.Get("schedule").Items(), p.Exact.Get("schedule").Items(), setsSameBounds)
 	if rescheduled {
 		p.Set("schedule", p.Exact.Get("schedule").Raw())
@@ -68,16 +68,17 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 		return err
 	}
 	what := scalableOf(p.Planned)
+	progress := memoryOf(p.Memory).Scaling
+	waking := scaling.WakingUnknown
 	switch {
-	case !known(scalableArguments...) || !known("min_capacity", "schedule"):
-		p.Unknown("wake_alarm_name")
-	case wanted.ReachesZero():
-		p.Set("wake_alarm_name", cty.StringVal(what.WakeAlarm()))
-	default:
-		p.Set("wake_alarm_name", cty.NullVal(cty.String))
+	case p.Updating() && progress.Serverless:
+		waking = scaling.WakesByItself
+	case p.Updating() || what.Component != "":
+		waking = scaling.NeedsWaking
 	}
+	planWakeAlarm(p, wanted, waking)
 	edited := rescheduled || p.Changes(append(p.Fields.Names(), "timeouts")...)
-	if p.Updating() && !edited && p.Prior.Get("arn").IsSet() && !rolloutsIn(p.Region).Scaling.Moves(what) {
+	if p.Updating() && !edited && (p.Prior.Get("arn").IsSet() || progress.Old) && !rolloutsIn(p.Region).Scaling.Moves(what) {
 		return nil
 	}
 	// The target may be registered anew before or during the apply.
@@ -86,13 +87,28 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 		return tf.AttributeErrorf("tags", "Invalid tags", "tags and the provider's default_tags come to %d, and a scalable target has room for "+
 			"%d beside the provider's mark.", n, object.MaxTags-1)
 	}
-	if p.Region == nil || !known(scalableArguments...) {
+	if p.Region == nil || !p.Knows(scalableArguments...) {
 		return nil
 	}
-	if !known("target_tracking") {
+	if !p.Knows("target_tracking") {
 		wanted.TargetTracking = nil
 	}
-	return rolloutsIn(p.Region).Scaling.Check(ctx, what, wanted)
+	found, err := rolloutsIn(p.Region).Scaling.Check(ctx, what, wanted)
+	planWakeAlarm(p, wanted, cmp.Or(waking, found))
+	return err
+}
+
+func planWakeAlarm(p *tf.Plan, wanted scaling.Autoscaling, waking scaling.Waking) {
+	switch {
+	case !p.Knows(scalableArguments...) || !p.Knows("min_capacity", "schedule"):
+		p.Unknown("wake_alarm_name")
+	case !wanted.ReachesZero() || waking == scaling.WakesByItself:
+		p.Set("wake_alarm_name", cty.NullVal(cty.String))
+	case waking == scaling.NeedsWaking:
+		p.Set("wake_alarm_name", cty.StringVal(scalableOf(p.Planned).WakeAlarm()))
+	default:
+		p.Unknown("wake_alarm_name")
+	}
 }
 
 // setsSameBounds tells a schedule that sets a bound to 0 from one that leaves it alone, as the plugin SDK cannot.
@@ -107,7 +123,7 @@ func applyAutoscaling(ctx context.Context, op *tf.Operation, before *scaling.Aut
 	}
 	err := rolloutsIn(op.Region).Scaling.Autoscale(ctx, r, &memoryOf(op.Memory).Scaling)
 	op.SetString("arn", memoryOf(op.Memory).Scaling.ARN)
-	if memoryOf(op.Memory).Scaling.ARN != "" {
+	if memoryOf(op.Memory).Scaling.Exists() {
 		op.SetID(r.ID())
 	}
 	return err
@@ -120,6 +136,10 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 		return err
 	}
 	view, err := rolloutsIn(op.Region).Scaling.Observe(ctx, what, known, &memoryOf(op.Memory).Scaling)
+	if apierr.Is(err, apierr.AlarmsUnreadable) && !op.Importing() {
+		notice.Warn(ctx, "Autoscaling was not refreshed", "%s", apierr.Explain(err))
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -135,7 +155,9 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 	}
 	op.Flatten(struct{ EndpointName, VariantName, InferenceComponentName string }{what.Endpoint, what.Variant, what.Component})
 	op.Flatten(view.Settings)
-	op.SetTags(view.Tags)
+	if !memoryOf(op.Memory).Scaling.Old || op.Importing() {
+		op.SetTags(view.Tags)
+	}
 	op.State = op.State.WithEach("schedule", func(_ int, block shape.Value) shape.Value {
 		live := view.Settings.Schedules[slices.IndexFunc(view.Settings.Schedules,
 			func(s scaling.Schedule) bool { return s.Name == block.Get("name").Str() })]

@@ -25,7 +25,7 @@ func autoscalingFields() shape.Fields {
 		tf.NameField("inference_component_name", "The component whose copies scale, in place of a variant.").Replaces(),
 		shape.Int("min_capacity", "The fewest instances or copies, or the least provisioned concurrency. "+
 			"A component or an asynchronous variant can have 0, "+
-			"and then gets the step policy and the alarm that wake it.").Required().AtLeast(0),
+			"and then gets the step policy and the alarm that wake it. So can provisioned concurrency, which needs neither.").Required().AtLeast(0),
 		shape.Int("max_capacity", "The most instances, copies or provisioned concurrency.").Required().AtLeast(1),
 		targetTrackingField(),
 		scheduleField(),

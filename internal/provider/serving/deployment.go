@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -39,10 +38,10 @@ func deploymentSpecFields() shape.Fields {
 	return slices.Concat(shape.Fields{
 		shape.Blocks("variant", "A model and what it runs on. Set `image` or `model_package_name` for one container, or `container` blocks for "+
 			"several.",
-			deploymentVariantFields(defaultVariantName)...).API("ProductionVariants").Required().Items(1, 10),
+			deploymentVariantFields(defaultVariantName)...).API("ProductionVariants").Required().Items(1, 10).InAnyOrder("name"),
 		shape.Block("shadow_variant", "A variant that gets a copy of the traffic; callers never see its replies.",
 			deploymentVariantFields(defaultShadowName)...).API("ShadowProductionVariants"),
-	}, accessFields(modelRoleDoc).Each(requireRole), inferenceFields()).Each(shape.Field.Unfilled)
+	}, accessFields(modelRoleDoc), inferenceFields()).Each(shape.Field.Unfilled)
 }
 
 var (
@@ -77,6 +76,7 @@ func deploymentResource() *tf.Resource {
 
 func deploymentRules(r *shape.Report, config shape.Value) {
 	rolloutRules(r, config)
+	captureRules(r, config)
 	variantRules(r, config.Get("variant"), config.Get("shadow_variant"), "instance_count")
 	if config.Get("async_inference_config").IsSet() && config.Get("smoke_test").IsSet() {
 		r.Fail(config.Get("smoke_test"), "cannot work: an asynchronous endpoint does not answer requests directly")
@@ -85,6 +85,9 @@ func deploymentRules(r *shape.Report, config shape.Value) {
 	for i, fallback := range []string{defaultVariantName, defaultShadowName} {
 		for _, v := range config.Get(deploymentVariants[i]).Items() {
 			deploymentVariantRules(r, v)
+			if role := config.Get("execution_role_arn"); v.Get("inference_components").Bool() && role.IsUnset() {
+				r.Fail(role, "must be set for a variant that hosts inference components")
+			}
 			if name := v.Get("name"); !name.IsUnknown() {
 				if effective := cmp.Or(name.Str(), fallback); seen[effective] {
 					r.Fail(name, "is a duplicate: another variant has the same name")
@@ -133,11 +136,10 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		children, err = expandChildren(p.Fields, p.Exact)
 	}
 	defer foresee(p, catalog.EndpointRef, children.Config)
-	err = cmp.Or(err, checkSmokeTests(p.Planned.Get("smoke_test"), children.Content))
+	err = cmp.Or(err, checkSmokeTests(p, children.Content), foretellDeployment(p))
 	if err != nil || !p.Updating() {
 		return err
 	}
-	warnOfServerless(ctx, p)
 	r, err := deploymentRecord(p.Memory, p.Prior)
 	if err != nil {
 		return err
@@ -147,7 +149,7 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		return err
 	}
 	edit := editOf(p)
-	edit.Unknown, edit.Replaces, edit.Adjusts = !known, !intact || dropsProvisioned(p), p.Changes(deploymentVariants...)
+	edit.Unknown, edit.Replaces, edit.Adjusts = edit.Unknown || !known, !intact || dropsProvisioned(p), p.Changes(deploymentVariants...)
 	first, err := endpointIn(p.Region, children.Deployment, children, r).Plan(ctx, edit)
 	planVisit(p, first)
 	if p.Planned.Get("revision").IsUnknown() {
@@ -157,15 +159,6 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		p.Unknown("model_names")
 	}
 	return err
-}
-
-// warnOfServerless is no error, which would stop -replace too: Terraform first plans that as an update.
-func warnOfServerless(ctx context.Context, p *tf.Plan) {
-	serverless := p.Planned.Get("variant").Get("serverless_config")
-	if serverless.IsSet() && p.Prior.Get("variant").Get("serverless_config").IsUnset() {
-		notice.Warn(ctx, "SageMaker cannot move an endpoint from instances to serverless", "%s will be refused as an update. "+
-			"Apply with -replace, which leaves a gap in service, or create a deployment of another name.", serverless.Address())
-	}
 }
 
 // dropsProvisioned reports whether provisioned concurrency is taken away, which needs a new fleet.

@@ -81,12 +81,12 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	defer foresee(p, catalog.EndpointRef, nil)
 	planReplacement(ctx, p)
 	config := p.Planned.Get("endpoint_config_name")
-	if tests := p.Planned.Get("smoke_test"); tests.IsSet() && config.IsSet() && p.Region != nil {
+	if tests := p.Planned.Get("smoke_test"); tests.IsSet() && config.IsSet() && p.IsOnline() {
 		content, err := catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(config.Str())})
 		if err != nil && !apierr.Is(err, apierr.Denied) {
 			return err
 		}
-		if err := checkSmokeTests(tests, content); err != nil {
+		if err := checkSmokeTests(p, content); err != nil {
 			return err
 		}
 	}
@@ -97,8 +97,9 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	if err != nil {
 		return err
 	}
+	foretellEndpoint(ctx, p, r)
 	edit := editOf(p)
-	edit.Unknown = config.IsUnknown() || !p.Planned.Get("triggers").IsWhollyKnown()
+	edit.Unknown = edit.Unknown || !p.Knows("endpoint_config_name", "triggers")
 	first, err := endpointIn(p.Region, p.Prior.Get("id").Str(), configuredBy(p.Planned), r).Plan(ctx, edit)
 	planVisit(p, first)
 	if first != rollout.Done && p.Prior.Get("left_behind").IsSet() {

@@ -30,14 +30,14 @@ func endpointConfigurationFields() shape.Fields {
 
 func endpointConfigurationResource() *tf.Resource {
 	return immutable{
-		ref: catalog.ConfigRef, expand: expandEndpointConfiguration,
+		ref: catalog.ConfigRef, expand: expandEndpointConfiguration, foretell: foretellConfiguration,
 		flatten: func(op *tf.Operation, spec *catalog.Spec) {
 			op.State = op.Fields.Flatten(spec.Config, nameVariants(op.State))
 		},
 	}.into(&tf.Resource{
 		Name: "endpoint_configuration",
 		Doc: "An endpoint configuration: which models an endpoint serves, and on what. " +
-			"An edit replaces it and reaches the endpoints that use it.",
+			"An edit makes it anew and reaches the endpoints that use it. " + rebuildDoc,
 		Identity: tf.ByName("endpoint-config"),
 		Fields: func() shape.Fields {
 			return slices.Concat(tf.NamingFields("configuration"), endpointConfigurationFields().Each(shape.Field.Replaces),
@@ -50,6 +50,7 @@ func endpointConfigurationResource() *tf.Resource {
 func endpointConfigurationRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
 	production, shadow := config.Get("production_variants"), config.Get("shadow_production_variants")
+	captureRules(r, config)
 	variantRules(r, production, shadow, "initial_instance_count")
 	if name := shadow.Get("variant_name"); name.IsSet() && name.Str() == production.Get("variant_name").Str() {
 		r.Fail(name, "is a duplicate: the production variant has the same name")

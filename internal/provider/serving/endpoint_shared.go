@@ -24,7 +24,7 @@ import (
 var liveAttributes = []string{"status", "failure_reason", "production_variants", "shadow_production_variants"}
 
 func editOf(p *tf.Plan) rollout.Edit {
-	return rollout.Edit{Status: p.Prior.Get("status").Str(), Checks: !p.Planned.Get("smoke_test").IsUnset()}
+	return rollout.Edit{Status: p.Prior.Get("status").Str(), Unknown: p.MayHaveDrifted(), Checks: !p.Planned.Get("smoke_test").IsUnset()}
 }
 
 // planVisit makes the apply visit the endpoint, beginning with the given step.
@@ -57,9 +57,8 @@ func hashTriggers(v shape.Value) string {
 
 // endpointRequest expands the plan.
 func endpointRequest(op *tf.Operation, name string, source rollout.Source) (rollout.EndpointRequest, error) {
-	r := rollout.EndpointRequest{
-		Request: requestOf(op, name), Source: source, PreserveScaling: op.Planned.Get("preserve_autoscaling").BoolOr(true),
-	}
+	r := rollout.EndpointRequest{Request: requestOf(op, name), Source: source}
+	r.PreserveScaling = op.Planned.Get("preserve_autoscaling").BoolOr(true)
 	for _, block := range op.Planned.Get("smoke_test").Items() {
 		test, err := expandSmokeTest(op.Fields.Only("smoke_test")[0].Children(), block)
 		if err != nil {
@@ -158,13 +157,17 @@ func removeEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source
 }
 
 // checkSmokeTests refuses at plan the tests that cannot pass against the content.
-func checkSmokeTests(tests shape.Value, c catalog.Content) error {
-	for _, test := range tests.Items() {
-		if !test.IsWhollyKnown() {
+func checkSmokeTests(p *tf.Plan, c catalog.Content) error {
+	for _, block := range p.Planned.Get("smoke_test").Items() {
+		if !block.IsWhollyKnown() {
 			continue
 		}
-		if why := rollout.CannotAnswer(c, test.Get("target_variant").Str(), test.Get("target_model").IsSet()); why != "" {
-			return tf.AttributeErrorf("smoke_test", "Invalid "+test.Address(), "%s cannot work: %s.", test.Address(), why)
+		test, err := expandSmokeTest(p.Fields.Only("smoke_test")[0].Children(), block)
+		if err != nil {
+			return err
+		}
+		if why := rollout.CannotAnswer(c, test); why != "" {
+			p.Report.Fail(block, "cannot work: %s", why)
 		}
 	}
 	return nil

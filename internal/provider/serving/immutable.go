@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
@@ -16,7 +17,11 @@ type immutable struct {
 	ref     func(name string) catalog.Ref
 	expand  func(fields shape.Fields, planned shape.Value, name string) (*catalog.Spec, error)
 	flatten func(op *tf.Operation, spec *catalog.Spec)
+	// foretell says at plan what AWS is known to refuse, of an object that is about to be made.
+	foretell func(ctx context.Context, p *tf.Plan) error
 }
+
+const rebuildDoc = "While its `name` is set and stays the same, the plan shows that as an update, and not as a replacement."
 
 func forceDeleteField() shape.Field {
 	return shape.Bool("force_delete", "Delete it even while an endpoint or inference component uses it, instead of keeping it until they "+
@@ -25,35 +30,30 @@ func forceDeleteField() shape.Field {
 
 func (m immutable) into(r *tf.Resource) *tf.Resource {
 	r.NamedBy, r.Memory = []string{"name"}, newMemory
-	r.Aliased, r.Timeouts = true, tf.QuickTimeouts
-	r.Plan, r.Create, r.Read, r.Update, r.Delete = m.plan, m.create, m.read, tf.UpdateTags, m.delete
+	r.Aliased, r.Rebuilds, r.Timeouts = true, true, tf.QuickTimeouts
+	r.Plan, r.Create, r.Read, r.Update, r.Delete = m.plan, m.create, m.read, m.update, m.delete
 	return r
 }
 
 func (m immutable) plan(ctx context.Context, p *tf.Plan) (err error) {
 	memoryOf(p.Memory).Replaced = p.Creating()
-	if p.Creating() && p.Region != nil {
-		catalogOf(p.Region).ExpectNew(m.ref("").Kind)
-	}
-	name := p.Config.Get("name")
-	if p.Updating() || !name.IsSet() || p.Region == nil {
+	if !p.Building() {
 		return nil
 	}
-	ref := m.ref(name.Str())
+	if err := m.foretell(ctx, p); err != nil || p.Region == nil {
+		return err
+	}
+	ref := m.ref(p.Config.Get("name").Str())
+	catalogOf(p.Region).ExpectNew(ref.Kind)
+	if ref.Name == "" {
+		return nil
+	}
 	var spec *catalog.Spec
 	if p.Config.IsWhollyKnown() {
 		spec, err = m.expand(p.Fields, p.Planned, ref.Name)
-		if err != nil {
-			return err
-		}
 	}
 	catalogOf(p.Region).Foresee(ref, catalog.Outlook{Creates: true, Spec: spec})
-	if name.Str() == p.Prior.Get("name").Str() && (!p.Changes("region") || p.Config.Get("region").IsUnknown()) {
-		notice.Warn(ctx, "Replacing an object with a fixed name", "%s keeps its name, so the old one is deleted before any rollout. "+
-			"Endpoints go on serving, but if the rollout fails they cannot scale out from the old one or be sent back to it by a smoke test. "+
-			"Use name_prefix instead of name, and it stays until they have moved.", ref)
-	}
-	return nil
+	return err
 }
 
 func (m immutable) create(ctx context.Context, op *tf.Operation) error {
@@ -100,9 +100,29 @@ func (m immutable) read(ctx context.Context, op *tf.Operation) error {
 	return nil
 }
 
+func (m immutable) update(ctx context.Context, op *tf.Operation) error {
+	if !op.Rebuilding() {
+		return tf.UpdateTags(ctx, op)
+	}
+	spec, err := m.expand(op.Fields, op.Planned, op.ID())
+	if err != nil {
+		return err
+	}
+	own := memoryOf(op.Memory)
+	managed, _ := op.TagChange()
+	request := catalog.Rebuild{Spec: spec, Tags: op.WantedTags(), Managed: managed, Created: own.Created, Keepsakes: own.Keepsakes}
+	spec, err = catalogOf(op.Region).Rebuild(ctx, &request)
+	own.Created, own.Keepsakes = request.Created, request.Keepsakes
+	if spec != nil {
+		op.Rebuilt()
+		m.record(op, spec)
+	}
+	return err
+}
+
 func (m immutable) record(op *tf.Operation, spec *catalog.Spec) {
 	memoryOf(op.Memory).Created = spec.Created
-	op.SetString("arn", spec.ARN)
+	op.SetString("arn", cmp.Or(spec.ARN, op.State.Get("arn").Str()))
 	op.SetName(spec.Ref().Name)
 	m.flatten(op, spec)
 }
@@ -114,6 +134,6 @@ func (m immutable) delete(ctx context.Context, op *tf.Operation) error {
 	own := memoryOf(op.Memory)
 	return catalogOf(op.Region).Retire(ctx, catalog.Retirement{
 		Ref: m.ref(op.ID()), Created: own.Created, Force: op.State.Get("force_delete").Bool(),
-		Replaced: own.Replaced || op.Successor == tf.Waiting,
+		Keepsakes: own.Keepsakes, Replaced: own.Replaced || op.Successor == tf.Waiting,
 	})
 }

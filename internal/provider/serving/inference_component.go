@@ -71,11 +71,11 @@ func componentOf(op *tf.Operation, name string) (*rollout.Machine, error) {
 func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 	defer foresee(p, catalog.ComponentRef, nil)
 	p.ReplaceIfStatus(deadEnds...)
-	// A new endpoint takes over no component of the old one.
-	if p.Updating() && catalogOf(p.Region).Outlook(catalog.EndpointRef(p.Prior.Get("endpoint_name").Str())).Creates {
+	if p.Updating() && losesHost(p) {
 		p.Unknown("status")
 		p.Replace("status")
 	}
+	foretellComponent(ctx, p)
 	if !p.Updating() {
 		return nil
 	}
@@ -85,7 +85,8 @@ func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 		return err
 	}
 	first, err := m.Plan(ctx, rollout.Edit{
-		Status: p.Prior.Get("status").Str(), Replaces: p.Changes(componentSpecs...), Adjusts: p.Changes("runtime_config"),
+		Status: p.Prior.Get("status").Str(), Unknown: p.MayHaveDrifted(),
+		Replaces: p.Changes(componentSpecs...), Adjusts: p.Changes("runtime_config"),
 	})
 	if first != rollout.Done {
 		p.Unknown(componentOutputs...)
@@ -95,6 +96,15 @@ func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 		p.Unknown("revision", "deployed_model_names")
 	}
 	return err
+}
+
+// losesHost reports whether this run replaces a component's endpoint or its base. A new one takes over nothing from the old one.
+func losesHost(p *tf.Plan) bool {
+	hosts := []catalog.Ref{catalog.EndpointRef(p.Prior.Get("endpoint_name").Str())}
+	for _, spec := range specificationsOf(p.Prior) {
+		hosts = append(hosts, catalog.ComponentRef(spec.Get("base_inference_component_name").Str()))
+	}
+	return catalogOf(p.Region).IsExpected(hosts)
 }
 
 func createInferenceComponent(ctx context.Context, op *tf.Operation) error {

@@ -17,15 +17,15 @@ func modelFields() shape.Fields {
 	return slices.Concat(
 		shape.Fields{shape.Block("primary_container", "The model's only container.", containerFields()...)},
 		pipelineFields(),
-		accessFields(modelRoleDoc).Each(requireRole),
+		accessFields(modelRoleDoc),
 	)
 }
 
 func modelResource() *tf.Resource {
-	return immutable{ref: catalog.ModelRef, expand: expandModel, flatten: flattenModel}.into(&tf.Resource{
+	return immutable{ref: catalog.ModelRef, expand: expandModel, flatten: flattenModel, foretell: foretellModel}.into(&tf.Resource{
 		Name: "model",
 		Doc: "A model: containers, their artifacts and the role that runs them. " +
-			"An edit replaces it and reaches the endpoints that serve it.",
+			"An edit makes it anew and reaches the endpoints that serve it. " + rebuildDoc,
 		Identity: tf.ByName("model"),
 		Fields: func() shape.Fields {
 			return slices.Concat(tf.NamingFields("model"), modelFields().Each(shape.Field.Replaces), shape.Fields{forceDeleteField()})

@@ -12,13 +12,16 @@ import (
 
 var (
 	environmentKey = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
-	noSpaces       = regexp.MustCompile(`^\S+$`)
+	// imageReference is [registry/]repository[:tag][@digest].
+	imageReference = regexp.MustCompile(
+		`^([a-zA-Z0-9.-]+(:\d+)?/)?[a-z0-9]+([._-]+[a-z0-9]+)*(/[a-z0-9]+([._-]+[a-z0-9]+)*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`)
 )
 
 const environmentBudget = 32 << 10 // bytes, over all containers of a model
 
 func imageField(doc string) shape.Field {
-	return shape.String("image", doc).MaxLength(255).Matching(noSpaces, "free of spaces")
+	return shape.String("image", doc).MaxLength(255).
+		Matching(imageReference, "an image reference, `registry/repository:tag` or `registry/repository@sha256:digest`, with no `https://`")
 }
 
 func environmentField() shape.Field {
@@ -107,13 +110,6 @@ func accessFields(roleDoc string) shape.Fields {
 			shape.Set("subnets", "Their subnets.").Required().Items(1, 16),
 		),
 	}
-}
-
-func requireRole(f shape.Field) shape.Field {
-	if f.Name() == "execution_role_arn" {
-		return f.Required()
-	}
-	return f
 }
 
 // containerRules checks the containers of one model.

@@ -16,7 +16,7 @@ func inferenceFields() shape.Fields {
 				shape.Int("max_concurrent_invocations_per_instance", "The most requests that one instance gets at once.").Between(1, 1000),
 			),
 			shape.Block("output_config", "Where results go.",
-				shape.S3URI("s3_output_path", "The place for results.").Required(),
+				shape.S3URI("s3_output_path", "The place for results."),
 				shape.S3URI("s3_failure_path", "The place for failures."),
 				shape.String("kms_key_id", "The key that encrypts them."),
 				shape.Block("notification_config", "Announce results on SNS.",
@@ -28,7 +28,7 @@ func inferenceFields() shape.Fields {
 			).Required(),
 		),
 		shape.Block("data_capture_config", "Save a sample of the traffic to S3.",
-			shape.Bool("enable_capture", "Whether capturing is on.").Default(cty.False),
+			shape.Bool("enable_capture", "Whether capturing is on. Unlike in the API, it is off unless you say so.").Default(cty.False),
 			shape.Int("initial_sampling_percentage", "The share of requests that is saved.").Required().Between(0, 100),
 			shape.S3URI("destination_s3_uri", "The place in S3.").Required(),
 			shape.String("kms_key_id", "The key that encrypts what is saved."),
@@ -53,12 +53,18 @@ func inferenceFields() shape.Fields {
 	}
 }
 
+func captureRules(r *shape.Report, config shape.Value) {
+	if capture := config.Get("data_capture_config"); capture.IsSet() && capture.Get("enable_capture").IsNull() {
+		r.Warn(capture.Get("enable_capture"), "is left out, so nothing is captured. Set it to true, or to false to silence this")
+	}
+}
+
 func clarifyField() shape.Field {
 	return shape.Block("clarify_explainer_config", "Explanations by SageMaker Clarify.",
-		shape.String("enable_explanations", "A JMESPath condition that picks the records to explain."),
+		shape.String("enable_explanations", "A JMESPath condition that picks the records to explain.").FreeText(),
 		shape.Block("shap_config", "The SHAP analysis.",
 			shape.Block("shap_baseline_config", "The records that predictions are compared with.",
-				shape.String("shap_baseline", "The records themselves.").MaxLength(4096),
+				shape.String("shap_baseline", "The records themselves.").FreeText().MaxLength(4096),
 				shape.S3URI("shap_baseline_uri", "A file of records."),
 				shape.String("mime_type", "Their format."),
 			).Required(),
@@ -71,14 +77,14 @@ func clarifyField() shape.Field {
 			),
 		).Required(),
 		shape.Block("inference_config", "How Clarify talks to the model.",
-			shape.String("content_template", "A template that makes a JSON Lines request of a record."),
-			shape.String("features_attribute", "The JMESPath of the features in a request."),
-			shape.List("feature_headers", "The names of the features, in order."),
+			shape.String("content_template", "A template that makes a JSON Lines request of a record.").FreeText(),
+			shape.String("features_attribute", "The JMESPath of the features in a request.").FreeText(),
+			shape.List("feature_headers", "The names of the features, in order.").FreeText(),
 			shape.OfEnum[types.ClarifyFeatureType](shape.List("feature_types", "The types of the features, in order.")),
-			shape.String("label_attribute", "The JMESPath of the labels in a JSON Lines response."),
+			shape.String("label_attribute", "The JMESPath of the labels in a JSON Lines response.").FreeText(),
 			shape.Int("label_index", "The column of the labels in a CSV response.").AtLeast(0),
-			shape.List("label_headers", "The names of the classes, in order."),
-			shape.String("probability_attribute", "The JMESPath of the probabilities in a JSON Lines response."),
+			shape.List("label_headers", "The names of the classes, in order.").FreeText(),
+			shape.String("probability_attribute", "The JMESPath of the probabilities in a JSON Lines response.").FreeText(),
 			shape.Int("probability_index", "The column of the probabilities in a CSV response.").AtLeast(0),
 			shape.Int("max_payload_in_mb", "The largest request that the model takes.").Between(1, 25).Filled(),
 			shape.Int("max_record_count", "The most records in one request.").AtLeast(1),

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -82,13 +83,13 @@ func rolloutFields() shape.Fields {
 			"has moved.").Local(),
 		shape.Blocks("smoke_test", "A request that the endpoint must answer after it is created and after each rollout. "+
 			"If it does not, the provider rolls back and the apply fails. The new model takes traffic until that rollback ends.",
-			shape.String("body", "The request.").Required(),
-			shape.String("content_type", "The request's content type. Defaults to `application/json`."),
-			shape.String("accept", "The content type to ask for."),
+			shape.String("body", "The request.").Required().FreeText().Check("At most 6 MiB, or 4 MiB for a serverless variant.", checkBodySize),
+			headerField("content_type", "The request's content type. Defaults to `application/json`."),
+			headerField("accept", "The content type to ask for."),
 			shape.String("response_pattern", "A regular expression (RE2) that the reply must match. Without one, any successful reply passes.").
-				Check("", checkPattern),
+				FreeText().Check("", checkPattern),
 			tf.NameField("target_variant", "The variant to ask; by default, each that takes traffic."),
-			shape.String("target_model", "The model to ask, on a multi-model endpoint."),
+			headerField("target_model", "The model to ask, on a multi-model endpoint."),
 			tf.NameField("target_container_hostname", "The container to ask, on an endpoint whose containers are called directly."),
 			shape.Int("attempts", "How often to try. Defaults to `3`.").Between(1, 100),
 		).Local(),
@@ -97,6 +98,19 @@ func rolloutFields() shape.Fields {
 		shape.Bool("force_delete_components",
 			"Delete the endpoint's inference components with it, instead of refusing. It must be applied before the deletion.").Local(),
 		logLinesField(),
+	}
+}
+
+var printable = regexp.MustCompile(`^[ -~]*$`)
+
+// headerField declares a value that travels in an HTTP header.
+func headerField(name, doc string) shape.Field {
+	return shape.String(name, doc).MaxLength(1024).Matching(printable, "printable ASCII")
+}
+
+func checkBodySize(r *shape.Report, v shape.Value) {
+	if n := len(v.Str()); n > rollout.LargestBody {
+		r.Fail(v, "has %d bytes, and SageMaker takes at most %d", n, rollout.LargestBody)
 	}
 }
 

@@ -23,7 +23,7 @@ func fleetFields() shape.Fields {
 			shape.Enum[types.ProductionVariantInstanceType]("instance_type", "The pool's instance type.").Required(),
 			shape.Int("priority", "Lower numbers are tried first.").Required().Between(1, 5),
 			tf.NameField("model_name_override", "Another model to run on this type."),
-		).Items(0, 5),
+		).Items(0, 5).InAnyOrder("priority"),
 		shape.Int("variant_instance_provision_timeout_in_seconds", "How long to keep trying the pools.").Between(300, 3600).Filled(),
 		shape.Block("serverless_config", "Run without instances.",
 			shape.Int("memory_size_in_mb", "The memory of each copy.").Required().Among(1024, 2048, 3072, 4096, 5120, 6144),

@@ -34,6 +34,8 @@ var fleetTimeouts = tf.Timeouts{Create: 4 * time.Hour, Update: 18 * time.Hour, D
 type memory struct {
 	// Created tells a model or configuration from a later one of the same name.
 	Created time.Time `json:"created,omitzero"`
+	// Keepsakes are the copies that were made of its predecessors under the same name.
+	Keepsakes []catalog.Ref `json:"keepsakes,omitempty"`
 	// Replaced is set only in the plan of a creation. Terraform hands that plan's
 	// private state to the deletion that is the other half of a replacement.
 	Replaced bool `json:"replaced,omitempty"`

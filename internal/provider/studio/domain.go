@@ -110,13 +110,15 @@ func createDomain(ctx context.Context, op *tf.Operation) error {
 	if !studio.HasRStudio(in.DomainSettings) {
 		in.AppSecurityGroupManagement = ""
 	}
+	completeUsers(in.DefaultUserSettings, nil)
+	completeSpaces(in.DefaultSpaceSettings, nil)
 	id, d, err := studio.New(op.AWS).CreateDomain(ctx, in)
 	op.SetID(id)
 	s := domainSettings(op.Fields, settings.Memory{})
 	memoryOf(op.Memory).Created, memoryOf(op.Memory).Studio.Written = time.Now(), settings.Addresses(s.Fields, op.Config)
 	if d != nil {
 		setDomain(op, d)
-		op.State = s.Observe(op.State, visibleDomain(d, op.State), false)
+		recordNewSettings(op, s, visibleDomain(d, op.State))
 	}
 	return err
 }
@@ -197,6 +199,8 @@ func domainChanges(op *tf.Operation, s settings.Settings, live *studio.Domain) (
 		op.Planned.Get("default_user_settings").Get("default_landing_uri").IsUnknown()
 	in.DefaultUserSettings = settings.FollowPortal(in.DefaultUserSettings, live.DefaultUserSettings, op.Config.Get("default_user_settings"),
 		landingRemoved)
+	completeUsers(in.DefaultUserSettings, live.DefaultUserSettings)
+	completeSpaces(in.DefaultSpaceSettings, live.DefaultSpaceSettings)
 	return in, nil
 }
 

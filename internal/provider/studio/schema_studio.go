@@ -69,7 +69,7 @@ func userSettingsFields() shape.Fields {
 				shape.Int("default_ebs_volume_size_in_gb", "The size of a new one.").Required().Between(5, 16384),
 				shape.Int("maximum_ebs_volume_size_in_gb", "The largest size that a user may choose.").Required().Between(5, 16384),
 			),
-		),
+		).Filled(),
 		shape.Block("studio_web_portal_settings", "What Studio shows.",
 			shape.Enum[types.ExecutionRoleSessionNameMode]("execution_role_session_name_mode",
 				"Whether the role's sessions are named after the user."),

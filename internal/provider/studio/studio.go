@@ -2,10 +2,13 @@
 package studio
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
@@ -134,6 +137,14 @@ func planSettings(ctx context.Context, p *tf.Plan, s settings.Settings) {
 	s.WarnOfForeign(ctx, p.Config, p.Planned)
 }
 
+// recordNewSettings keeps all the settings of a new object, as an import would.
+func recordNewSettings(op *tf.Operation, s settings.Settings, described any) {
+	op.State = s.Observe(op.State, described, true)
+	op.Keep(s.Fields.Names()...)
+	own := &memoryOf(op.Memory).Studio
+	own.Given = slices.DeleteFunc(settings.Addresses(s.Fields, op.State), func(address string) bool { return slices.Contains(own.Written, address) })
+}
+
 // concludeUpdate records the settings after an update that ended with err.
 func concludeUpdate(op *tf.Operation, s settings.Settings, described any, err error) error {
 	observed, err := s.Conclude(settings.Update{Prior: op.Prior, Planned: op.Planned, Config: op.Config}, described, err)
@@ -144,4 +155,15 @@ func concludeUpdate(op *tf.Operation, s settings.Settings, described any, err er
 		}
 	}
 	return err
+}
+
+// completeUsers and completeSpaces add what SageMaker wants along with the settings that are sent. Any of them may be nil.
+func completeUsers(sent, live *types.UserSettings) {
+	none := &types.UserSettings{}
+	settings.CompleteJupyterServer(cmp.Or(sent, none).JupyterServerAppSettings, cmp.Or(live, none).JupyterServerAppSettings)
+}
+
+func completeSpaces(sent, live *types.DefaultSpaceSettings) {
+	none := &types.DefaultSpaceSettings{}
+	settings.CompleteJupyterServer(cmp.Or(sent, none).JupyterServerAppSettings, cmp.Or(live, none).JupyterServerAppSettings)
 }

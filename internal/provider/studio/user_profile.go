@@ -101,7 +101,7 @@ func planUserProfile(ctx context.Context, p *tf.Plan) error {
 		planStatus(ctx, p, profileLabel(p.Prior), p.Changes("user_settings"))
 	default:
 		volume := ""
-		if p.Region != nil && p.AWS.Region == p.Prior.Get("region").Str() {
+		if p.IsOnline() && p.AWS.Region == p.Prior.Get("region").Str() {
 			volume = studio.New(p.AWS).HomeVolume(ctx, profileRef(p.Prior).DomainID)
 		}
 		return guardReplacement(ctx, p, profileLabel(p.Prior), "The user's files would stay "+homeOf(p.Prior, volume)+
@@ -116,6 +116,7 @@ func createUserProfile(ctx context.Context, op *tf.Operation) error {
 		return err
 	}
 	in.UserSettings = settings.FollowPortal(in.UserSettings, nil, op.Config.Get("user_settings"), false)
+	completeUsers(in.UserSettings, nil)
 	arn, p, err := studio.New(op.AWS).CreateProfile(ctx, in)
 	if arn == "" {
 		return err
@@ -127,7 +128,7 @@ func createUserProfile(ctx context.Context, op *tf.Operation) error {
 	if p != nil {
 		memoryOf(op.Memory).Incarnation = aws.ToTime(p.CreationTime)
 		flattenStudioOutputs(op, arn, p)
-		op.State = s.Observe(op.State, p, false)
+		recordNewSettings(op, s, p)
 	}
 	return err
 }
@@ -166,6 +167,7 @@ func updateUserProfile(ctx context.Context, op *tf.Operation) error {
 	p, err := studio.New(op.AWS).UpdateProfile(ctx, knownProfile(op), func(live *studio.Profile) (*types.UserSettings, error) {
 		var in sagemaker.UpdateUserProfileInput
 		err := s.ExpandChanges(op.Prior, op.Planned, live, &in)
+		completeUsers(in.UserSettings, live.UserSettings)
 		return settings.FollowPortal(in.UserSettings, live.UserSettings, op.Config.Get("user_settings"), false), err
 	})
 	if p != nil {

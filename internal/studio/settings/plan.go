@@ -41,6 +41,7 @@ func (s Settings) WarnOfForeign(ctx context.Context, config, planned shape.Value
 			foreign = append(foreign, address)
 		}
 	})
+	foreign = slices.DeleteFunc(foreign, func(address string) bool { return slices.Contains(s.Given, address) })
 	if len(foreign) == 0 {
 		return
 	}
@@ -88,10 +89,14 @@ func (s Settings) planBlock(f shape.Field, v versions) cty.Value {
 		return rawSetting(f, v.prior)
 	}
 	inside := cty.ObjectVal(s.planGroup(f.Children(), v))
-	if v.config.IsUnset() && !holdsSettings(f.Children(), shape.Wrap(inside)) {
-		return noSetting(f)
+	switch {
+	case holdsSettings(f.Children(), shape.Wrap(inside)), v.config.IsSet() && v.prior.IsSet():
+		return cty.ListVal([]cty.Value{inside})
+	case v.config.IsWhollyKnown():
+		return noSetting(f) // state has no group that holds nothing
+	default:
+		return cty.UnknownVal(typeOfSetting(f))
 	}
-	return cty.ListVal([]cty.Value{inside})
 }
 
 func (s Settings) planSetting(f shape.Field, v versions) cty.Value {

@@ -16,8 +16,8 @@ import (
 // managed one setting at a time. A setting is an attribute or a repeated block;
 // the single blocks around it are groups.
 //
-// State holds the settings that the configuration wrote. State from an import
-// or from hashicorp/aws holds more, and those others are left as they are.
+// State holds the settings that there were at the creation or the import, and those
+// that the configuration has written since. Those that it never wrote are left as they are.
 type Settings struct {
 	Fields  shape.Fields // the top-level ones
 	Profile bool
@@ -28,6 +28,8 @@ type Settings struct {
 type Memory struct {
 	// Written has the addresses of the settings that the last apply managed.
 	Written []string `json:"written,omitempty"`
+	// Given has the addresses of the settings that SageMaker itself put there at the creation.
+	Given []string `json:"given,omitempty"`
 	// Imported says that lists, too, may be somebody else's.
 	Imported bool `json:"imported,omitempty"`
 }
@@ -173,15 +175,15 @@ func holdsSettings(fields shape.Fields, v shape.Value) bool {
 	return len(Addresses(fields, v)) > 0
 }
 
-// Observe returns base with its settings as SageMaker describes them.
-func (s Settings) Observe(base shape.Value, described any, importing bool) shape.Value {
-	for name, v := range s.observeGroup(s.Fields, base, s.Fields.Flatten(described, base), importing) {
+// Observe returns base with its settings as SageMaker describes them: all of them if whole is set, and otherwise those that it has.
+func (s Settings) Observe(base shape.Value, described any, whole bool) shape.Value {
+	for name, v := range s.observeGroup(s.Fields, base, s.Fields.Flatten(described, base), whole) {
 		base = base.With(name, v)
 	}
 	return base
 }
 
-func (s Settings) observeGroup(fields shape.Fields, base, live shape.Value, importing bool) map[string]cty.Value {
+func (s Settings) observeGroup(fields shape.Fields, base, live shape.Value, whole bool) map[string]cty.Value {
 	attrs := map[string]cty.Value{}
 	for _, f := range fields {
 		name := f.Name()
@@ -191,7 +193,7 @@ func (s Settings) observeGroup(fields shape.Fields, base, live shape.Value, impo
 			if !was.IsSet() && !is.IsSet() {
 				continue
 			}
-			inside := cty.ObjectVal(s.observeGroup(f.Children(), was, is, importing))
+			inside := cty.ObjectVal(s.observeGroup(f.Children(), was, is, whole))
 			if holdsSettings(f.Children(), shape.Wrap(inside)) || (was.IsSet() && !holdsSettings(f.Children(), was)) {
 				attrs[name] = cty.ListVal([]cty.Value{inside})
 			} else {
@@ -205,7 +207,7 @@ func (s Settings) observeGroup(fields shape.Fields, base, live shape.Value, impo
 			if holds(was) {
 				attrs[name] = noSetting(f)
 			}
-		case importing, was.IsUnknown():
+		case whole && !holds(was), was.IsUnknown():
 			attrs[name] = rawSetting(f, is)
 		case IsOff(liveSwitch), !holds(liveSwitch) && IsOff(switchFor(f, fields, base)), IsOff(was) && !holds(is):
 			// SageMaker may drop what belongs to a feature that is off.

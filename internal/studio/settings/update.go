@@ -99,6 +99,18 @@ func FollowPortal(sent, live *types.UserSettings, config shape.Value, removed bo
 	return &next
 }
 
+// CompleteJupyterServer adds to settings that are about to be sent, and may be nil, what
+// SageMaker wants in the same request as lifecycle configurations: the app's resources, as they are.
+func CompleteJupyterServer(sent, live *types.JupyterServerAppSettings) {
+	if sent == nil || sent.LifecycleConfigArns == nil || sent.DefaultResourceSpec != nil {
+		return
+	}
+	sent.DefaultResourceSpec = &types.ResourceSpec{InstanceType: types.AppInstanceTypeSystem}
+	if live != nil && live.DefaultResourceSpec != nil && *live.DefaultResourceSpec != (types.ResourceSpec{}) {
+		sent.DefaultResourceSpec = live.DefaultResourceSpec
+	}
+}
+
 // Update is a resource before an update, as planned, and as configured.
 type Update struct{ Prior, Planned, Config shape.Value }
 

@@ -166,7 +166,7 @@ func (w *world) checkCall(c simulator.Call, of ref) {
 	if w.foreign[of] && !strings.HasPrefix(c.Operation, "Create") {
 		w.breach = &violation{"something foreign was touched", fmt.Sprint(c.Operation, " of ", of)}
 	}
-	replacesFixedName := w.step.action == create && w.step.subject == of
+	replacesFixedName := (w.step.action == create || w.step.action == update) && w.step.subject == of
 	// A stand-in only holds the name of a configuration that was gone already.
 	if (c.Operation != "DeleteModel" && c.Operation != "DeleteEndpointConfig") || replacesFixedName || w.isMarked(of, standInMark) {
 		return

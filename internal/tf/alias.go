@@ -1,0 +1,55 @@
+package tf
+
+import (
+	"strings"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+)
+
+// spelling is how a type name writes what is left out. Under hashicorp/aws's names it is a zero, as
+// modules expect. Resources see none of that: they get what was left out as null.
+type spelling struct {
+	fields shape.Fields
+	zeroed func(path string) bool // nil under the provider's own names
+}
+
+func (r *Resource) spelledBy(typeName string) spelling {
+	if !strings.HasPrefix(typeName, aliasPrefix) {
+		return spelling{}
+	}
+	return spelling{fields: r.allFields(), zeroed: r.Zeroed}
+}
+
+// config takes back the zeros that were copied from state, by hand or by -generate-config-out.
+func (s spelling) config(v shape.Value) shape.Value {
+	if s.zeroed == nil {
+		return v
+	}
+	return s.fields.WithoutZeros(v)
+}
+
+// state adds the zeros.
+func (s spelling) state(v shape.Value) shape.Value {
+	if s.zeroed == nil {
+		return v
+	}
+	return s.fields.WithZeros(v, s.zeroed)
+}
+
+// plan adds them to the attributes that change.
+func (s spelling) plan(planned, prior shape.Value) shape.Value {
+	for _, f := range s.fields {
+		if s.zeroed != nil && (prior.IsNull() || !planned.Get(f.Name()).Raw().RawEquals(prior.Get(f.Name()).Raw())) {
+			planned = shape.Fields{f}.WithZeros(planned, s.zeroed)
+		}
+	}
+	return planned
+}
+
+// unplan takes them out of a plan that is to be applied.
+func (s spelling) unplan(planned, config shape.Value) shape.Value {
+	if s.zeroed == nil {
+		return planned
+	}
+	return s.fields.Exact(planned, config)
+}
