@@ -8,6 +8,7 @@ import (
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
@@ -32,10 +33,9 @@ func TestAutoscalingAfterKills(t *testing.T) {
 
 func TestAutoscalingReplacements(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	allow := e.Sim.Deny("cloudwatch:DescribeAlarms")
-	e.ApplyFails(autoscaledAsync("ml.m5.large", 0, createFirst)).Says("Could not set up waking from zero", "Allow cloudwatch:DescribeAlarms")
+	e.Inject("DescribeAlarms", 1, simulator.Refuse("The alarm cannot be read."))
+	e.ApplyFails(autoscaledAsync("ml.m5.large", 0, createFirst)).Says("Could not set up waking from zero", "The alarm cannot be read.")
 	acctest.Equal(t, "policies that could scale in", len(autoscaledTarget(e, autoscaledID, 0, 4).Policies), 0)
-	allow()
 
 	// The new resource takes the tainted one's target, which must survive that one's delete.
 	e.ApplyOnly(autoscaledAsync("ml.m5.large", 0, createFirst)).Says("is tainted")

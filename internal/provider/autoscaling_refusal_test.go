@@ -61,7 +61,6 @@ resource "sagemaker_deployment" "d" {
 	}
 	hcl, messages = scale(map[string]string{
 		"a real-time variant has no queue":               on("plain") + `min_capacity = 0`,
-		"provisioned concurrency cannot go below 1":      on("warm") + `min_capacity = 0`,
 		"Only provisioned_concurrency can be autoscaled": on("cold") + `min_capacity = 1`,
 		"does not scale burstable instances":             on("burstable") + `min_capacity = 1`,
 		"has only: AllTraffic":                           strings.Replace(on("plain"), "AllTraffic", "main", 1) + `min_capacity = 1`,

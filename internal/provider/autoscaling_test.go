@@ -132,9 +132,9 @@ func TestAutoscalingEditsAndDrift(t *testing.T) {
 	}
 	full := config(2, trackDefault+policies+"\n tags = { team = \"a\" }")
 	tracked := map[string]float64{"SageMakerVariantInvocationsPerInstance": 5, "CPUUtilization": 60.5}
-	e.Sim.Deny("cloudwatch:*")
 	e.Inject("RegisterScalableTarget", 1, &simulator.Fault{AfterEffect: true, Drop: true})
 	e.ApplyOnly(full)
+	acctest.Equal(t, "calls for alarms", e.Sim.Count("DescribeAlarms"), 0)
 	acctest.Equal(t, "instances", e.Endpoint("live").Variants[0].Count, 2)
 	acctest.Equal(t, "tag", autoscaledTarget(e, autoscaledID, 2, 6).Tags["team"], "a")
 	acctest.Equal(t, "policies", trackedValues(e, autoscaledID), tracked)

@@ -120,7 +120,7 @@ func TestRegions(t *testing.T) {
 
 	moved := providerBlock(`region = "us-west-1c"`)
 	e.PlanIsEmpty(moved + bareModel("")).Says("It stays in eu-north-1")
-	e.PlanFails(moved + bareModel("primary_container {}")).Says("its replacement would be created in us-west-1")
+	e.PlanFails(moved + strings.Replace(bareModel(""), `name = "m"`, `name = "n"`, 1)).Says("its replacement would be created in us-west-1")
 	e.Apply(moved + bareModel(`region = "xx-newest-7a"`)).Says("must be replaced")
 	acctest.Equal(t, "region", e.Attr("sagemaker_model.m", "region"), "xx-newest-7")
 	acctest.Equal(t, "models", [][]string{models("eu-north-1"), models("xx-newest-7")}, [][]string{nil, {"m"}})

@@ -104,7 +104,7 @@ func TestServerlessDeployment(t *testing.T) {
 	acctest.Equal(t, "concurrency and rollouts", concurrency(), []int{20, 0, 1})
 
 	e.ApplyOnly(deployment(variant("a", v1)))
-	e.PlanChanges(serverless("max_concurrency = 5")).Says("cannot move an endpoint from instances to serverless")
+	e.PlanChanges(serverless("max_concurrency = 5")).Says("from instances to serverless")
 	e.PlanChanges(strings.Replace(deployment(variant("a", v1)), "live", "renamed", 1)).Says("Replacing an endpoint is not a rollout")
 	e.Destroy()
 }

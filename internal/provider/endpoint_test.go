@@ -149,6 +149,7 @@ func sent(e *acctest.Env, operation string, parts ...string) {
 func TestTagsAndPolicyEditsStartNoRollout(t *testing.T) {
 	e := acctest.Quirky(t)
 	e.ApplyOnly(stack{}.hcl())
+	e.MakeAlarms("errors")
 	e.Sim.ResetCalls()
 	s := stack{endpoint: canaryWithAlarm + "\ntags = { team = \"a\" }\ntimeouts { delete = \"1h\" }", model: `tags = { team = "a" }`}
 	e.Apply(s.hcl()).Says("0 to add, 2 to change, 0 to destroy").Omits("known after apply")

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
@@ -165,13 +165,10 @@ func shiftExampleTraffic(e *acctest.Env, hcl string) {
 }
 
 func tripExampleCanary(e *acctest.Env, hcl string) {
-	client, alarm, image := e.CloudWatch(), "checkout-5xx-errors", e.Endpoint("checkout").Variants[0].Image
-	acctest.Do(e, client.PutMetricAlarm, &cloudwatch.PutMetricAlarmInput{
-		AlarmName: &alarm, Namespace: new("AWS/SageMaker"), MetricName: new("Invocation5XXErrors"), Statistic: "Sum",
-		Period: aws.Int32(60), EvaluationPeriods: aws.Int32(1), ComparisonOperator: "GreaterThanThreshold", Threshold: aws.Float64(0),
-	})
-	acctest.Do(e, client.SetAlarmState, &cloudwatch.SetAlarmStateInput{AlarmName: &alarm, StateValue: "ALARM", StateReason: new("test")})
+	const alarm = "checkout-5xx-errors"
+	image := e.Endpoint("checkout").Variants[0].Image
+	e.MakeAlarms(alarm, "checkout-latency")
+	e.Inject("UpdateEndpoint", 1, &simulator.Fault{Then: func() { e.AWS.SetAlarm(alarm) }})
 	e.ApplyFails(hcl, "-var=image_tag=v2").Says("Rollout was rolled back", alarm)
 	e.Serves("checkout", image)
-	acctest.Do(e, client.DeleteAlarms, &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{alarm}})
 }

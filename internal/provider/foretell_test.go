@@ -66,7 +66,7 @@ func TestWhatAWSMayRefuseDrawsAWarning(t *testing.T) {
 		{"endpoint_configuration", productionVariant(serverless + "volume_size_in_gb = 9"), "volume_size_in_gb is not sent"},
 		{"endpoint_configuration", productionVariant(`instance_type = "ml.m5.large"`) + capture, "enable_capture is left out, so nothing is"},
 	})
-	e.PlanChanges(hcl).Says(messages...)
+	e.PlanChanges(hcl, "-json").Says(messages...) // as text, Terraform shows only one of several warnings
 	e.ApplyFails(stack{variant: managedScaling}.hcl()).Says("ManagedInstanceScaling is not supported")
 }
 
@@ -188,7 +188,7 @@ func TestMissingRollbackAlarmStopsTheUpdate(t *testing.T) {
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		guard := "deployment_config {\n" + rollingPolicy(50) + "auto_rollback_configuration {\n alarms { alarm_name = \"typo\" }\n}\n}"
 		with := func(image string) string {
-			return hosted{image: image, component: guard}.hcl() +
+			return hosted{image: image, component: guard}.hcl() + "\n" +
 				strings.NewReplacer(`"d"`, `"plain"`, `"live"`, `"plain"`).Replace(deployment(variant("a", image), guard))
 		}
 		e.ApplyOnly(with(v1))

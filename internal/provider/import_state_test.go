@@ -124,9 +124,8 @@ func nullsBeside(ours, theirs any, path string) (paths []string) {
 }
 
 func TestAliasesStoreWhatIsLeftOutAsHashicorpAWSDoes(t *testing.T) {
-	e := acctest.New(t, acctest.Options{})
+	e := besideAWS(t, simulator.Quirks{})
 	interop.Configure(e, interop.Switched)
-	e.Must(os.Remove(e.Dir + "/versions.tf"))
 	e.Exits(0, "apply", "-auto-approve")
 	e.Exits(0, "plan", "-detailed-exitcode")
 	recorded, err := os.ReadFile(e.Fixture("hashicorp-aws", interop.AWS6, "terraform.tfstate"))

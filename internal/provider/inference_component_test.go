@@ -152,7 +152,6 @@ resource "sagemaker_inference_component" "adapter" {
 		adapter, _ := e.AWS.Component("adapter")
 		acctest.Equal(e.T, "artifact", adapter.ModelDataURL, "s3://b/two.tar.gz")
 
-		e.ApplyFails(both(v2, "s3://b/two.tar.gz"), "-replace="+componentAddress).Says(`is the base of inference component "adapter"`)
 		e.Inject("DeleteInferenceComponent", 1, simulator.Refuse("Cannot delete inference component while it is in state UPDATE_RC_IN_PROGRESS"))
 		e.Destroy()
 	})

@@ -21,11 +21,19 @@ import (
 )
 
 // leftBy returns an Env with the objects and the state that a release of hashicorp/aws made.
+func leftBy(t *testing.T, release string, quirks simulator.Quirks) *acctest.Env {
+	t.Helper()
+	e := besideAWS(t, quirks)
+	interop.Restore(e, release)
+	return e
+}
+
+// besideAWS returns an Env for configurations that name hashicorp/aws.
 //
 // The CLI wants a schema from every provider that state names, so this provider
 // stands in under that address too. interop.ManagedBy shows that nothing stays
 // with the stand-in, and the interop package's tests use the real one.
-func leftBy(t *testing.T, release string, quirks simulator.Quirks) *acctest.Env {
+func besideAWS(t *testing.T, quirks simulator.Quirks) *acctest.Env {
 	t.Helper()
 	standIn := t.TempDir()
 	e := acctest.New(t, acctest.Options{Simulator: simulator.Options{Quirks: quirks},
@@ -33,7 +41,6 @@ func leftBy(t *testing.T, release string, quirks simulator.Quirks) *acctest.Env 
 	binary, err := tfcli.BuildProvider(t.Context(), standIn)
 	e.Must(err)
 	e.Must(os.Symlink(binary, filepath.Join(standIn, "terraform-provider-aws")))
-	interop.Restore(e, release)
 	return e
 }
 

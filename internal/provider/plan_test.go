@@ -60,8 +60,8 @@ var privateState = regexp.MustCompile(`"private": ?"[^"]+"`)
 func TestEditsThatTheSDKCannotSeeAreDeployed(t *testing.T) {
 	e := acctest.Quirky(t)
 	scaling := func(minimum string) string {
-		return "async_inference_config {\n output_config { s3_output_path = \"s3://b/o\" }\n}\n" +
-			productionVariant("instance_type = \"ml.m5.large\"\nmanaged_instance_scaling {\n max_instance_count = 2\n"+minimum+"\n}")
+		return roleArgument + "production_variants {\n instance_type = \"ml.m5.large\"\n initial_instance_count = 1\n" +
+			"managed_instance_scaling {\n max_instance_count = 2\n" + minimum + "\n}\n}\n"
 	}
 	config := func(body string) string {
 		return "resource \"sagemaker_model\" \"m\" {\n name = \"m\"\n" + roleArgument + "}\n" +

@@ -122,7 +122,7 @@ func TestEveryEditUnderFixedNamesIsServed(t *testing.T) {
 	e.ApplyOnly(s.hcl())
 
 	s.container = `model_data_url = "s3://b/two.tar.gz"`
-	e.ApplyOnly(s.hcl()).Says("Replacing an object with a fixed name", "Use name_prefix", "sagemaker_endpoint.e will be updated in-place")
+	e.ApplyOnly(s.hcl()).Says("sagemaker_model.m will be updated in-place", "sagemaker_endpoint.e will be updated in-place")
 	acctest.Equal(t, "artifact", e.Endpoint("live").Variants[0].ModelDataURL, "s3://b/two.tar.gz")
 	acctest.Equal(t, "endpoint_config_name", e.Attr(endpointAddress, "endpoint_config_name"), "app")
 	acctest.Equal(t, "deployed_config_name", e.Attr(endpointAddress, "deployed_config_name"), e.Endpoint("live").Config)
@@ -147,7 +147,7 @@ func TestFixedNameWithCreateBeforeDestroyIsExplained(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	s := stack{modelName: fixed, lifecycle: createFirst}
 	e.ApplyOnly(s.hcl())
-	e.ApplyFails(s.with(v2).hcl()).Says("Model already exists", "create_before_destroy", "Use name_prefix instead of name")
+	e.ApplyFails(s.hcl(), "-replace=sagemaker_model.m").Says("Model already exists", "create_before_destroy", "Use name_prefix instead of name")
 	e.Serves("live", v1)
 	e.Holds(1, 1)
 }

@@ -166,8 +166,13 @@ func (r *Region) setAlarmState(q *request) (doc, error) {
 	if !ok {
 		return nil, &apiError{status: http.StatusNotFound, code: "ResourceNotFound", message: "The alarm " + q.Name + " does not exist."}
 	}
-	from, to, now := a.body.str("StateValue"), q.in.str("StateValue"), r.now()
-	a.body = a.body.with(alarmState(to, q.in.str("StateReason"), now))
+	r.moveAlarm(a, q.in.str("StateValue"), q.in.str("StateReason"))
+	return doc{}, nil
+}
+
+func (r *Region) moveAlarm(a *alarm, to, reason string) {
+	from, now := a.body.str("StateValue"), r.now()
+	a.body = a.body.with(alarmState(to, reason, now))
 	if from == stateAlarm {
 		a.calmed = now
 	} else if to == stateAlarm && a.body.flag("ActionsEnabled") {
@@ -175,7 +180,6 @@ func (r *Region) setAlarmState(q *request) (doc, error) {
 			r.runStepPolicy(action)
 		}
 	}
-	return doc{}, nil
 }
 
 // checkAlarms refuses a deployment whose alarms are missing or going off already, unless the quirk has it rolled back.

@@ -95,3 +95,14 @@ func (r *Region) SetAlarmsUnreadable(unreadable bool) {
 	defer r.enter()()
 	r.alarmsUnreadable = unreadable
 }
+
+// SetAlarm puts an alarm in ALARM at once, ahead of any transition that is due. It panics if the alarm does not exist.
+func (r *Region) SetAlarm(name string) {
+	r.sim.mu.Lock()
+	defer r.sim.mu.Unlock()
+	a, ok := r.alarms[name]
+	if !ok {
+		panic(fmt.Sprintf("simulator: region %s has no alarm %q", r.name, name))
+	}
+	r.moveAlarm(a, stateAlarm, "Set by a test.")
+}

@@ -3,6 +3,7 @@ package simulator_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	logtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
@@ -218,9 +220,10 @@ func (w *world) tail(group string, lines int32) string {
 	streams := must(w.logs.DescribeLogStreams(w.ctx, &cloudwatchlogs.DescribeLogStreamsInput{
 		LogGroupName: &group, OrderBy: "LastEventTime", Descending: new(true),
 	}))
+	newest := slices.MaxFunc(streams.LogStreams, func(a, b logtypes.LogStream) int { return int(*a.CreationTime - *b.CreationTime) })
 	var text []string
 	for _, e := range must(w.logs.GetLogEvents(w.ctx, &cloudwatchlogs.GetLogEventsInput{
-		LogGroupName: &group, LogStreamName: streams.LogStreams[0].LogStreamName, Limit: &lines,
+		LogGroupName: &group, LogStreamName: newest.LogStreamName, Limit: &lines,
 	})).Events {
 		text = append(text, *e.Message)
 	}

@@ -126,6 +126,9 @@ func applyAutoscaling(ctx context.Context, op *tf.Operation, before *scaling.Aut
 	if memoryOf(op.Memory).Scaling.Exists() {
 		op.SetID(r.ID())
 	}
+	if err == nil && r.ReachesZero() && !memoryOf(op.Memory).Scaling.Serverless {
+		op.SetString("wake_alarm_name", r.WakeAlarm())
+	}
 	return err
 }
 

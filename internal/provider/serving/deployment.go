@@ -76,7 +76,6 @@ func deploymentResource() *tf.Resource {
 
 func deploymentRules(r *shape.Report, config shape.Value) {
 	rolloutRules(r, config)
-	captureRules(r, config)
 	variantRules(r, config.Get("variant"), config.Get("shadow_variant"), "instance_count")
 	if config.Get("async_inference_config").IsSet() && config.Get("smoke_test").IsSet() {
 		r.Fail(config.Get("smoke_test"), "cannot work: an asynchronous endpoint does not answer requests directly")

@@ -50,7 +50,6 @@ func endpointConfigurationResource() *tf.Resource {
 func endpointConfigurationRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
 	production, shadow := config.Get("production_variants"), config.Get("shadow_production_variants")
-	captureRules(r, config)
 	variantRules(r, production, shadow, "initial_instance_count")
 	if name := shadow.Get("variant_name"); name.IsSet() && name.Str() == production.Get("variant_name").Str() {
 		r.Fail(name, "is a duplicate: the production variant has the same name")

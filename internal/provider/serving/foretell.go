@@ -63,6 +63,9 @@ func foretellModel(_ context.Context, p *tf.Plan) error {
 
 // foretellVariants checks all the variants of an endpoint. hasModel tells one that hosts no inference components.
 func foretellVariants(p *tf.Plan, variants []shape.Value, hasModel func(shape.Value) bool) {
+	if capture := p.Config.Get("data_capture_config"); capture.IsSet() && capture.Get("enable_capture").IsNull() {
+		p.Report.Warn(capture.Get("enable_capture"), "is left out, so nothing is captured. Set it to true, or to false to silence this")
+	}
 	for _, v := range variants {
 		serverless, volume := v.Get("serverless_config"), v.Get("volume_size_in_gb")
 		if scaling := v.Get("managed_instance_scaling"); scaling.IsSet() && hasModel(v) {

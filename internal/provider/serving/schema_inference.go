@@ -53,12 +53,6 @@ func inferenceFields() shape.Fields {
 	}
 }
 
-func captureRules(r *shape.Report, config shape.Value) {
-	if capture := config.Get("data_capture_config"); capture.IsSet() && capture.Get("enable_capture").IsNull() {
-		r.Warn(capture.Get("enable_capture"), "is left out, so nothing is captured. Set it to true, or to false to silence this")
-	}
-}
-
 func clarifyField() shape.Field {
 	return shape.Block("clarify_explainer_config", "Explanations by SageMaker Clarify.",
 		shape.String("enable_explanations", "A JMESPath condition that picks the records to explain.").FreeText(),

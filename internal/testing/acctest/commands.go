@@ -71,10 +71,11 @@ func (e *Env) Destroy() Output {
 	e.T.Helper()
 	out := e.Exits(0, "destroy", "-auto-approve")
 	a := e.AWS
-	if left := slices.Concat(a.Endpoints(), a.Configs(), a.Models(), a.Components(), a.ScalableTargets(), a.Alarms(), a.Profiles(),
-		a.Domains()); len(left) > 0 {
+	left := slices.Concat(a.Endpoints(), a.Configs(), a.Models(), a.Components(), a.ScalableTargets(), a.Profiles(), a.Domains())
+	if len(left) > 0 {
 		e.T.Fatalf("left after destroy: %v\n%s", left, out.Text)
 	}
+	Equal(e.T, "alarms after destroy", a.Alarms(), e.usersAlarms)
 	return out
 }
 

@@ -41,6 +41,8 @@ type Env struct {
 	// AWS is the simulator's state in Region.
 	AWS *simulator.Region
 	*tfcli.Workspace
+
+	usersAlarms []string
 }
 
 type toolset struct {

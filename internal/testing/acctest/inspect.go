@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -137,4 +138,16 @@ func Do[In, Out, Option any](e *Env, call func(context.Context, *In, ...Option) 
 	out, err := call(e.T.Context(), in)
 	e.Must(err)
 	return out
+}
+
+// MakeAlarms creates alarms as their user would. Destroy must leave them.
+func (e *Env) MakeAlarms(names ...string) {
+	e.T.Helper()
+	for _, name := range names {
+		Do(e, e.CloudWatch().PutMetricAlarm, &cloudwatch.PutMetricAlarmInput{
+			AlarmName: &name, Namespace: new("Shop"), MetricName: new("FailedCheckouts"), Statistic: "Sum",
+			Period: aws.Int32(60), EvaluationPeriods: aws.Int32(1), ComparisonOperator: "GreaterThanThreshold", Threshold: aws.Float64(0),
+		})
+	}
+	e.usersAlarms = slices.Sorted(slices.Values(append(e.usersAlarms, names...)))
 }

@@ -22,6 +22,9 @@ const (
 	callsFile = "calls.json"
 )
 
+// RollbackAlarms are those that the fixtures' configuration names, and does not create.
+var RollbackAlarms = []string{"errors", "latency"}
+
 // call is a request that changed something in SageMaker.
 type call struct {
 	Operation string          `json:"operation"`
@@ -105,6 +108,7 @@ func Restore(e *acctest.Env, release string) {
 			ids = strings.NewReplacer(was.ID, id, was.Volume, domain.Volume)
 		}
 	}
+	e.MakeAlarms(RollbackAlarms...)
 	e.File(stateFile, ids.Replace(state))
 	e.Sim.ResetCalls()
 }

@@ -219,7 +219,9 @@ var layouts = rapid.Custom(func(t *rapid.T) layout {
 		case i >= l.CreateFirst:
 			l.Names[i] = oneOf(t, "naming", fixed, prefixed, generated)
 		case i == 0, i == 1 && l.Names[0] == derived:
-			l.Names[i] = oneOf(t, "naming", prefixed, derived, generated)
+			l.Names[i] = oneOf(t, "naming", prefixed, derived, generated, fixed)
+		case i == 1:
+			l.Names[i] = oneOf(t, "naming", prefixed, generated, fixed)
 		default:
 			l.Names[i] = oneOf(t, "naming", prefixed, generated)
 		}
