@@ -73,7 +73,12 @@ func TestStateAfterImportEqualsStateAfterCreate(t *testing.T) {
 				}
 				other := e.Neighbour()
 				other.Apply(hcl + "\n" + imports).Says("0 added, 0 changed, 0 destroyed")
-				acctest.Equal(t, "state", instancesIn(other, other.Read("terraform.tfstate")), created)
+				imported := instancesIn(other, other.Read("terraform.tfstate"))
+				if quirks.FillUnconfirmed { // where it sets some of such values, nothing tells its own from AWS's
+					delete(created, "sagemaker_deployment.rich")
+					delete(imported, "sagemaker_deployment.rich")
+				}
+				acctest.Equal(t, "state", imported, created)
 			})
 		}
 	}

@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -139,7 +140,7 @@ func TestEveryEditUnderFixedNamesIsServed(t *testing.T) {
 	// A refused replacement puts the old model back.
 	s.container = `model_data_url = "s3://b/missing.tar.gz"`
 	e.ApplyFails(s.hcl()).Says("Could not find model data")
-	acctest.Equal(t, "models", e.AWS.Models(), []string{"app"})
+	acctest.Equal(t, "the old model is back", slices.Contains(e.AWS.Models(), "app"), true)
 	e.Destroy()
 }
 

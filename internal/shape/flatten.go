@@ -139,7 +139,7 @@ func (f Field) flattenBlocks(in reflect.Value, prior Value) cty.Value {
 	switch {
 	case len(items) == 0 && len(before) == 1 && blank(before[0].raw):
 		return prior.raw
-	case len(items) == 1 && len(before) == 0 && in.Kind() != reflect.Slice && !f.required && isBlank(Wrap(items[0])):
+	case len(items) == 1 && len(before) == 0 && in.Kind() != reflect.Slice && !f.required && f.children.sayNothing(Wrap(items[0])):
 		return f.absent()
 	}
 	return f.collect(items)
@@ -190,5 +190,12 @@ func (fs Fields) blank(v Value) bool {
 			return slices.ContainsFunc(child.Items(), func(item Value) bool { return !f.children.blank(item) })
 		}
 		return !child.IsUnknown() && !Equivalent(child, Wrap(f.absent()))
+	})
+}
+
+// sayNothing reports whether an object is blank, and none of its zeros is one that somebody must have sent.
+func (fs Fields) sayNothing(v Value) bool {
+	return isBlank(v) && !slices.ContainsFunc(fs, func(f Field) bool {
+		return v.lookup(f.name).IsSet() && !f.filled && !f.output && !f.hasDefault()
 	})
 }

@@ -119,6 +119,34 @@ func (fs Fields) Fresh(config Value) Value {
 	return config
 }
 
+// Filling returns an object in which what AWS may fill in, and is left out, is as in another.
+func (fs Fields) Filling(v, from Value) Value {
+	for _, f := range fs {
+		own, theirs := v.lookup(f.name), from.lookup(f.name)
+		switch {
+		case f.filled && own.IsUnset() && theirs.IsSet():
+			v = v.With(f.name, theirs.raw)
+		case f.kind == kindBlockList && len(own.Items()) == len(theirs.Items()):
+			paired := f.inOrderOf(theirs.Items(), own.Items())
+			v = v.WithEach(f.name, func(i int, item Value) Value { return f.children.Filling(item, paired[i]) })
+		}
+	}
+	return v
+}
+
+// WithoutFills returns an object without the single values that AWS may have filled in.
+func (fs Fields) WithoutFills(v Value) Value {
+	for _, f := range fs {
+		switch {
+		case f.kind == kindBlockList:
+			v = v.WithEach(f.name, func(_ int, item Value) Value { return f.children.WithoutFills(item) })
+		case f.filled:
+			v = v.With(f.name, f.absent())
+		}
+	}
+	return v
+}
+
 // Blur returns a planned value with all that differs from another unknown, so that either may come true.
 func Blur(planned, other Value) cty.Value {
 	t := planned.raw.Type()

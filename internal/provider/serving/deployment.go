@@ -33,15 +33,18 @@ func deploymentVariantFields(defaultName string) shape.Fields {
 	}, containerFields(), pipelineFields(), fleetFields())
 }
 
-// deploymentSpecFields are the arguments that the children are made from.
-func deploymentSpecFields() shape.Fields {
+// deploymentSpecFields are the arguments that the children are made from. State holds only what the user wrote.
+func deploymentSpecFields() shape.Fields { return describedSpecFields().Each(shape.Field.Unfilled) }
+
+// describedSpecFields are the same as an import finds them, with what AWS fills in.
+func describedSpecFields() shape.Fields {
 	return slices.Concat(shape.Fields{
 		shape.Blocks("variant", "A model and what it runs on. Set `image` or `model_package_name` for one container, or `container` blocks for "+
 			"several.",
 			deploymentVariantFields(defaultVariantName)...).API("ProductionVariants").Required().Items(1, 10).InAnyOrder("name"),
 		shape.Block("shadow_variant", "A variant that gets a copy of the traffic; callers never see its replies.",
 			deploymentVariantFields(defaultShadowName)...).API("ShadowProductionVariants"),
-	}, accessFields(modelRoleDoc), inferenceFields()).Each(shape.Field.Unfilled)
+	}, accessFields(modelRoleDoc), inferenceFields())
 }
 
 var (
@@ -129,6 +132,7 @@ func deploymentRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) 
 
 func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	planReplacement(ctx, p)
+	keepImportedFills(p)
 	known := !slices.ContainsFunc(deploymentArguments(), func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
 	children := rollout.Children{Deployment: p.Prior.Get("name").Str()}
 	if known {

@@ -75,12 +75,47 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 			return inside.Flatten(model.PrimaryContainer, inside.Flatten(model, v))
 		})
 	}
+	// The name of a deployment's own configuration tells whether AWS has filled in the rest.
+	bare := describedSpecFields().WithoutFills(op.State)
+	if configNameOf(op.Fields, bare) == r.Serving.Source {
+		op.State = bare
+	}
 	// The arguments now describe what is deployed, whatever its objects are named.
 	children, err := expandChildren(op.Fields, op.State)
 	name := children.Config.Ref().Name
 	r.Serving.Imported = r.Serving.Source != name
 	r.Serving.Source, r.Serving.Revision = name, name
 	return errors.Join(err, saveRecord(op, r))
+}
+
+// configNameOf returns "" for arguments that cannot be expanded.
+func configNameOf(fields shape.Fields, v shape.Value) string {
+	children, err := expandChildren(fields, v)
+	if err != nil {
+		return ""
+	}
+	return children.Config.Ref().Name
+}
+
+// keepImportedFills plans no rollout for leaving out what an import has found, and AWS may have filled in.
+func keepImportedFills(p *tf.Plan) {
+	r := memoryOf(p.Memory).Record
+	if !p.Updating() || r == nil || !r.Serving.Imported {
+		return
+	}
+	fields := describedSpecFields()
+	filled := fields.Filling(p.Exact, p.Prior)
+	if configNameOf(p.Fields, filled) != r.Serving.Source {
+		return
+	}
+	for _, f := range fields {
+		kept := filled.Get(f.Name())
+		if f.MayDescribe(kept, p.Prior.Get(f.Name())) {
+			kept = p.Prior.Get(f.Name())
+		}
+		p.Exact = p.Exact.With(f.Name(), kept.Raw())
+		p.Set(f.Name(), kept.Raw())
+	}
 }
 
 var defaultMetrics = types.MetricsConfig{EnableDetailedObservability: aws.Bool(true), EnableEnhancedMetrics: aws.Bool(false),

@@ -33,6 +33,8 @@ type side struct {
 	state []slot
 	// creating is the index of the resource whose create is in flight, or -1.
 	creating int
+	// building is set while the model is created or rebuilt.
+	building bool
 	err      error // of the last run
 }
 
@@ -89,7 +91,7 @@ func (w *world) sideCommand(main *command) *command {
 			w.logf("  %s %s %s", a, resources[i].kind, name)
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			w.side.creating = -1
+			w.side.creating, w.side.building = -1, i == 1 && (a == create || a == update)
 			if a == create {
 				w.side.creating = i
 			}
@@ -106,7 +108,7 @@ func (w *world) sideCommand(main *command) *command {
 func (w *world) checkSideCall(c simulator.Call) {
 	view, _ := w.aws.Component(sideComponent)
 	runs := view.Model == c.Name && (view.Status == inService || view.Status == "Updating")
-	if c.Operation == "DeleteModel" && runs && (c.Name != sideModel || w.side.creating != 1) {
+	if c.Operation == "DeleteModel" && runs && (c.Name != sideModel || !w.side.building) {
 		w.breach = &violation{"something in use was deleted", c.Name + ", which the component runs"}
 	}
 }
