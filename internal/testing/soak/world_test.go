@@ -196,6 +196,11 @@ func (w *world) followAdvice(failure error) bool {
 		return false
 	}
 	m, i := printedImport.FindStringSubmatch(failure.Error()), w.step.index
+	// A kill in the middle of a rebuild leaves the name free for anyone.
+	if w.rivals[w.step.subject] && strings.Contains(failure.Error(), "Choose another name") {
+		w.wish.renames[i] += 2
+		return true
+	}
 	if m == nil {
 		return false
 	}
