@@ -180,6 +180,26 @@ func (c *Catalog) trace(ctx context.Context, l *Live) error {
 		if spec == nil || spec.HostsComponents() {
 			c.usage.components.needed.Store(true)
 		}
+		isRebuilt := spec == nil || (!l.Started().IsZero() && spec.Created.After(l.Started()))
+		if used.Name == l.Config && isRebuilt {
+			if err := c.traceKeepsake(ctx, l); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+// traceKeepsake finds the models of an endpoint whose configuration is being rebuilt, or has been.
+func (c *Catalog) traceKeepsake(ctx context.Context, l *Live) error {
+	ref := Keepsake(ConfigRef(l.Config), l.Ref, l.Config)
+	c.MayBeAbsent(ref)
+	keepsake, err := c.Spec(ctx, ref, Recent)
+	if keepsake != nil {
+		c.usage.record(l.Ref, Union(c.usage.of(l.Ref).to, keepsake.Models()), l.Modified)
+	}
+	if apierr.Is(err, apierr.Denied) {
+		return nil
+	}
+	return apierr.IgnoreMissing(err, ref.Kind)
 }

@@ -100,6 +100,9 @@ func (m *Machine) explainEnd(ctx context.Context) error {
 func (m *Machine) explainUpdate(ctx context.Context) error {
 	r, serving := m.Record, m.named(m.fleet.deployed())
 	summary, end := "Rollout was rolled back", fmt.Sprintf("SageMaker went back to %s, which is still serving.", serving)
+	if serving == m.named(r.Target.Source) {
+		end = "SageMaker went back to the content that it had before, which is still serving."
+	}
 	switch status := m.status(); {
 	case status == Dead:
 		summary, end = "Rollout failed", fmt.Sprintf("It is %s and serves nothing. The next apply replaces it.", m.Live.Status)

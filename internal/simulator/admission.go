@@ -43,6 +43,8 @@ func (q *request) needs() []string {
 	switch {
 	case q.Operation == "GetCallerIdentity": // No policy can deny it.
 		return nil
+	case q.Operation == "InvokeEndpointWithResponseStream":
+		return []string{"sagemaker:InvokeEndpoint"}
 	case q.Service == sageMakerName && len(q.in.docs("Tags")) > 0 && q.Operation != "AddTags":
 		actions = append(actions, "sagemaker:AddTags")
 	case len(q.in.sub("Tags")) > 0 && q.Operation == "RegisterScalableTarget":

@@ -14,13 +14,14 @@ var cloudWatch = &service{
 	name:    "cloudwatch",
 	invalid: "ValidationError", throttled: "Throttling", denied: "AccessDenied",
 	operations: map[string]operation{
-		"PutMetricAlarm":      on((*Region).putMetricAlarm, "AlarmName"),
-		"DescribeAlarms":      over((*Region).describeAlarms, "AlarmNames"),
-		"DeleteAlarms":        on((*Region).deleteAlarms, "AlarmNames"),
-		"SetAlarmState":       on((*Region).setAlarmState, "AlarmName", "StateValue", "StateReason"),
-		"TagResource":         on((*Region).tagAlarm, "ResourceARN", "Tags"),
-		"UntagResource":       on((*Region).untagAlarm, "ResourceARN", "TagKeys"),
-		"ListTagsForResource": on((*Region).listAlarmTags, "ResourceARN"),
+		"PutMetricAlarm":       on((*Region).putMetricAlarm, "AlarmName"),
+		"DescribeAlarms":       over((*Region).describeAlarms, "AlarmNames"),
+		"DescribeAlarmHistory": over((*Region).describeAlarmHistory, "AlarmName"),
+		"DeleteAlarms":         on((*Region).deleteAlarms, "AlarmNames"),
+		"SetAlarmState":        on((*Region).setAlarmState, "AlarmName", "StateValue", "StateReason"),
+		"TagResource":          on((*Region).tagAlarm, "ResourceARN", "Tags"),
+		"UntagResource":        on((*Region).untagAlarm, "ResourceARN", "TagKeys"),
+		"ListTagsForResource":  on((*Region).listAlarmTags, "ResourceARN"),
 	},
 	rules: rules{
 		"AlarmName":         between(1, 255),
@@ -42,7 +43,7 @@ var cloudWatch = &service{
 	},
 }
 
-// alarm is a metric alarm. No metric feeds it: only SetAlarmState moves it.
+// alarm is a metric alarm.
 type alarm struct {
 	body doc
 	tags tagSet
@@ -166,12 +167,18 @@ func (r *Region) setAlarmState(q *request) (doc, error) {
 	if !ok {
 		return nil, &apiError{status: http.StatusNotFound, code: "ResourceNotFound", message: "The alarm " + q.Name + " does not exist."}
 	}
-	r.moveAlarm(a, q.in.str("StateValue"), q.in.str("StateReason"))
+	r.moveAlarm(a, q.in.str("StateValue"), q.in.str("StateReason"), nil)
 	return doc{}, nil
 }
 
-func (r *Region) moveAlarm(a *alarm, to, reason string) {
+// moveAlarm changes an alarm's state. evidence is the data that it was evaluated on, or nil.
+func (r *Region) moveAlarm(a *alarm, to, reason string, evidence doc) {
 	from, now := a.body.str("StateValue"), r.now()
+	data := doc{"oldState": doc{"stateValue": from}, "newState": doc{"stateValue": to, "stateReason": reason, "stateReasonData": evidence}}
+	r.alarmHistory = append(r.alarmHistory, doc{
+		"AlarmName": a.name(), "AlarmType": "MetricAlarm", "Timestamp": now, "HistoryItemType": "StateUpdate",
+		"HistorySummary": "Alarm updated from " + from + " to " + to, "HistoryData": string(encodeJSON(data)),
+	})
 	a.body = a.body.with(alarmState(to, reason, now))
 	if from == stateAlarm {
 		a.calmed = now

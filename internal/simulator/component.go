@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The service's own names for what a busy component is doing; its refusals quote them.
@@ -79,6 +80,7 @@ func (r *Region) startComponent(c *component) {
 		c.activity, c.status, c.reason = "", statusFailed, failure
 		if failure == "" {
 			c.status, c.copies = statusInService, c.desired
+			r.noteShare(c.name, c.release.workload, 1)
 		}
 	})
 }
@@ -115,6 +117,9 @@ func (r *Region) updateComponent(q *request) (doc, error) {
 	if runtime := q.in.sub("RuntimeConfig"); runtime != nil {
 		copies = runtime.integer("CopyCount")
 	}
+	if size := deployment.sub("RollingUpdatePolicy", "MaximumBatchSize"); size.str("Type") == "COPY_COUNT" && size.integer("Value")*2 > copies {
+		return nil, invalid("MaximumBatchSize must be at most 50%% of the %d copies.", copies)
+	}
 	switch {
 	case q.in.has("Specification") || q.in.has("Specifications"):
 		next, err := r.newRelease(c, q.in)
@@ -143,16 +148,25 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 	if failure := r.launchRelease(c, next); failure != "" && doom == nil {
 		doom = &failure
 	}
-	r.components.after(r.durations.Update, c, func() {
-		if tripped := r.trippedAlarm(deployment, started); tripped != "" && doom == nil {
-			doom = &tripped
-		}
-		if doom == nil {
-			c.status, c.activity, c.release, c.copies = statusInService, "", next, c.desired
+	after := func(d time.Duration, then func()) { r.components.after(d, c, then) }
+	rollBack := func(reason string) {
+		after(r.durations.Rollback, func() { c.status, c.activity, c.reason, c.desired = statusInService, "", reason, c.copies })
+	}
+	after(r.durations.Update, func() {
+		if doom != nil {
+			rollBack(*doom)
 			return
 		}
-		r.components.after(r.durations.Rollback, c, func() {
-			c.status, c.activity, c.reason, c.desired = statusInService, "", *doom, c.copies
+		r.shift(shifting{
+			stages: stagesOf(deployment, c.desired), deployment: deployment, started: started, after: after,
+			expose: func(share float64, seconds int) { r.exposeRelease(c, next, share, seconds) },
+			end: func(tripped string) {
+				if tripped != "" {
+					rollBack(tripped)
+					return
+				}
+				c.status, c.activity, c.release, c.copies = statusInService, "", next, c.desired
+			},
 		})
 	})
 }
@@ -236,23 +250,4 @@ func (c *component) describe(Quirks) doc {
 		out["LastDeploymentConfig"] = c.deployment
 	}
 	return out
-}
-
-func (r *Region) invokeComponent(q *request, e *endpoint) (doc, error) {
-	name := q.in.str("InferenceComponentName")
-	c, ok := r.components.get(name)
-	if !ok || c.endpoint != e || (c.status != statusInService && c.status != statusUpdating) {
-		return nil, badInvocation("Inference Component %s of account %s not found.", name, Account)
-	}
-	carrier := c.carrier()
-	if v := e.serving.variant(c.variant); carrier.copies == 0 || v == nil || v.current.count == 0 {
-		return nil, badInvocation("Inference Component has no capacity to process this request. ApplicationAutoScaling may be " +
-			"in-progress (if configured) or try to increase the capacity by invoking UpdateInferenceComponentRuntimeConfig API.")
-	}
-	reply, err := r.answer(q, carrier.release.workload, carrier.release.log,
-		doc{"endpoint": e.name, "variant": c.variant, "component": c.name})
-	if err == nil && carrier != c {
-		reply["model_data_url"] = artifactOf(c.release.primary())
-	}
-	return reply, err
 }

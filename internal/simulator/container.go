@@ -13,6 +13,9 @@ const (
 	wordBroken      = "broken"
 	wordUnanswering = "unanswering"
 	wordLoading     = "loading"
+	wordFlaky       = "flaky"
+	wordSluggish    = "sluggish"
+	wordTruncating  = "truncating"
 	wordMissing     = "missing"
 	wordVanishing   = "vanishing"
 	wordForbidden   = "forbidden"
@@ -95,8 +98,6 @@ func (w workload) hasImage(word string) bool {
 	return slices.ContainsFunc(w.containers, func(c doc) bool { return strings.Contains(c.str("Image"), word) })
 }
 
-func (w workload) failsHealthCheck() bool { return len(w.containers) == 0 || w.hasImage(wordBroken) }
-
 // downloadFailure says why the containers never get to start, if so.
 func (w workload) downloadFailure() string {
 	for _, c := range w.containers {
@@ -119,7 +120,9 @@ func (r *Region) boot(w workload, group, variant string, at stamp) *logStream {
 			name += "/" + hostnameOf(c, i)
 		}
 		stream := r.newLogStream(group, name, at)
-		stream.write(at, startupLog(c)...)
+		if r.serverOf(w) == "" {
+			stream.write(at, startupLog(c)...)
+		}
 		if i == 0 {
 			first = stream
 		}

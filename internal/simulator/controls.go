@@ -104,5 +104,5 @@ func (r *Region) SetAlarm(name string) {
 	if !ok {
 		panic(fmt.Sprintf("simulator: region %s has no alarm %q", r.name, name))
 	}
-	r.moveAlarm(a, stateAlarm, "Set by a test.")
+	r.moveAlarm(a, stateAlarm, "Set by a test.", nil)
 }

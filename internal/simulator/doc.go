@@ -5,10 +5,11 @@
 // One URL serves every service, in its real wire protocol:
 //
 //   - SageMaker: models, endpoint configurations, endpoints, inference components, model packages
-//     and their groups, domains, user profiles, spaces, apps, tags, and InvokeEndpoint.
+//     and their groups, domains, user profiles, spaces, apps, tags, and the three ways to invoke.
 //   - Application Auto Scaling: SageMaker targets, their tags, policies and scheduled actions.
-//   - CloudWatch: metric alarms, over RPC v2 CBOR, JSON 1.0 and Query.
+//   - CloudWatch: metric alarms and their history, over RPC v2 CBOR, JSON 1.0 and Query.
 //   - CloudWatch Logs: DescribeLogStreams and GetLogEvents.
+//   - S3: GetObject, for what asynchronous endpoints write.
 //   - STS: GetCallerIdentity, AssumeRole and AssumeRoleWithWebIdentity.
 //
 // Signatures are not checked; the credential scope selects the [Region]. All objects belong to
@@ -23,14 +24,29 @@
 //	                             Failed, an update is rolled back
 //	image           unanswering  passes the health check; InvokeEndpoint gives ModelError
 //	image           loading      answers its first calls with ModelNotReadyException
+//	image           truncating   breaks off a streamed reply after the 200
+//	image           flaky        answers every call, but fails a fifth of its customers' requests
+//	image           sluggish     answers every call at once, but takes 2 s for its customers
 //	image           forbidden    cannot be pulled from ECR
 //	image           multiarch    has an unsupported manifest
 //	model data URL  missing      is not found at CreateModel
 //	model data URL  forbidden    cannot be read at CreateModel
 //	model data URL  vanishing    is gone when it is deployed, and no log is written
+//	adapter's URL   unanswering  gives ModelError
 //	execution role  nonexistent  is refused
 //	Studio role     failing      ends the create Failed, or the update Update_Failed
 //	app image ARN   broken       ends the app Failed
+//
+// A container replies with what it is and what it was sent, or else with SIMULATOR_REPLY from its environment.
+// SIMULATOR_LATENCY_MS delays each reply, and SIMULATOR_COLD_START_MS the first. [Simulator.Forward] puts a real
+// model server in its place.
+//
+// # Traffic
+//
+// Every endpoint and component has customers. A deployment moves them stage by stage, in whole instances,
+// rounding a percentage up. Each stage publishes Invocations, Invocation5XXErrors, InvocationModelErrors and
+// ModelLatency, which move the alarms on them if the policy's wait is as long as the alarm's periods.
+// [Region.Shares] tells how much of the traffic each model has had.
 //
 // Go callers also have [Simulator.Intercept], [Simulator.Deny], [Simulator.Hold] and the methods of Region.
 //
@@ -61,10 +77,10 @@
 //
 // # Not simulated
 //
-// There is no traffic and there are no metrics: only SetAlarmState moves an alarm (which then runs
-// the first step of its step policies), and target tracking, scheduled actions and managed instance
-// scaling never act. A deployment policy's waits take no time, and an alarm's rollback starts when
-// the update would have ended. Nothing looks into S3, ECR, KMS or a VPC, and IAM is only a list of
+// Metrics are not stored, and calls do not count in them. An alarm keeps its state until the next sample or
+// SetAlarmState; going off runs the first step of its step policies. Target tracking, scheduled actions and
+// managed instance scaling never act. During a deployment, calls reach the old fleet. A forwarded model gets
+// no customers' requests, and counts as healthy under load. Nothing looks into S3, ECR, KMS or a VPC, and IAM is only a list of
 // actions. A component has to fit one instance, judged by the type's name, whatever else runs
 // there. Deleted apps stay visible for ever.
 package simulator

@@ -66,6 +66,7 @@ func (r *Region) promote(e *endpoint) {
 	for _, v := range e.serving.variants {
 		v.current = v.desired
 	}
+	r.noteShares(e, e.serving, 1)
 	r.recount(e)
 	e.startWaiting()
 }

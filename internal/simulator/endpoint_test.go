@@ -269,5 +269,5 @@ func TestInvocation(t *testing.T) {
 		AsyncInferenceConfig: &types.AsyncInferenceConfig{OutputConfig: &types.AsyncInferenceOutputConfig{S3OutputPath: new("s3://b/out")}},
 	}))
 	w.ok(w.update("async"))
-	w.refused(errOf(w.invoke(invocation{})), "ValidationError", "asynchronous")
+	w.refused(errOf(w.invoke(invocation{})), "ValidationError", "inference type")
 }

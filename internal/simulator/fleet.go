@@ -91,6 +91,17 @@ func (f *fleet) variant(name string) *variant {
 
 func (f *fleet) isServerless() bool { return slices.ContainsFunc(f.all(), (*variant).isServerless) }
 
+// smallestCount is that of the production variant with the fewest instances, which takes the coarsest steps.
+func (f *fleet) smallestCount() int {
+	count := f.variants[0].desired.count
+	for _, v := range f.variants {
+		if !v.shadow {
+			count = min(count, v.desired.count)
+		}
+	}
+	return count
+}
+
 func (v *variant) isServerless() bool { return v.desired.serverless != nil }
 
 func (v *variant) hostsComponents() bool { return v.model == "" }
@@ -124,7 +135,7 @@ func (r *Region) launchVariant(e *endpoint, v *variant) (failure string) {
 	if v.log != nil && e.pending.config.has("AsyncInferenceConfig") {
 		r.newLogStream(e.logGroup(), v.log.name+"/data-log", e.modified)
 	}
-	if v.failsHealthCheck() {
+	if !r.isHealthy(v.workload, v.log) {
 		return fmt.Sprintf("The primary container for production variant %s did not pass the ping health check. "+
 			"Please check CloudWatch logs for this endpoint.", v.name)
 	}

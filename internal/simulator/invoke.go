@@ -2,42 +2,90 @@ package simulator
 
 import (
 	"fmt"
-	"net/http"
-	"slices"
 	"strings"
 )
+
+// maxAsyncBody is the most that an asynchronous request carries itself.
+const maxAsyncBody = 128_000
 
 var sageMakerRuntime = &service{
 	name:    sageMakerName,
 	invalid: "ValidationError", throttled: "ThrottlingException", denied: "AccessDeniedException",
-	operations: map[string]operation{"InvokeEndpoint": on((*Region).invokeEndpoint, "EndpointName")},
+	operations: map[string]operation{
+		"InvokeEndpoint":                   on((*Region).invokeEndpoint, "EndpointName"),
+		"InvokeEndpointWithResponseStream": on((*Region).invokeEndpoint, "EndpointName"),
+		"InvokeEndpointAsync":              on((*Region).invokeAsync, "EndpointName"),
+	},
 }
 
 func badInvocation(format string, args ...any) error {
 	return badRequest("ValidationError", format, args...)
 }
 
-func (r *Region) invokeEndpoint(q *request) (doc, error) {
-	e, ok := r.endpoints.get(q.Name)
-	if !ok || e.name != q.Name || e.serving == nil || e.status == statusFailed || e.status == statusDeleting {
-		return nil, badInvocation("Endpoint %s of account %s not found.", q.Name, Account)
-	}
+func (r *Region) findInvocable(name string, async bool) (*endpoint, error) {
+	e, ok := r.endpoints.get(name)
 	switch {
+	case !ok || e.name != name || e.serving == nil || e.status == statusFailed || e.status == statusDeleting:
+		return nil, badInvocation("Endpoint %s of account %s not found.", name, Account)
 	case e.status == statusOutOfService:
 		return nil, badInvocation("Endpoint %s is out of service.", e.name)
-	case e.serving.config.has("AsyncInferenceConfig"):
-		return nil, badInvocation("Endpoint %s is asynchronous and does not support this inference type.", e.name)
-	case q.in.has("InferenceComponentName"):
-		return r.invokeComponent(q, e)
+	case e.serving.config.has("AsyncInferenceConfig") != async:
+		return nil, badInvocation("Endpoint %s does not support this inference type.", e.name)
 	}
-	v, err := e.serving.route(q.in.str("TargetVariant"))
+	return e, nil
+}
+
+func (r *Region) invokeEndpoint(q *request) (doc, error) {
+	e, err := r.findInvocable(q.Name, false)
 	if err != nil {
 		return nil, err
 	}
-	if v.hostsComponents() {
-		return nil, badInvocation("Endpoint %s hosts inference components, so the request must name one.", e.name)
+	to, err := r.findResponder(q, e)
+	if err != nil {
+		return nil, err
 	}
-	return r.answer(q, v.workload, v.log, doc{"endpoint": e.name, "variant": v.name})
+	answer, err := r.ask(q, to)
+	if err != nil {
+		return nil, err
+	}
+	q.finish = func() (doc, error) {
+		a := answer()
+		return doc{"Answer": a, "Variant": to.identity.str("variant")}, a.failure(to.log)
+	}
+	return nil, nil
+}
+
+// findResponder routes a request to a variant or an inference component.
+func (r *Region) findResponder(q *request, e *endpoint) (responder, error) {
+	if q.in.has("InferenceComponentName") {
+		return r.componentResponder(q.in.str("InferenceComponentName"), e)
+	}
+	v, err := e.serving.route(q.in.str("TargetVariant"))
+	if err != nil {
+		return responder{}, err
+	}
+	if v.hostsComponents() {
+		return responder{}, badInvocation("Endpoint %s hosts inference components, so the request must name one.", e.name)
+	}
+	return responder{workload: v.workload, log: v.log, identity: doc{"endpoint": e.name, "variant": v.name}}, nil
+}
+
+func (r *Region) componentResponder(name string, e *endpoint) (responder, error) {
+	c, ok := r.components.get(name)
+	if !ok || c.endpoint != e || (c.status != statusInService && c.status != statusUpdating) {
+		return responder{}, badInvocation("Inference Component %s of account %s not found.", name, Account)
+	}
+	carrier := c.carrier()
+	if v := e.serving.variant(c.variant); carrier.copies == 0 || v == nil || v.current.count == 0 {
+		return responder{}, badInvocation("Inference Component has no capacity to process this request. ApplicationAutoScaling may be " +
+			"in-progress (if configured) or try to increase the capacity by invoking UpdateInferenceComponentRuntimeConfig API.")
+	}
+	to := responder{workload: carrier.release.workload, log: carrier.release.log}
+	to.identity = doc{"endpoint": e.name, "variant": c.variant, "component": c.name}
+	if carrier != c {
+		to.adapter = artifactOf(c.release.primary())
+	}
+	return to, nil
 }
 
 // route picks the variant that takes a request: the one asked for, or else one in proportion to the
@@ -65,46 +113,44 @@ func (f *fleet) route(target string) (*variant, error) {
 	return chosen, nil
 }
 
-// A model that is slow to load turns so many calls away.
-const (
-	loadingCalls = 7
-	loadingLine  = "INFO Still loading the model"
-)
-
-// answer plays the container: it replies with what it is and what it was sent.
-func (r *Region) answer(q *request, w workload, log *logStream, reply doc) (doc, error) {
-	if w.direct && len(w.containers) > 1 {
-		hostname := q.in.str("TargetContainerHostname")
-		i := slices.IndexFunc(w.containers, func(c doc) bool { return hostname != "" && c.str("ContainerHostname") == hostname })
-		if i < 0 {
-			return nil, badInvocation("The request must name one of the model's containers in TargetContainerHostname.")
-		}
-		w.containers = w.containers[i : i+1]
-	}
-	url, target := artifactOf(w.primary()), q.in.str("TargetModel")
-	multiModel := slices.ContainsFunc(w.containers, func(c doc) bool { return c.str("Mode") == "MultiModel" })
+// invokeAsync has the answer in S3 by the time that it replies. With no instance, the request is never answered.
+func (r *Region) invokeAsync(q *request) (doc, error) {
+	e, err := r.findInvocable(q.Name, true)
 	switch {
-	case multiModel && target == "":
-		return nil, badInvocation("Endpoint %s is a multi-model endpoint, so the request needs a TargetModel.", q.Name)
-	case !multiModel && target != "":
-		return nil, badInvocation("Endpoint %s is not a multi-model endpoint and does not support a TargetModel.", q.Name)
-	case strings.Contains(target, wordMissing):
-		return nil, badInvocation("Could not find model data at %s.", url+target)
+	case err != nil:
+		return nil, err
+	case q.in.has("InputLocation") == (len(q.Body) > 0):
+		return nil, badInvocation("Specify either InputLocation or a body.")
+	case len(q.Body) > maxAsyncBody:
+		return nil, badInvocation("The body must have at most %d bytes.", maxAsyncBody)
 	}
-	if w.hasImage(wordLoading) && log.count(loadingLine) < loadingCalls {
-		log.write(r.now(), loadingLine)
-		return nil, &apiError{status: http.StatusTooManyRequests, code: "ModelNotReadyException", message: "The model is not ready yet."}
-	}
-	if w.hasImage(wordUnanswering) {
-		const complaint = "RuntimeError: the model has no predict function"
-		log.write(r.now(), `ERROR "POST /invocations HTTP/1.1" 500 `+complaint)
-		return nil, &apiError{
-			status: http.StatusFailedDependency, code: "ModelError",
-			message: fmt.Sprintf("Received server error (500) from primary with message %q.", complaint),
-			details: doc{"OriginalStatusCode": http.StatusInternalServerError, "OriginalMessage": complaint, "LogStreamArn": log.arn},
+	id, output := newUUID(), e.serving.config.sub("AsyncInferenceConfig", "OutputConfig")
+	reply := doc{"InferenceId": id}
+	for member, place := range map[string][2]string{"OutputLocation": {"S3OutputPath", ".out"}, "FailureLocation": {"S3FailurePath", "-error.out"}} {
+		if folder := output.str(place[0]); folder != "" {
+			reply[member] = strings.TrimSuffix(folder, "/") + "/" + id + place[1]
 		}
 	}
-	log.write(r.now(), `INFO "POST /invocations HTTP/1.1" 200`)
-	reply.setText("target_model", target)
-	return reply.with(doc{"model": w.model, "image": w.primary().str("Image"), "model_data_url": url, "input": string(q.Body)}), nil
+	if e.serving.variants[0].current.count == 0 {
+		r.publish(sample{metric: "HasBacklogWithoutCapacity", dimensions: metricDimensions{"EndpointName": e.name}, values: []float64{1}, seconds: 60})
+		return reply, nil
+	}
+	to, err := r.findResponder(q, e)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := r.ask(q, to)
+	if err != nil {
+		return nil, err
+	}
+	q.finish = func() (doc, error) {
+		a := answer()
+		if a.failure(to.log) != nil {
+			r.putObject(reply.str("FailureLocation"), fmt.Appendf(nil, "The model answered with status %d: %s", a.status, a.body))
+		} else {
+			r.putObject(reply.str("OutputLocation"), a.body)
+		}
+		return reply, nil
+	}
+	return nil, nil
 }

@@ -27,6 +27,8 @@ type Options struct {
 // Durations say how long each asynchronous transition takes. With zero it is over at the next call.
 type Durations struct {
 	Create, Update, Rollback, Scale, Delete time.Duration
+	// Bake is how long each stage of a deployment takes, whatever wait its policy asks for.
+	Bake time.Duration
 }
 
 // Quirks select the other reading of each behaviour of AWS that is not confirmed.
@@ -81,6 +83,8 @@ type Quirks struct {
 	BadAlarmRollsBack bool
 	// RefuseZeroConcurrency refuses a minimum of 0 for provisioned concurrency.
 	RefuseZeroConcurrency bool
+	// NoModelErrorsByConfig leaves out the series of InvocationModelErrors that tell one configuration from another.
+	NoModelErrorsByConfig bool
 	// EmptyPages puts an empty page before each page of a filtered list.
 	EmptyPages bool
 }

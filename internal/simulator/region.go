@@ -36,8 +36,13 @@ type Region struct {
 	alarmsByAction map[string]map[string]*alarm
 	// alarmsUnreadable keeps Application Auto Scaling from reading them.
 	alarmsUnreadable bool
+	alarmHistory     []doc
 
 	logGroups map[string]logGroup
+	// objects are those in S3, by URL.
+	objects map[string][]byte
+	// shares is what Shares returns, by lower-cased name.
+	shares map[string]map[string]float64
 
 	// quotas, usage and exhausted are keyed by instance type.
 	quotas, usage map[string]int
@@ -54,6 +59,8 @@ func newRegion(s *Simulator, name string) *Region {
 		alarms:         map[string]*alarm{},
 		alarmsByAction: map[string]map[string]*alarm{},
 		logGroups:      map[string]logGroup{},
+		objects:        map[string][]byte{},
+		shares:         map[string]map[string]float64{},
 		quotas:         map[string]int{},
 		usage:          map[string]int{},
 		exhausted:      map[string]bool{},

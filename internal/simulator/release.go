@@ -159,7 +159,7 @@ func (r *Region) launchRelease(c *component, rel *release) (failure string) {
 	for range min(max(c.desired, 1), maxLoggingInstances) {
 		rel.log = r.boot(rel.workload, c.logGroup(), c.variant, c.modified)
 	}
-	if rel.failsHealthCheck() {
+	if !r.isHealthy(rel.workload, rel.log) {
 		return fmt.Sprintf("The container of inference component %s did not pass the ping health check. "+
 			"Please check CloudWatch logs for this inference component.", c.name)
 	}

@@ -3,6 +3,7 @@ package simulator
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 func (r *Region) updateEndpoint(q *request) (doc, error) {
@@ -145,15 +146,23 @@ func (r *Region) rollOut(e *endpoint, f *fleet, deployment doc) {
 	if failure := r.launch(e, f); failure != "" && doom == nil {
 		doom = &outcome{statusInService, failure}
 	}
-	r.endpoints.after(r.durations.Update, e, func() {
-		if tripped := r.trippedAlarm(deployment, f.started); tripped != "" && doom == nil {
-			doom = &outcome{statusInService, tripped}
-		}
-		if doom == nil {
-			r.promote(e)
+	after := func(d time.Duration, then func()) { r.endpoints.after(d, e, then) }
+	after(r.durations.Update, func() {
+		if doom != nil {
+			r.rollBack(e, *doom, previous)
 			return
 		}
-		r.rollBack(e, *doom, previous)
+		r.shift(shifting{
+			stages: stagesOf(deployment, f.smallestCount()), deployment: deployment, started: f.started, after: after,
+			expose: func(share float64, seconds int) { r.exposeFleet(e, share, seconds) },
+			end: func(tripped string) {
+				if tripped != "" {
+					r.rollBack(e, outcome{statusInService, tripped}, previous)
+					return
+				}
+				r.promote(e)
+			},
+		})
 	})
 }
 

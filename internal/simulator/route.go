@@ -63,8 +63,11 @@ func (q *request) decode(req *http.Request) error {
 		}
 		q.service, q.Operation = targetPrefixes[prefix], targeted
 		q.in, err = decodeJSON(q.Body)
-	case len(path) == 3 && path[0] == "endpoints" && path[2] == "invocations":
-		q.service, q.Operation, q.protocol = sageMakerRuntime, "InvokeEndpoint", invokeProtocol{}
+	case req.Method == http.MethodGet && len(path) > 1:
+		q.service, q.Operation, q.protocol = simpleStorage, "GetObject", objectProtocol{}
+		q.in = doc{"URL": "s3:/" + req.URL.Path}
+	case len(path) == 3 && path[0] == "endpoints" && invocations[path[2]] != "":
+		q.service, q.Operation, q.protocol = sageMakerRuntime, invocations[path[2]], invokeProtocol{}
 		q.in = decodeInvocation(path[1], req.Header)
 	case len(path) == 4 && path[0] == "service" && targetPrefixes[path[1]] == cloudWatch:
 		q.service, q.Operation, q.protocol = cloudWatch, path[3], cborProtocol{}

@@ -19,6 +19,8 @@ type request struct {
 	protocol protocol
 	in       doc
 	stale    bool
+	// finish, if an operation sets it, gives the reply. It runs with no lock held.
+	finish func() (doc, error)
 }
 
 // protocol writes replies in one of the wire formats.
@@ -60,6 +62,9 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		q.stale = fault.Stale
 		out, err = s.execute(q)
 	}
+	if q.finish != nil {
+		out, err = q.finish()
+	}
 	if fault.Reports != nil {
 		out = reporting(out, fault.Reports)
 	}
@@ -97,6 +102,9 @@ func (s *Simulator) execute(q *request) (doc, error) {
 }
 
 func (q *request) encode(h http.Header, out doc, err error) (status int, body []byte) {
+	if err == nil && q.Operation == "InvokeEndpointAsync" {
+		return http.StatusAccepted, q.protocol.reply(h, q, out)
+	}
 	if err == nil {
 		return http.StatusOK, q.protocol.reply(h, q, out)
 	}

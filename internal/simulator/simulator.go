@@ -26,6 +26,8 @@ type Simulator struct {
 	buckets      map[bucketKey]*bucket
 	// sessions maps the access keys that STS handed out to their identities.
 	sessions map[string]identity
+	// servers maps images and artifacts to the model servers that stand in for them.
+	servers map[string]string
 }
 
 // New returns a Simulator that holds no objects. It starts no goroutine.
@@ -36,6 +38,7 @@ func New(o Options) *Simulator {
 		counts:   map[string]int{},
 		buckets:  map[bucketKey]*bucket{},
 		sessions: map[string]identity{},
+		servers:  map[string]string{},
 	}
 }
 

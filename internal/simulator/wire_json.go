@@ -30,27 +30,3 @@ func encodeJSON(d doc) []byte {
 	}
 	return body
 }
-
-// invokeProtocol is InvokeEndpoint's REST-JSON: arguments travel in headers, and the body is the model's.
-type invokeProtocol struct{}
-
-func decodeInvocation(endpoint string, h http.Header) doc {
-	in := doc{"EndpointName": endpoint}
-	in.setText("TargetVariant", h.Get("X-Amzn-Sagemaker-Target-Variant"))
-	in.setText("TargetModel", h.Get("X-Amzn-Sagemaker-Target-Model"))
-	in.setText("TargetContainerHostname", h.Get("X-Amzn-Sagemaker-Target-Container-Hostname"))
-	in.setText("InferenceComponentName", h.Get("X-Amzn-Sagemaker-Inference-Component"))
-	return in
-}
-
-func (invokeProtocol) reply(h http.Header, _ *request, out doc) []byte {
-	h.Set("Content-Type", "application/json")
-	h.Set("X-Amzn-Invoked-Production-Variant", out.str("variant"))
-	return encodeJSON(out)
-}
-
-func (invokeProtocol) failure(h http.Header, err *apiError) []byte {
-	h.Set("Content-Type", "application/json")
-	h.Set("X-Amzn-Errortype", err.code)
-	return encodeJSON(err.details.with(doc{"Message": err.message}))
-}

@@ -16,10 +16,12 @@ type settings struct {
 	address string
 	options simulator.Options
 	denied  []string
+	// servers maps images and artifacts to model servers.
+	servers map[string]string
 }
 
 func parseFlags(args []string, usage io.Writer) (settings, error) {
-	s := settings{options: simulator.Options{DiscardCalls: true}}
+	s := settings{options: simulator.Options{DiscardCalls: true}, servers: map[string]string{}}
 	o, d := &s.options, &s.options.Durations
 	flags := flag.NewFlagSet("simulator", flag.ContinueOnError)
 	flags.SetOutput(usage)
@@ -29,6 +31,7 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 	flags.DurationVar(&d.Rollback, "rollback", time.Second, "time that a rollback takes")
 	flags.DurationVar(&d.Scale, "scale", time.Second, "time that a change of capacity takes")
 	flags.DurationVar(&d.Delete, "delete", time.Second, "time that a delete takes")
+	flags.DurationVar(&d.Bake, "bake", 0, "time that each stage of a deployment takes")
 	flags.DurationVar(&o.Latency, "latency", 0, "time added to every call")
 	flags.Float64Var(&o.RateLimit, "rate-limit", 0, "`calls` a second per operation and region; 0 is no limit")
 	flags.IntVar(&o.Burst, "burst", 0, "`calls` allowed at once under the rate limit; 0 is one second's worth")
@@ -43,13 +46,22 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 		}
 		return nil
 	})
+	flags.Func("forward", "`image=URL` or s3://artifact=URL: a model server on loopback that answers in its place; can be repeated",
+		func(pair string) error {
+			at := strings.LastIndex(pair, "=")
+			if at < 1 {
+				return errors.New("want an image or an artifact, = and a URL, such as repo/churn:v2=http://127.0.0.1:8080")
+			}
+			s.servers[pair[:at]] = pair[at+1:]
+			return nil
+		})
 	if err := flags.Parse(args); err != nil {
 		return s, err
 	}
 	if flags.NArg() > 0 {
 		return s, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	if min(d.Create, d.Update, d.Rollback, d.Scale, d.Delete, o.Latency) < 0 || o.RateLimit < 0 || o.Burst < 0 {
+	if min(d.Create, d.Update, d.Rollback, d.Scale, d.Delete, d.Bake, o.Latency) < 0 || o.RateLimit < 0 || o.Burst < 0 {
 		return s, errors.New("times and rates cannot be negative")
 	}
 	return s, nil

@@ -46,6 +46,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 	defer server.Close()
 	server.Deny(s.denied...)
+	for image, url := range s.servers {
+		if err := server.Forward(image, url); err != nil {
+			return err
+		}
+	}
 	if _, err := fmt.Fprintf(stdout, instructions, server.URL); err != nil {
 		return err
 	}
