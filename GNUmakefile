@@ -76,7 +76,11 @@ testacc: real-aws build ## Run the acceptance tests on real AWS, which costs mon
 	@$(call use-cli,$(FIND_CLI)); \
 	$(BUILT) TF_ACC=1 go test -count=1 -v -timeout 12h ./internal/provider -run '^TestAcc' $(ARGS)
 
-sweep: real-aws ## Delete what testacc left behind in a region (opt-in; region=us-east-1)
+probe: real-aws ## Ask real AWS about each unconfirmed behaviour, for about 1 USD (opt-in)
+	@go build -o .build/bin/probe ./internal/cmd/probe
+	@exec .build/bin/probe
+
+sweep: real-aws ## Delete what testacc or probe left behind in a region (opt-in; region=us-east-1)
 	go test -count=1 -v -timeout 2h ./internal/provider -sweep=$(region)
 
 real-aws:
@@ -89,7 +93,7 @@ real-aws:
 			'  SAGEMAKER_ACC_ROLE_ARN        an execution role that SageMaker can assume' \
 			'  SAGEMAKER_ACC_IMAGE           an inference image in ECR' \
 			'  SAGEMAKER_ACC_MODEL_DATA_URL  a model artifact in S3 for that image' \
-			'`make test` runs the same tests on the simulator.'; \
+			'docs/guides/assumptions.md has the optional ones. `make test` does the same on the simulator.'; \
 		exit 1; \
 	fi
 

@@ -61,15 +61,25 @@ func Create(ctx context.Context, c Creation) error {
 	return err
 }
 
+// tookEffect is given longer than one request that goes unanswered, and a last look after a timeout or Ctrl-C.
 func (c Creation) tookEffect(ctx context.Context, exists bool) bool {
-	ctx, cancel := Detach(ctx)
+	patient, cancel := context.WithTimeout(ctx, wait.Propagation)
 	defer cancel()
-	window := time.Second
-	if exists {
-		window = 0
+	if c.isThere(patient, exists) {
+		return true
 	}
-	matches := false
-	_ = wait.Retry(ctx, window, func(error) bool { return true }, func() (err error) {
+	last, cancel := Detach(ctx)
+	defer cancel()
+	return ctx.Err() != nil && c.isThere(last, exists)
+}
+
+func (c Creation) isThere(ctx context.Context, exists bool) (matches bool) {
+	start := time.Now()
+	again := func(err error) bool {
+		unanswered := apierr.Is(err, apierr.Other, apierr.Transient, apierr.Throttled)
+		return unanswered || time.Since(start) < time.Second || (exists && time.Since(start) < lastLook)
+	}
+	_ = wait.Retry(ctx, 0, again, func() (err error) {
 		matches, err = c.Matches(ctx)
 		return err
 	})

@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
+	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
@@ -17,16 +19,15 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/sweep"
 )
 
 // The tests in this file inject no fault, so `make testacc` can run them on AWS.
 
-// accPrefix starts the name of all that they create, and of all that is swept.
-const accPrefix = "tf-acc-sagemaker-"
-
 type accCase struct {
 	t      *testing.T
 	name   string
+	config aws.Config
 	client *sagemaker.Client
 }
 
@@ -35,7 +36,7 @@ func newAccCase(t *testing.T) accCase {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return accCase{t: t, name: accPrefix + random.RandString(8), client: sagemaker.NewFromConfig(cfg)}
+	return accCase{t: t, name: sweep.Prefix + random.RandString(8), config: cfg, client: sagemaker.NewFromConfig(cfg)}
 }
 
 func (c accCase) run(steps ...resource.TestStep) {
@@ -45,7 +46,7 @@ func (c accCase) run(steps ...resource.TestStep) {
 		},
 		Steps: steps,
 		CheckDestroy: func(*terraform.State) error {
-			left, err := findByPrefix(context.Background(), c.client, c.name)
+			left, err := sweep.Find(context.Background(), c.config, c.name)
 			if err == nil && len(left) > 0 {
 				err = fmt.Errorf("left after destroy: %v", left)
 			}
@@ -61,9 +62,10 @@ func (c accCase) hcl(body string) string {
 		}
 		return onSimulator
 	}
-	return fmt.Sprintf("locals {\n name = %q\n role = %q\n image = %q\n artifact = %q\n}\n%s", c.name,
+	return fmt.Sprintf("locals {\n name = %q\n role = %q\n image = %q\n artifact = %q\n vpc = %q\n subnet = %q\n}\n%s", c.name,
 		setting("SAGEMAKER_ACC_ROLE_ARN", acctest.Role), setting("SAGEMAKER_ACC_IMAGE", v1),
-		setting("SAGEMAKER_ACC_MODEL_DATA_URL", "s3://bucket/model.tar.gz"), body)
+		setting("SAGEMAKER_ACC_MODEL_DATA_URL", "s3://bucket/model.tar.gz"),
+		setting("SAGEMAKER_ACC_VPC_ID", "vpc-1"), setting("SAGEMAKER_ACC_SUBNET_ID", "subnet-1"), body)
 }
 
 // serves asks the service, not state, which model the endpoint runs.
@@ -205,4 +207,96 @@ resource "sagemaker_inference_component" "llm" {
 		}
 	}
 	c.run(copies(1), copies(2), imports(componentAddress))
+}
+
+// scalesUpTo asks the service for the maximum of the endpoint's one target, which must have its one policy.
+func (c accCase) scalesUpTo(most int32) resource.TestCheckFunc {
+	return func(*terraform.State) error {
+		ctx, client, id := context.Background(), aas.NewFromConfig(c.config), "endpoint/"+c.name+"/variant/AllTraffic"
+		targets, err := client.DescribeScalableTargets(ctx, &aas.DescribeScalableTargetsInput{ServiceNamespace: "sagemaker", ResourceIds: []string{id}})
+		if err != nil {
+			return err
+		}
+		policies, err := client.DescribeScalingPolicies(ctx, &aas.DescribeScalingPoliciesInput{ServiceNamespace: "sagemaker", ResourceId: &id})
+		if err != nil {
+			return err
+		}
+		if len(targets.ScalableTargets) != 1 || *targets.ScalableTargets[0].MaxCapacity != most || len(policies.ScalingPolicies) != 1 {
+			return fmt.Errorf("there are %d targets and %d policies, want one of each with a maximum of %d",
+				len(targets.ScalableTargets), len(policies.ScalingPolicies), most)
+		}
+		return nil
+	}
+}
+
+func TestAccAutoscaling_basic(t *testing.T) {
+	c := newAccCase(t)
+	with := func(instanceType string, most int32) resource.TestStep {
+		return resource.TestStep{Check: c.scalesUpTo(most), Config: c.hcl(fmt.Sprintf(`
+resource "sagemaker_deployment" "d" {
+  name               = local.name
+  execution_role_arn = local.role
+  variant {
+    image          = local.image
+    model_data_url = local.artifact
+    instance_type  = %q
+  }
+}
+resource "sagemaker_autoscaling" "a" {
+  endpoint_name = sagemaker_deployment.d.name
+  variant_name  = "AllTraffic"
+  min_capacity  = 1
+  max_capacity  = %d
+  target_tracking { target_value = 100 }
+}`, instanceType, most))}
+	}
+	c.run(with("ml.m5.large", 2), with("ml.m5.large", 3), with("ml.c5.large", 3), imports("sagemaker_autoscaling.a"))
+}
+
+func TestAccStudio_basic(t *testing.T) {
+	if onRealAWS() && (os.Getenv("SAGEMAKER_ACC_VPC_ID") == "" || os.Getenv("SAGEMAKER_ACC_SUBNET_ID") == "") {
+		t.Skip("set SAGEMAKER_ACC_VPC_ID and SAGEMAKER_ACC_SUBNET_ID")
+	}
+	c := newAccCase(t)
+	var firstVolume string
+	with := func(instanceType types.AppInstanceType) resource.TestStep {
+		check := func(s *terraform.State) error {
+			id := s.RootModule().Resources[studioDomainAddress].Primary.ID
+			domain, err := c.client.DescribeDomain(context.Background(), &sagemaker.DescribeDomainInput{DomainId: &id})
+			if err != nil {
+				return err
+			}
+			volume, got := aws.ToString(domain.HomeEfsFileSystemId), domain.DefaultUserSettings.JupyterLabAppSettings.DefaultResourceSpec.InstanceType
+			firstVolume = cmp.Or(firstVolume, volume)
+			if volume != firstVolume || got != instanceType {
+				return fmt.Errorf("the domain has %s and volume %s, want %s and %s", got, volume, instanceType, firstVolume)
+			}
+			return nil
+		}
+		return resource.TestStep{Check: check, Config: c.hcl(fmt.Sprintf(`
+resource "sagemaker_domain" "d" {
+  domain_name = local.name
+  auth_mode   = "IAM"
+  vpc_id      = local.vpc
+  subnet_ids  = [local.subnet]
+  retention_policy { home_efs_file_system = "Delete" }
+  default_user_settings {
+    execution_role = local.role
+    jupyter_lab_app_settings {
+      default_resource_spec { instance_type = %[1]q }
+    }
+  }
+}
+resource "sagemaker_user_profile" "p" {
+  domain_id         = sagemaker_domain.d.id
+  user_profile_name = "tester"
+  user_settings {
+    execution_role = local.role
+    jupyter_lab_app_settings {
+      default_resource_spec { instance_type = %[1]q }
+    }
+  }
+}`, instanceType))}
+	}
+	c.run(with("ml.t3.medium"), with("ml.t3.large"), imports(studioDomainAddress, "retention_policy"), imports(studioProfileAddress))
 }

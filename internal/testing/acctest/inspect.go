@@ -112,25 +112,26 @@ func (e *Env) Writes() []string {
 	return writes
 }
 
-func (e *Env) awsConfig() aws.Config {
+// AWSConfig is that of the clients for changes by hand.
+func (e *Env) AWSConfig() aws.Config {
 	return aws.Config{Region: Region, BaseEndpoint: &e.Sim.URL, Credentials: credentials.NewStaticCredentialsProvider("by-hand", "dummy", "")}
 }
 
 // SageMaker returns a client for changes by hand.
-func (e *Env) SageMaker() *sagemaker.Client { return sagemaker.NewFromConfig(e.awsConfig()) }
+func (e *Env) SageMaker() *sagemaker.Client { return sagemaker.NewFromConfig(e.AWSConfig()) }
 
 // Runtime returns a client that invokes endpoints.
 func (e *Env) Runtime() *sagemakerruntime.Client {
-	return sagemakerruntime.NewFromConfig(e.awsConfig())
+	return sagemakerruntime.NewFromConfig(e.AWSConfig())
 }
 
 // Scaling returns a client for changes by hand.
 func (e *Env) Scaling() *applicationautoscaling.Client {
-	return applicationautoscaling.NewFromConfig(e.awsConfig())
+	return applicationautoscaling.NewFromConfig(e.AWSConfig())
 }
 
 // CloudWatch returns a client for changes by hand.
-func (e *Env) CloudWatch() *cloudwatch.Client { return cloudwatch.NewFromConfig(e.awsConfig()) }
+func (e *Env) CloudWatch() *cloudwatch.Client { return cloudwatch.NewFromConfig(e.AWSConfig()) }
 
 // Do makes one call of an SDK client, which must succeed, as in Do(e, e.SageMaker().DeleteModel, &input).
 func Do[In, Out, Option any](e *Env, call func(context.Context, *In, ...Option) (*Out, error), in *In) *Out {
