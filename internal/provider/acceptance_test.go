@@ -213,7 +213,8 @@ resource "sagemaker_inference_component" "llm" {
 func (c accCase) scalesUpTo(most int32) resource.TestCheckFunc {
 	return func(*terraform.State) error {
 		ctx, client, id := context.Background(), aas.NewFromConfig(c.config), "endpoint/"+c.name+"/variant/AllTraffic"
-		targets, err := client.DescribeScalableTargets(ctx, &aas.DescribeScalableTargetsInput{ServiceNamespace: "sagemaker", ResourceIds: []string{id}})
+		targets, err := client.DescribeScalableTargets(ctx,
+			&aas.DescribeScalableTargetsInput{ServiceNamespace: "sagemaker", ResourceIds: []string{id}})
 		if err != nil {
 			return err
 		}
@@ -266,7 +267,8 @@ func TestAccStudio_basic(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			volume, got := aws.ToString(domain.HomeEfsFileSystemId), domain.DefaultUserSettings.JupyterLabAppSettings.DefaultResourceSpec.InstanceType
+			volume := aws.ToString(domain.HomeEfsFileSystemId)
+			got := domain.DefaultUserSettings.JupyterLabAppSettings.DefaultResourceSpec.InstanceType
 			firstVolume = cmp.Or(firstVolume, volume)
 			if volume != firstVolume || got != instanceType {
 				return fmt.Errorf("the domain has %s and volume %s, want %s and %s", got, volume, instanceType, firstVolume)

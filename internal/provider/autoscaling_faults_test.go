@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,7 +93,7 @@ func TestPolicyStatementsAreEnough(t *testing.T) {
 	e.ApplyOnly(stack{image: v2}.hcl())
 	lift()
 	intact := scaleByHand(e, "main")
-	scaling := append(hosting, "OptionalSafeguards", "OptionalKeepAutoscaling", "ForTheFirstAutoscalingInAnAccount")
+	scaling := slices.Concat(hosting, []string{"OptionalSafeguards", "OptionalKeepAutoscaling", "ForTheFirstAutoscalingInAnAccount"})
 	lift = e.AllowOnly(scaling...)
 	e.ApplyOnly(stack{instanceType: "ml.c5.large"}.hcl()).IsQuiet()
 	intact()

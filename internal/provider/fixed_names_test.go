@@ -103,7 +103,8 @@ func TestRebuildKeepsTagsAndDropsWhatAWSFilledIn(t *testing.T) {
 	})
 	e.Apply(with("two"))
 	acctest.Equal(t, "artifact", e.Endpoint("live").Variants[0].ModelDataURL, "s3://models/two")
-	acctest.Equal(t, "mirror", e.Attr("sagemaker_model.m", "primary_container.0.model_data_source.0.s3_data_source.0.s3_uri"), "s3://models/two")
+	acctest.Equal(t, "mirror", e.Attr("sagemaker_model.m", "primary_container.0.model_data_source.0.s3_data_source.0.s3_uri"),
+		"s3://models/two")
 	tags := e.AWS.Tags("model", "app")
 	acctest.Equal(t, "tags", []string{tags["team"], tags["ops"]}, []string{"ml", "night"})
 }

@@ -35,7 +35,8 @@ func serverlessDeployment(inside, beside string) string {
 
 func TestWhatAWSRefusesIsRefusedAtPlan(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	const source = "model_data_source {\n s3_data_source {\n s3_uri = \"s3://b/m/\"\n s3_data_type = \"S3Prefix\"\n compression_type = \"None\"\n}\n}\n"
+	const source = "model_data_source {\n s3_data_source {\n s3_uri = \"s3://b/m/\"\n s3_data_type = \"S3Prefix\"\n compression_type = " +
+		"\"None\"\n}\n}\n"
 	hcl, messages := hclOf([]planCase{
 		{"model", `primary_container { image = "` + farImage + `" }`, "primary_container[0].image is in eu-west-1, and SageMaker pulls only " +
 			"from ECR in its own region, us-east-1"},
@@ -61,7 +62,8 @@ func TestWhatAWSMayRefuseDrawsAWarning(t *testing.T) {
 		{"model", `primary_container { image = "xgboost:latest" }`, "primary_container[0].image names no registry"},
 		{"endpoint_configuration", productionVariant("instance_type = \"ml.m5.large\"\n" + managedScaling),
 			"production_variants[0].managed_instance_scaling is for variants without a model"},
-		{"deployment", "name = \"d\"\n" + variant("a", v1, managedScaling), "variant[0].managed_instance_scaling is for variants without a model"},
+		{"deployment", "name = \"d\"\n" + variant("a", v1, managedScaling),
+			"variant[0].managed_instance_scaling is for variants without a model"},
 		{"endpoint_configuration", productionVariant("instance_type = \"ml.g5.xlarge\"\nvolume_size_in_gb = 9"), "disks of its own"},
 		{"endpoint_configuration", productionVariant(serverless + "volume_size_in_gb = 9"), "volume_size_in_gb is not sent"},
 		{"endpoint_configuration", productionVariant(`instance_type = "ml.m5.large"`) + capture, "enable_capture is left out, so nothing is"},
@@ -82,7 +84,8 @@ func TestPastedValuesAreRefusedByName(t *testing.T) {
 		{"model", image("https://" + v1), "image must be an image reference"},
 		{"deployment", "name = \"d\"\n" + variant("a", "s3://models/model.tar.gz"), "variant[0].image must be an image reference"},
 		{"endpoint_configuration", productionVariant(`instance_type = "ml.m5.large\n"`), "instance_type ends in a line break"},
-		{"endpoint", smoke("body = \"x\"\n" + `content_type = "text/csv\nX: y"`), "smoke_test[0].content_type has a line break as its character 9"},
+		{"endpoint", smoke("body = \"x\"\n" + `content_type = "text/csv\nX: y"`),
+			"smoke_test[0].content_type has a line break as its character 9"},
 		{"endpoint", smoke(`body = format("%06291457d", 0)`), "smoke_test[0].body has 6291457 bytes"},
 	})
 	e.PlanFails(hcl).Says(messages...)
@@ -107,7 +110,8 @@ func TestWhatAWSHasAcceptedKeepsPlanning(t *testing.T) {
 		}
 		return &simulator.Fault{Reports: members{"PrimaryContainer": members{"Image": farImage, "ModelDataUrl": "s3://b/odd "}}}
 	})
-	hcl := fmt.Sprintf("resource \"sagemaker_model\" \"m\" {\n name = \"app\"\n %s primary_container {\n image = %q\n model_data_url = %q\n}\n",
+	hcl := fmt.Sprintf("resource \"sagemaker_model\" \"m\" {\n name = \"app\"\n %s primary_container {\n image = %q\n model_data_url = "+
+		"%q\n}\n",
 		roleArgument, farImage, "s3://b/odd ")
 	other := e.Neighbour()
 	other.Apply(hcl + "}\n" + importByID("sagemaker_model.m", "app")).IsQuiet()

@@ -40,7 +40,8 @@ func instancesIn(e *acctest.Env, text string) map[string]attributes {
 	return all
 }
 
-const hollowQueue = "async_inference_config {\n client_config {}\n output_config {\n s3_output_path = \"s3://b/o\"\n notification_config {}\n}\n}"
+const hollowQueue = "async_inference_config {\n client_config {}\n output_config {\n s3_output_path = \"s3://b/o\"\n " +
+	"notification_config {}\n}\n}"
 
 // sparse leaves out, or leaves empty, all that it can.
 func sparse() string {
@@ -51,7 +52,8 @@ func sparse() string {
 	return stack{container: artifact, config: hollowQueue, endpoint: "deployment_config {}"}.hcl() +
 		autoscalingOf("sagemaker_endpoint.e.name", 0, 4, trackDefault) +
 		named("sparse", deployment(variant("a", v1, artifact, "multi_model_config {}"), hollowQueue)) +
-		studioSite{users: "jupyter_lab_app_settings {}", profile: "ann", own: `user_settings { execution_role = "` + studioOtherRole + `" }`}.hcl() + `
+		studioSite{users: "jupyter_lab_app_settings {}", profile: "ann", own: `user_settings { execution_role = "` + studioOtherRole +
+			`" }`}.hcl() + `
 resource "sagemaker_user_profile" "bare" {
   domain_id         = sagemaker_domain.d.id
   user_profile_name = "bare"
@@ -159,5 +161,6 @@ resource "terraform_data" "sum" {
 	acctest.Equal(t, "a zero was sent", strings.Contains(lastBody(e, "CreateEndpointConfig"), "EnableSSMAccess"), false)
 
 	// Terraform's own generator copies the zeros into the configuration.
-	importsQuietly(e.Neighbour(), "import {\n provider = sagemaker\n to = aws_sagemaker_endpoint_configuration.c\n id = \""+e.AWS.Configs()[0]+"\"\n}")
+	const block = "import {\n provider = sagemaker\n to = aws_sagemaker_endpoint_configuration.c\n id = %q\n}"
+	importsQuietly(e.Neighbour(), fmt.Sprintf(block, e.AWS.Configs()[0]))
 }

@@ -148,7 +148,8 @@ func TestFixedNameWithCreateBeforeDestroyIsExplained(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	s := stack{modelName: fixed, lifecycle: createFirst}
 	e.ApplyOnly(s.hcl())
-	e.ApplyFails(s.hcl(), "-replace=sagemaker_model.m").Says("Model already exists", "create_before_destroy", "Use name_prefix instead of name")
+	e.ApplyFails(s.hcl(), "-replace=sagemaker_model.m").Says("Model already exists", "create_before_destroy",
+		"Use name_prefix instead of name")
 	e.Serves("live", v1)
 	e.Holds(1, 1)
 }

@@ -152,7 +152,8 @@ func TestJupyterServerLifecyclesComeWithTheirResources(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	with := func(arns, spec string) string {
 		app := studioBlock("jupyter_server_app_settings", "lifecycle_config_arns = ["+arns+"]", spec)
-		return studioSite{users: app, top: studioBlock("default_space_settings", app), profile: "ann", own: studioBlock("user_settings", app)}.hcl()
+		return studioSite{users: app, top: studioBlock("default_space_settings", app), profile: "ann",
+			own: studioBlock("user_settings", app)}.hcl()
 	}
 	one, image := `"`+studioLifecycle+`"`, `default_resource_spec { sagemaker_image_arn = "`+studioImage+`" }`
 	e.Apply(with(one, "")).IsQuiet()

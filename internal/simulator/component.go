@@ -117,7 +117,8 @@ func (r *Region) updateComponent(q *request) (doc, error) {
 	if runtime := q.in.sub("RuntimeConfig"); runtime != nil {
 		copies = runtime.integer("CopyCount")
 	}
-	if size := deployment.sub("RollingUpdatePolicy", "MaximumBatchSize"); size.str("Type") == "COPY_COUNT" && size.integer("Value")*2 > copies {
+	size := deployment.sub("RollingUpdatePolicy", "MaximumBatchSize")
+	if size.str("Type") == "COPY_COUNT" && size.integer("Value")*2 > copies {
 		return nil, invalid("MaximumBatchSize must be at most 50%% of the %d copies.", copies)
 	}
 	switch {

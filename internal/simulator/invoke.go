@@ -126,13 +126,16 @@ func (r *Region) invokeAsync(q *request) (doc, error) {
 	}
 	id, output := newUUID(), e.serving.config.sub("AsyncInferenceConfig", "OutputConfig")
 	reply := doc{"InferenceId": id}
-	for member, place := range map[string][2]string{"OutputLocation": {"S3OutputPath", ".out"}, "FailureLocation": {"S3FailurePath", "-error.out"}} {
-		if folder := output.str(place[0]); folder != "" {
-			reply[member] = strings.TrimSuffix(folder, "/") + "/" + id + place[1]
+	locate := func(member, folder, suffix string) {
+		if folder != "" {
+			reply[member] = strings.TrimSuffix(folder, "/") + "/" + id + suffix
 		}
 	}
+	locate("OutputLocation", output.str("S3OutputPath"), ".out")
+	locate("FailureLocation", output.str("S3FailurePath"), "-error.out")
 	if e.serving.variants[0].current.count == 0 {
-		r.publish(sample{metric: "HasBacklogWithoutCapacity", dimensions: metricDimensions{"EndpointName": e.name}, values: []float64{1}, seconds: 60})
+		r.publish(sample{metric: "HasBacklogWithoutCapacity", dimensions: metricDimensions{"EndpointName": e.name}, values: []float64{1},
+			seconds: 60})
 		return reply, nil
 	}
 	to, err := r.findResponder(q, e)

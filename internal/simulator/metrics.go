@@ -89,7 +89,8 @@ func (r *Region) describeAlarmHistory(q *request) (doc, error) {
 		return !equalsIfSet(item.str("AlarmName"), q.Name) || !equalsIfSet(item.str("HistoryItemType"), q.in.str("HistoryItemType")) ||
 			at.seconds() < q.in.num("StartDate")
 	})
-	p := pager{token: q.in.str("NextToken"), size: cmp.Or(q.in.integer("MaxRecords"), 100), descending: q.in.str("ScanBy") != "TimestampAscending"}
+	p := pager{token: q.in.str("NextToken"), size: cmp.Or(q.in.integer("MaxRecords"), 100),
+		descending: q.in.str("ScanBy") != "TimestampAscending"}
 	key := func(item doc) string {
 		at, _ := item["Timestamp"].(stamp)
 		return at.sortKey()

@@ -11,7 +11,8 @@ import (
 
 // invocations maps the last part of a runtime call's path to its operation.
 var invocations = map[string]string{
-	"invocations": "InvokeEndpoint", "invocations-response-stream": "InvokeEndpointWithResponseStream", "async-invocations": "InvokeEndpointAsync",
+	"invocations": "InvokeEndpoint", "invocations-response-stream": "InvokeEndpointWithResponseStream",
+	"async-invocations": "InvokeEndpointAsync",
 }
 
 // partSize cuts a streamed reply anywhere, as a network would.

@@ -38,7 +38,8 @@ func main() {
 func run(ctx context.Context) error {
 	settings := probe.Settings{
 		Role: os.Getenv("SAGEMAKER_ACC_ROLE_ARN"), Image: os.Getenv("SAGEMAKER_ACC_IMAGE"), Artifact: os.Getenv("SAGEMAKER_ACC_MODEL_DATA_URL"),
-		VPC: os.Getenv("SAGEMAKER_ACC_VPC_ID"), Subnet: os.Getenv("SAGEMAKER_ACC_SUBNET_ID"), SecondRole: os.Getenv("SAGEMAKER_ACC_SECOND_ROLE_ARN"),
+		VPC: os.Getenv("SAGEMAKER_ACC_VPC_ID"), Subnet: os.Getenv("SAGEMAKER_ACC_SUBNET_ID"),
+		SecondRole: os.Getenv("SAGEMAKER_ACC_SECOND_ROLE_ARN"),
 	}
 	if os.Getenv("SAGEMAKER_ACC_REAL_AWS") != "1" {
 		return errors.New("it creates billed resources: run `make probe`, which says what it needs")

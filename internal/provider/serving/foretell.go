@@ -155,7 +155,7 @@ func foretellDeployment(p *tf.Plan) error {
 		return err
 	}
 	production := p.Exact.Get("variant").Items()
-	variants := append(production, p.Exact.Get("shadow_variant").Items()...)
+	variants := slices.Concat(production, p.Exact.Get("shadow_variant").Items())
 	foretellVariants(p, variants, func(v shape.Value) bool {
 		hosts := v.Get("inference_components")
 		return !hosts.Bool() && !hosts.IsUnknown()

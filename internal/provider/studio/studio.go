@@ -142,7 +142,8 @@ func recordNewSettings(op *tf.Operation, s settings.Settings, described any) {
 	op.State = s.Observe(op.State, described, true)
 	op.Keep(s.Fields.Names()...)
 	own := &memoryOf(op.Memory).Studio
-	own.Given = slices.DeleteFunc(settings.Addresses(s.Fields, op.State), func(address string) bool { return slices.Contains(own.Written, address) })
+	own.Given = slices.DeleteFunc(settings.Addresses(s.Fields, op.State),
+		func(address string) bool { return slices.Contains(own.Written, address) })
 }
 
 // concludeUpdate records the settings after an update that ended with err.

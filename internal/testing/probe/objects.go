@@ -62,7 +62,8 @@ func (p *probe) launch(ctx context.Context, config *sagemaker.CreateEndpointConf
 	if err := p.createConfig(ctx, config); err != nil {
 		return err
 	}
-	if err := errOf(p.sageMaker.CreateEndpoint(ctx, &sagemaker.CreateEndpointInput{EndpointName: name, EndpointConfigName: name})); err != nil {
+	in := &sagemaker.CreateEndpointInput{EndpointName: name, EndpointConfigName: name}
+	if err := errOf(p.sageMaker.CreateEndpoint(ctx, in)); err != nil {
 		return err
 	}
 	_, err := p.settle(ctx, name, nil)

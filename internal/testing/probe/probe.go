@@ -28,9 +28,9 @@ type Settings struct {
 }
 
 const (
-	// AskingLimit bounds the questions, and CleaningLimit the clean-up after them.
+	// AskingLimit bounds the questions, and cleaningLimit the clean-up after them.
 	AskingLimit   = 90 * time.Minute
-	CleaningLimit = 60 * time.Minute
+	cleaningLimit = 60 * time.Minute
 
 	pollInterval = 3 * time.Second
 )
@@ -74,7 +74,7 @@ func Run(ctx context.Context, config aws.Config, s Settings, cleaning func()) (r
 	stories.Wait()
 
 	cleaning()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), CleaningLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleaningLimit)
 	defer cancel()
 	if err := sweep.All(ctx, config, p.prefix); err != nil {
 		return p.report(), fmt.Errorf("something is left, and may be billed. Run `make sweep`: %s", p.anonymous(err.Error()))

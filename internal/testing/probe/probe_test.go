@@ -121,11 +121,12 @@ func TestAllSwitchesAtOnce(t *testing.T) {
 
 func TestWrongAssumptionIsObserved(t *testing.T) {
 	for statement, fault := range map[string]func(simulator.Call) *simulator.Fault{
-		"can be tagged":           faultOn("AddTags", "", simulator.Refuse("The endpoint is busy.")),
-		"Re-creating a deleted":   faultOn("UpdateEndpoint", "-next", simulator.Refuse("Could not find endpoint configuration.")),
-		"an autoscaled variant":   faultOn("UpdateEndpoint", "-larger", &simulator.Fault{Code: "ResourceInUse", Message: "It is scaled."}),
-		"lists show":              faultOn("ListEndpoints", "LastModifiedTimeAfter", &simulator.Fault{Reports: map[string]any{"Endpoints": nil}}),
-		"A denied":                faultOn("InvokeEndpoint", "", &simulator.Fault{Code: "ValidationError", Message: "There is no such endpoint."}),
+		"can be tagged":         faultOn("AddTags", "", simulator.Refuse("The endpoint is busy.")),
+		"Re-creating a deleted": faultOn("UpdateEndpoint", "-next", simulator.Refuse("Could not find endpoint configuration.")),
+		"an autoscaled variant": faultOn("UpdateEndpoint", "-larger", &simulator.Fault{Code: "ResourceInUse", Message: "It is scaled."}),
+		"lists show":            faultOn("ListEndpoints", "LastModifiedTimeAfter", &simulator.Fault{Reports: map[string]any{"Endpoints": nil}}),
+		"A denied": faultOn("InvokeEndpoint", "",
+			&simulator.Fault{Code: "ValidationError", Message: "There is no such endpoint."}),
 		"wakes on":                faultOn("DescribeAlarms", "-backlog", &simulator.Fault{Reports: map[string]any{"MetricAlarms": []any{}}}),
 		"as it was sent":          faultOn("DescribeInferenceComponent", "", &simulator.Fault{Reports: otherModel}),
 		"Log streams of a compon": faultOn("DescribeLogStreams", "", &simulator.Fault{Reports: oddStream}),

@@ -29,7 +29,8 @@ func variantID(endpoint *string) *string {
 
 func (p *probe) register(ctx context.Context, endpoint *string, dimension aastypes.ScalableDimension, least int32) error {
 	return errOf(p.scaling.RegisterScalableTarget(ctx, &aas.RegisterScalableTargetInput{
-		ServiceNamespace: "sagemaker", ResourceId: variantID(endpoint), ScalableDimension: dimension, MinCapacity: &least, MaxCapacity: aws.Int32(2),
+		ServiceNamespace: "sagemaker", ResourceId: variantID(endpoint), ScalableDimension: dimension, MinCapacity: &least,
+		MaxCapacity: aws.Int32(2),
 	}))
 }
 
@@ -70,7 +71,8 @@ func (p *probe) autoscaling(ctx context.Context) error {
 	if err := errors.Join(p.createConfig(ctx, larger), p.scaleOnAlarm(ctx, name)); err != nil {
 		return err
 	}
-	err := errOf(p.sageMaker.UpdateEndpoint(ctx, &sagemaker.UpdateEndpointInput{EndpointName: name, EndpointConfigName: larger.EndpointConfigName}))
+	err := errOf(p.sageMaker.UpdateEndpoint(ctx, &sagemaker.UpdateEndpointInput{EndpointName: name,
+		EndpointConfigName: larger.EndpointConfigName}))
 	if err == nil {
 		return errors.New("an autoscaled variant was given another instance type")
 	}

@@ -56,12 +56,14 @@ func (p *probe) studio(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	in := &sagemaker.CreateUserProfileInput{DomainId: domain.DomainId, UserProfileName: new(profileName), UserSettings: hiding(types.MlToolsAutoMl)}
+	in := &sagemaker.CreateUserProfileInput{DomainId: domain.DomainId, UserProfileName: new(profileName),
+		UserSettings: hiding(types.MlToolsAutoMl)}
 	profile, err := p.sageMaker.CreateUserProfile(ctx, in)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(errOf(p.settleProfile(ctx, domain.DomainId)), p.askOfTags(ctx, domain.DomainArn, profile.UserProfileArn)); err != nil {
+	_, err = p.settleProfile(ctx, domain.DomainId)
+	if err := errors.Join(err, p.askOfTags(ctx, domain.DomainArn, profile.UserProfileArn)); err != nil {
 		return err
 	}
 	if err := p.askOfEmptyList(ctx, domain.DomainId); err != nil {
@@ -116,7 +118,8 @@ func (p *probe) askOfRole(ctx context.Context, domain *string) error {
 	if p.SecondRole == "" {
 		return errors.New("it needs SAGEMAKER_ACC_SECOND_ROLE_ARN")
 	}
-	app := sagemaker.DescribeAppInput{DomainId: domain, UserProfileName: new(profileName), AppType: types.AppTypeJupyterServer, AppName: new("default")}
+	app := sagemaker.DescribeAppInput{DomainId: domain, UserProfileName: new(profileName), AppType: types.AppTypeJupyterServer,
+		AppName: new("default")}
 	in := &sagemaker.CreateAppInput{DomainId: domain, UserProfileName: app.UserProfileName, AppType: app.AppType, AppName: app.AppName}
 	if err := errOf(p.sageMaker.CreateApp(ctx, in)); err != nil {
 		return err

@@ -36,7 +36,8 @@ func (p *probe) askOfQuota(ctx context.Context, name *string) error {
 	in.ProductionVariants[0].InitialInstanceCount = aws.Int32(impossible)
 	err := p.createConfig(ctx, in)
 	if err == nil {
-		err = errOf(p.sageMaker.UpdateEndpoint(ctx, &sagemaker.UpdateEndpointInput{EndpointName: name, EndpointConfigName: in.EndpointConfigName}))
+		err = errOf(p.sageMaker.UpdateEndpoint(ctx, &sagemaker.UpdateEndpointInput{EndpointName: name,
+			EndpointConfigName: in.EndpointConfigName}))
 	}
 	if err == nil {
 		return errors.New("an update to a million instances was accepted")
@@ -85,7 +86,8 @@ func (p *probe) rollBack(ctx context.Context, name *string) error {
 // askInMidUpdate is called as soon as an update has been accepted.
 func (p *probe) askInMidUpdate(ctx context.Context, before *endpointRead) error {
 	start := time.Now()
-	in := &sagemaker.ListEndpointsInput{NameContains: before.EndpointName, LastModifiedTimeAfter: new(before.LastModifiedTime.Add(time.Second))}
+	in := &sagemaker.ListEndpointsInput{NameContains: before.EndpointName,
+		LastModifiedTimeAfter: new(before.LastModifiedTime.Add(time.Second))}
 	listed, err := within(ctx, 10*time.Second, func() (bool, error) {
 		for pages := sagemaker.NewListEndpointsPaginator(p.sageMaker, in); pages.HasMorePages(); {
 			page, err := pages.NextPage(ctx)
@@ -118,7 +120,8 @@ func (p *probe) rename(ctx context.Context, name *string) error {
 	if err := errors.Join(err, p.createConfig(ctx, config)); err != nil {
 		return err
 	}
-	update := &sagemaker.UpdateEndpointInput{EndpointName: name, EndpointConfigName: config.EndpointConfigName, RetainAllVariantProperties: new(true)}
+	update := &sagemaker.UpdateEndpointInput{EndpointName: name, EndpointConfigName: config.EndpointConfigName,
+		RetainAllVariantProperties: new(true)}
 	refused, err := p.sawRefusal(refusesRetain, errOf(p.sageMaker.UpdateEndpoint(ctx, update)))
 	if refused {
 		update.RetainAllVariantProperties = nil

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
@@ -279,6 +280,7 @@ func (w *world) checkLeftovers() {
 	allowed := w.inState()
 	maps.Copy(allowed, w.foreign)
 	maps.Copy(allowed, w.borrowed)
+	maps.Copy(allowed, w.borrowersKeepsakes())
 	maps.Copy(allowed, w.sideObjects())
 	if name := w.endpointName(); name != "" {
 		for _, r := range w.usedBy(name) {
@@ -296,4 +298,15 @@ func (w *world) checkLeftovers() {
 			}
 		}
 	}
+}
+
+// borrowersKeepsakes are the copies that a rebuild leaves for the foreign endpoint, which never moves.
+func (w *world) borrowersKeepsakes() map[ref]bool {
+	all := map[ref]bool{}
+	view, _ := w.aws.Endpoint(borrower)
+	for used := range w.borrowed {
+		of := map[string]catalog.Ref{modelKind: catalog.ModelRef(used.name), configKind: catalog.ConfigRef(used.name)}[used.kind]
+		all[ref{used.kind, catalog.Keepsake(of, catalog.EndpointRef(borrower), view.Config).Name}] = true
+	}
+	return all
 }

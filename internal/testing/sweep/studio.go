@@ -11,9 +11,10 @@ import (
 // studio finds domains, each after its apps and profiles. A domain's home volume goes with it.
 func (f finder) studio(ctx context.Context) (found []Object, err error) {
 	var domains []types.DomainDetails
-	err = eachPage(ctx, sagemaker.NewListDomainsPaginator(f.sageMaker, &sagemaker.ListDomainsInput{}), func(page *sagemaker.ListDomainsOutput) {
-		domains = append(domains, page.Domains...)
-	})
+	err = eachPage(ctx, sagemaker.NewListDomainsPaginator(f.sageMaker, &sagemaker.ListDomainsInput{}),
+		func(page *sagemaker.ListDomainsOutput) {
+			domains = append(domains, page.Domains...)
+		})
 	for _, d := range domains {
 		if !f.has(d.DomainName) {
 			continue
