@@ -85,6 +85,7 @@ var prefixes = []phrase{
 var fragments = []phrase{
 	{"is missing the following permissions", Denied, ""}, // RegisterScalableTarget's
 	{"_IN_PROGRESS", Busy, ""},
+	{"has no capacity to process this request", Busy, ""},
 	{"status should be in 'InService'", Busy, ""},
 	{"is not in InService", Busy, ""},
 	{"must be deregistered as scalable targets", ScalingBlock, ""},
@@ -112,7 +113,7 @@ var codes = map[string]Kind{
 
 var iamPrefixes = map[string]string{
 	"Application Auto Scaling": "application-autoscaling", "CloudWatch Logs": "logs", "CloudWatch": "cloudwatch",
-	"SageMaker": "sagemaker", "SageMaker Runtime": "sagemaker", "STS": "sts",
+	"SageMaker": "sagemaker", "SageMaker Runtime": "sagemaker", "STS": "sts", "S3": "s3",
 }
 
 var deniedAction = regexp.MustCompile(`(?:not authorized to perform:?|following permissions:) ([a-z0-9-]+:\w+(?:, [a-z0-9-]+:\w+)*)`)
@@ -140,6 +141,10 @@ func Classify(err error) Class {
 }
 
 func sort(c Class) (Kind, Subject) {
+	// To a caller who may not list the bucket, S3 denies what is not there.
+	if c.Code == "NoSuchKey" || (c.Operation == "GetObject" && c.Code == "AccessDenied" && isBlankOrOfListing(c.Message)) {
+		return NotFound, ""
+	}
 	if kind, ok := codes[c.Code]; ok {
 		return kind, ""
 	}
@@ -158,6 +163,11 @@ func sort(c Class) (Kind, Subject) {
 		return byMessage(c)
 	}
 	return Other, ""
+}
+
+func isBlankOrOfListing(denial string) bool {
+	m := deniedAction.FindStringSubmatch(denial)
+	return m == nil || m[1] == "s3:ListBucket"
 }
 
 // constraintViolation starts messages that quote the user's own values, which
@@ -219,3 +229,6 @@ func IgnoreMissing(err error, subject Subject) error {
 	}
 	return err
 }
+
+// LacksRoom reports whether an error or a failure reason says that an endpoint's instances cannot take another copy of a component.
+func LacksRoom(text string) bool { return strings.Contains(text, "not enough hardware resources") }

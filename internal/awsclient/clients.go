@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
 
@@ -27,6 +28,7 @@ type Clients struct {
 	Scaling    func() *applicationautoscaling.Client
 	Logs       func() *cloudwatchlogs.Client
 	CloudWatch func() *cloudwatch.Client
+	S3         func() *s3.Client
 
 	denied *sync.Map
 }
@@ -68,6 +70,12 @@ func (s *Session) newClients(region string) *Clients {
 		}),
 		CloudWatch: sync.OnceValue(func() *cloudwatch.Client {
 			return cloudwatch.NewFromConfig(cfg, func(o *cloudwatch.Options) { override(&o.BaseEndpoint, urls.CloudWatch) })
+		}),
+		S3: sync.OnceValue(func() *s3.Client {
+			return s3.NewFromConfig(cfg, func(o *s3.Options) {
+				override(&o.BaseEndpoint, urls.S3)
+				o.UsePathStyle, o.DisableLogOutputChecksumValidationSkipped = o.BaseEndpoint != nil, true
+			})
 		}),
 	}
 }

@@ -35,16 +35,32 @@ func within(ctx context.Context, limit time.Duration, attempt func(context.Conte
 	return err
 }
 
+// beginsWithin is within for a reply that its caller goes on reading, under a deadline of its own.
+func beginsWithin(ctx context.Context, limit time.Duration, attempt func(context.Context) error) error {
+	bounded, cancel := context.WithCancel(ctx)
+	timer := time.AfterFunc(limit, cancel)
+	err := attempt(bounded)
+	if inTime := timer.Stop(); !inTime && ctx.Err() == nil {
+		return unansweredError{limit}
+	}
+	return err
+}
+
 // installDeadline bounds each attempt, from after the pacer's delay until its reply has been read.
 func installDeadline(stack *middleware.Stack) error {
-	limit := attemptDeadline
-	if stack.ID() == "InvokeEndpoint" {
+	limit, bounded := attemptDeadline, within
+	switch stack.ID() {
+	case "InvokeEndpoint":
 		limit = invokeDeadline
+	case "InvokeEndpointWithResponseStream":
+		limit, bounded = invokeDeadline, beginsWithin
+	case "GetObject":
+		bounded = beginsWithin
 	}
 	bound := func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
 		out middleware.FinalizeOutput, metadata middleware.Metadata, err error,
 	) {
-		err = within(ctx, limit, func(ctx context.Context) (err error) {
+		err = bounded(ctx, limit, func(ctx context.Context) (err error) {
 			out, metadata, err = next.HandleFinalize(ctx, in)
 			return err
 		})

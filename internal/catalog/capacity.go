@@ -48,8 +48,11 @@ func (c Capacity) with(serverless *types.ProductionVariantServerlessConfig) Capa
 	return c
 }
 
-// Capacities returns what each variant of an endpoint is meant to run now.
+// Capacities returns what each variant of an endpoint is meant to run now, and nil for a component.
 func (l *Live) Capacities() Capacities {
+	if l.Endpoint == nil {
+		return nil
+	}
 	all := Capacities{}
 	for _, v := range slices.Concat(l.Endpoint.ProductionVariants, l.Endpoint.ShadowProductionVariants) {
 		c := Capacity{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -57,6 +58,16 @@ func (l *Live) IsRollingOut() bool {
 	}
 	desired, current := l.Component.Copies()
 	return l.Busy() && desired == current
+}
+
+// IsAtZero reports whether the fleet has been scaled to no instances or copies at all.
+func (l *Live) IsAtZero() bool {
+	if l.Component != nil {
+		desired, _ := l.Component.Copies()
+		return desired == 0 && l.Component.RuntimeConfig != nil
+	}
+	running := func(c Capacity) bool { return c.Count > 0 || c.MaxConcurrency > 0 }
+	return l.Endpoint.AsyncInferenceConfig != nil && !slices.ContainsFunc(slices.Collect(maps.Values(l.Capacities())), running)
 }
 
 // Started returns when the instances that serve now were started; zero if AWS does not say.

@@ -52,8 +52,15 @@ func Create(ctx context.Context, c Creation) error {
 		return invisible || apierr.Is(err, apierr.Propagation, apierr.Busy)
 	}, func() error { return c.Call(watched) })
 
-	if err != nil && inDoubt() && c.tookEffect(ctx, apierr.Is(err, apierr.AlreadyExists)) {
-		return nil
+	if err != nil && inDoubt() {
+		there, lookErr := c.tookEffect(ctx, apierr.Is(err, apierr.AlreadyExists))
+		if there {
+			return nil
+		}
+		if isUnanswered(lookErr) {
+			return fmt.Errorf("%w\n\nAWS did not say whether %s %q was created all the same. If it was, import it or delete it",
+				err, c.Subject, c.Name)
+		}
 	}
 	if apierr.Is(err, apierr.AlreadyExists) {
 		return &ExistsError{Subject: c.Subject, Name: c.Name}
@@ -61,29 +68,33 @@ func Create(ctx context.Context, c Creation) error {
 	return err
 }
 
+func isUnanswered(err error) bool {
+	return apierr.Is(err, apierr.Other, apierr.Transient, apierr.Throttled)
+}
+
 // tookEffect is given longer than one request that goes unanswered, and a last look after a timeout or Ctrl-C.
-func (c Creation) tookEffect(ctx context.Context, exists bool) bool {
+func (c Creation) tookEffect(ctx context.Context, exists bool) (bool, error) {
 	patient, cancel := context.WithTimeout(ctx, wait.Propagation)
 	defer cancel()
-	if c.isThere(patient, exists) {
-		return true
+	there, err := c.isThere(patient, exists)
+	if there || ctx.Err() == nil {
+		return there, err
 	}
 	last, cancel := Detach(ctx)
 	defer cancel()
-	return ctx.Err() != nil && c.isThere(last, exists)
+	return c.isThere(last, exists)
 }
 
-func (c Creation) isThere(ctx context.Context, exists bool) (matches bool) {
+func (c Creation) isThere(ctx context.Context, exists bool) (matches bool, _ error) {
 	start := time.Now()
 	again := func(err error) bool {
-		unanswered := apierr.Is(err, apierr.Other, apierr.Transient, apierr.Throttled)
-		return unanswered || time.Since(start) < time.Second || (exists && time.Since(start) < lastLook)
+		return isUnanswered(err) || time.Since(start) < time.Second || (exists && time.Since(start) < lastLook)
 	}
-	_ = wait.Retry(ctx, 0, again, func() (err error) {
+	err := wait.Retry(ctx, 0, again, func() (err error) {
 		matches, err = c.Matches(ctx)
 		return err
 	})
-	return matches
+	return matches, err
 }
 
 // Detach returns a context that outlives a timeout or Ctrl-C by a few seconds,

@@ -113,7 +113,7 @@ func clientConfig(config shape.Value, o Options, terraformVersion string) awscli
 		Base:                 base,
 		SkipRegionValidation: config.Get("skip_region_validation").Bool(),
 		Endpoints: awsclient.Endpoints{
-			SageMaker: endpoint("sagemaker"), Runtime: endpoint("sagemakerruntime"), CloudWatch: endpoint("cloudwatch"),
+			SageMaker: endpoint("sagemaker"), Runtime: endpoint("sagemakerruntime"), CloudWatch: endpoint("cloudwatch"), S3: endpoint("s3"),
 			Scaling: endpoint("appautoscaling", "applicationautoscaling"), Logs: endpoint("logs", "cloudwatchlogs", "cloudwatchlog"),
 		},
 	}

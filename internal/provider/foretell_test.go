@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -200,4 +201,14 @@ func TestMissingRollbackAlarmStopsTheUpdate(t *testing.T) {
 		acctest.Equal(e.T, "errors", out.Count("Error: Rollback alarm does not exist"), 2)
 		acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint")+e.Sim.Count("UpdateInferenceComponent"), 0)
 	})
+}
+
+func TestEditedModelOfAServerlessEndpointIsRefusedAtPlan(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(model string) string {
+		hcl := stack{modelName: fixed, model: model, variant: serverless}.hcl()
+		return regexp.MustCompile(`(instance_type|initial_instance_count) .*`).ReplaceAllString(hcl, "")
+	}
+	e.ApplyOnly(with(""))
+	e.PlanFails(with("enable_network_isolation = true")).Says("names a serverless configuration", "network")
 }

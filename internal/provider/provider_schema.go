@@ -73,6 +73,7 @@ func providerFields() shape.Fields {
 			urlField("logs", "CloudWatch Logs."),
 			urlField("cloudwatchlogs", "Another name for `logs`."),
 			urlField("cloudwatchlog", "Another name for `logs`."),
+			urlField("s3", "S3, for the smoke tests of asynchronous endpoints."),
 			urlField("sts", "STS."),
 			urlField("iam", "IAM."),
 			urlField("sso", "IAM Identity Center."),

@@ -67,7 +67,7 @@ func TestSmokeTestThatCannotWorkIsRefused(t *testing.T) {
 	multi.endpoint = "smoke_test {\n body = \"{}\"\n target_variant = \"nope\"\n}"
 	e.PlanFails(multi.hcl()).Says(`target_variant is "nope"`, "main")
 
-	async := stack{modelName: fixed, configName: fixed, endpoint: smokeTest,
+	async := stack{modelName: fixed, configName: fixed, endpoint: smokeWith("stream = true"),
 		config: "async_inference_config {\n output_config { s3_output_path = \"s3://b/out\" }\n}"}
 	e.PlanFails(async.hcl()).Says("an asynchronous endpoint")
 

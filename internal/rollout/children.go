@@ -30,6 +30,15 @@ func (c Children) label(found Generation) Generation {
 	return found
 }
 
+// essence needs no content either. The name leaves out the weights, which decide what answers customers.
+func (c Children) essence(g Generation, _ catalog.Content) string {
+	weights := map[string]float32{}
+	for name, declared := range g.Declared {
+		weights[name] = declared.Weight
+	}
+	return object.Hash(g.Source, weights)
+}
+
 func (c Children) fits(ctx context.Context, e *endpoint) (bool, error) {
 	serving := e.Record.Serving
 	for name, now := range e.Live.Capacities() {

@@ -3,7 +3,6 @@ package rollout
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
@@ -24,6 +24,8 @@ type ComponentRequest struct {
 	// Input is all that the user has declared, and Before what was declared at the last apply.
 	Input  sagemaker.CreateInferenceComponentInput
 	Before catalog.ComponentSpecs
+	// Former is what was declared of the last verified generation.
+	Former catalog.ComponentSpecs
 	Policy *types.InferenceComponentDeploymentConfig
 	// Copies is nil to leave the count alone.
 	Copies *int32
@@ -68,13 +70,21 @@ func (c *component) objects(names string) (models []catalog.Ref) {
 	return models
 }
 
-func (c *component) deployed() string                           { return joined(c.Live.Component.Specs().Models()) }
-func (c *component) parent() string                             { return "" }
-func (c *component) template() *catalog.Spec                    { return nil }
-func (c *component) regain(context.Context) error               { return nil }
-func (c *component) reassemble(context.Context, *wayBack) error { return errors.ErrUnsupported }
-func (c *component) check(context.Context) error                { return nil }
-func (c *component) revert(context.Context) error               { return errors.ErrUnsupported } // no check can fail
+func (c *component) deployed() string             { return joined(c.Live.Component.Specs().Models()) }
+func (c *component) parent() string               { return "" }
+func (c *component) template() *catalog.Spec      { return nil }
+func (c *component) regain(context.Context) error { return nil }
+
+// shows goes by the models, and within a rollout by the rest too.
+func (c *component) shows(g Generation) bool {
+	return strings.EqualFold(g.Config, c.deployed()) && (g.Shown == "" || g.Shown == c.shown())
+}
+
+func (c *component) shown() string { return c.Live.Component.Specs().Leaves().Hash() }
+
+func (c *component) essence(_ Generation, models catalog.Content) string {
+	return c.specs.Essence(models)
+}
 
 func (c *component) leavings(_ context.Context, failed bool) (catalog.Sweep, error) {
 	return c.plainLeavings(failed), nil
@@ -82,7 +92,7 @@ func (c *component) leavings(_ context.Context, failed bool) (catalog.Sweep, err
 
 func (c *component) aim(ctx context.Context, planning bool) (g Generation, err error) {
 	g, c.models, err = c.asked(ctx, joined(c.specs.Models()), planning)
-	g.Spec = c.specs.Leaves().Hash()
+	g.Spec, g.Essence = c.specs.Leaves().Hash(), c.specs.Essence(c.models)
 	return g, err
 }
 
@@ -155,15 +165,18 @@ func (c *component) noteSent() {
 // choose takes a marked copy of each model that the component already runs by
 // name, if the models have changed. Otherwise a rollback could not be told from success.
 func (c *component) choose(ctx context.Context) (string, error) {
-	if c.Live == nil {
-		return c.goal.Source, nil
+	to := smoke.Target{Endpoint: aws.ToString(c.Input.EndpointName), Component: c.Name}
+	if err := c.checkLeaveToInvoke(ctx, to, nil, c.Live != nil); err != nil || c.Live == nil {
+		return c.goal.Source, err
 	}
-	if c.Policy != nil {
-		if err := c.checkAlarms(ctx, c.Policy.AutoRollbackConfiguration); err != nil {
-			return "", err
-		}
+	if c.fast {
+		c.Policy = nil
+	}
+	if err := c.checkAlarms(ctx, "alarm_name", c.ownAlarms()); err != nil {
+		return "", err
 	}
 	c.noteSent()
+	c.noteServing()
 	serving, models := c.Record.Serving, c.specs.Models()
 	if serving.Is(c.goal.Generation) {
 		return serving.Config, nil
@@ -215,24 +228,28 @@ func (c *component) create(ctx context.Context) error {
 	return c.createOnce(ctx, apierr.Model, call, matches)
 }
 
-// update is judged by the specification that results: FailureReason stays after a later success.
 func (c *component) update(ctx context.Context) (err error) {
-	target := c.Record.Target
-	send, before := swapModels(c.specs, target.Source, target.Config), c.Live.Component.Specs().Leaves()
-	in := object.Convert[sagemaker.UpdateInferenceComponentInput](&send)
-	in.InferenceComponentName, in.DeploymentConfig = &c.Name, c.Policy
-	reached := func(live *catalog.Live) bool {
-		got := live.Component.Specs().Leaves()
-		return got.Covers(send.Leaves()) && !maps.Equal(got, before)
-	}
-	c.reached, err = c.change(ctx, reached, func(ctx context.Context) error {
-		_, err := c.Catalog.AWS.SageMaker().UpdateInferenceComponent(ctx, in)
-		return c.Catalog.Secrets.HideIn(err)
-	})
-	if err == nil && !c.reached && !maps.Equal(c.Live.Component.Specs().Leaves(), before) {
+	target, before := c.Record.Target, c.shown()
+	c.reached, err = c.switchTo(ctx, swapModels(c.specs, target.Source, target.Config), c.stages.ForComponent(c.Policy, c.watching()))
+	if err == nil && !c.reached && c.shown() != before {
 		c.overtaken = true
 	}
 	return err
+}
+
+// switchTo is judged by the specification that results: FailureReason stays after a later success.
+func (c *component) switchTo(ctx context.Context, specs catalog.ComponentSpecs, policy *types.InferenceComponentDeploymentConfig) (bool, error) {
+	before := c.Live.Component.Specs().Leaves()
+	in := object.Convert[sagemaker.UpdateInferenceComponentInput](&specs)
+	in.InferenceComponentName, in.DeploymentConfig = &c.Name, policy
+	reached := func(live *catalog.Live) bool {
+		got := live.Component.Specs().Leaves()
+		return got.Covers(specs.Leaves()) && !maps.Equal(got, before)
+	}
+	return c.change(ctx, reached, func(ctx context.Context) error {
+		_, err := c.Catalog.AWS.SageMaker().UpdateInferenceComponent(ctx, in)
+		return c.Catalog.Secrets.HideIn(err)
+	})
 }
 
 func (c *component) adjust(ctx context.Context) error {

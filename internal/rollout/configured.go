@@ -5,6 +5,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
 // Configured is the Source of an endpoint that serves a configuration of the user's.
@@ -33,4 +34,11 @@ func (Configured) adjust(context.Context, *endpoint) error          { return nil
 
 func (Configured) leavings(_ context.Context, e *endpoint, failed bool) (catalog.Sweep, error) {
 	return e.plainLeavings(failed), nil
+}
+
+func (Configured) essence(g Generation, source catalog.Content) string {
+	if source.Essence() == "" {
+		return ""
+	}
+	return object.Hash(source.Essence(), g.Triggers)
 }

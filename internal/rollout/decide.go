@@ -22,6 +22,8 @@ type Observation struct {
 	Adjusted bool
 	// Prepared says that this run has made the objects of the target.
 	Prepared bool
+	// Unproven says that they are to be tried on a candidate, and that this run has not done so.
+	Unproven bool
 	// Watched says that this run has seen an update to the target under way.
 	Watched bool
 	// WayBack says that the objects of the fallback are still what they were.
@@ -42,6 +44,8 @@ type Step string
 const (
 	Wait     Step = "wait"     // until the fleet is at rest
 	Prepare  Step = "prepare"  // make the goal the target, and create its objects
+	Prove    Step = "prove"    // the target, on a candidate
+	Dismiss  Step = "dismiss"  // the candidate
 	Create   Step = "create"   // the fleet, on the target
 	Switch   Step = "switch"   // the fleet to the target
 	Diagnose Step = "diagnose" // an update that has ended elsewhere
@@ -61,6 +65,8 @@ const (
 func Decide(r Record, seen Observation, goal Goal) Step {
 	exists := seen.Status != Absent && seen.Status != Foreign && seen.Status != Dead
 	switch {
+	case r.Candidate: // it is billed
+		return Dismiss
 	case seen.Status == Busy:
 		return Wait
 	case goal.Failed && exists:
@@ -92,10 +98,12 @@ func approach(r Record, seen Observation, goal Goal, start Step) Step {
 	switch {
 	case aimed && seen.Watched:
 		return Diagnose
-	case aimed && seen.Prepared && r.Phase == Preparing:
-		return start
-	default:
+	case !aimed || !seen.Prepared || r.Phase != Preparing:
 		return Prepare
+	case start == Switch && seen.Unproven:
+		return Prove
+	default:
+		return start
 	}
 }
 
@@ -117,6 +125,6 @@ func makeSafe(r Record, seen Observation) Step {
 
 // phases says which phase each step belongs to.
 var phases = map[Step]Phase{
-	Prepare: Preparing, Create: Switching, Switch: Switching, Verify: Verifying,
+	Prepare: Preparing, Prove: Proving, Create: Switching, Switch: Switching, Verify: Verifying,
 	Revert: Reverting, Restore: Restoring, Adjust: Restoring, Sweep: Sweeping,
 }

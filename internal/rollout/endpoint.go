@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,13 +8,13 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
-	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
 // EndpointRequest says what an endpoint should serve, and how to get there.
@@ -23,8 +22,7 @@ type EndpointRequest struct {
 	Request
 	Source Source
 	// Update holds the deployment policy and the retain flags.
-	Update     sagemaker.UpdateEndpointInput
-	SmokeTests []SmokeTest
+	Update sagemaker.UpdateEndpointInput
 }
 
 // Source supplies an endpoint's generations: Configured, or Children.
@@ -34,6 +32,7 @@ type Source interface {
 	// label says how the source would have asked for a generation that was found.
 	label(found Generation) Generation
 	parent() string
+	essence(g Generation, source catalog.Content) string
 	// provide makes the goal's objects exist; isStale reports that they do, but with other counts or weights.
 	provide(ctx context.Context, e *endpoint) error
 	isStale(ctx context.Context, e *endpoint) (bool, error)
@@ -66,11 +65,12 @@ func (s *Service) Endpoint(request EndpointRequest, r *Record) *Machine {
 
 func (e *endpoint) aim(ctx context.Context, planning bool) (g Generation, err error) {
 	g, e.asking, err = e.Source.aim(ctx, e, planning)
+	g.Essence = e.essence(g, e.asking)
 	if err != nil || planning {
 		return g, err
 	}
 	for i, test := range e.SmokeTests {
-		if why := CannotAnswer(e.asking, test); why != "" {
+		if why := test.CannotPass(e.asking); why != "" {
 			return g, apierr.Problemf("Invalid smoke test", "smoke_test[%d] cannot work: %s. The endpoint was not changed.", i, why)
 		}
 	}
@@ -84,6 +84,12 @@ func (e *endpoint) resumes() bool                          { return true }
 func (e *endpoint) orphaned(context.Context) (bool, error) { return false, nil }
 func (e *endpoint) fits(ctx context.Context) (bool, error) { return e.Source.fits(ctx, e) }
 func (e *endpoint) adjust(ctx context.Context) error       { return e.Source.adjust(ctx, e) }
+
+func (e *endpoint) shows(g Generation) bool { return strings.EqualFold(g.Config, e.Live.Config) }
+
+func (e *endpoint) essence(g Generation, source catalog.Content) string {
+	return e.Source.essence(g, source)
+}
 
 func (e *endpoint) objects(name string) []catalog.Ref {
 	return catalog.Union([]catalog.Ref{catalog.ConfigRef(name)})
@@ -112,7 +118,7 @@ func (e *endpoint) adopt(ctx context.Context, found Generation, _ catalog.Conten
 
 func (e *endpoint) choose(ctx context.Context) (config string, err error) {
 	goal := e.goal
-	if err := e.checkLeaveToInvoke(ctx); err != nil || e.Live == nil {
+	if err := e.checkLeaveToInvoke(ctx, smoke.Target{Endpoint: e.Name}, e.asking.Config, e.Live != nil); err != nil || e.Live == nil {
 		return goal.Source, err
 	}
 	e.targets, err = e.Scaling.TargetsOf(ctx, e.Live)
@@ -124,11 +130,14 @@ func (e *endpoint) choose(ctx context.Context) (config string, err error) {
 	if e.input.DeploymentConfig != nil {
 		e.input.RetainDeploymentConfig = nil // the policy that is written down wins
 	}
+	if e.fast {
+		e.input.DeploymentConfig, e.input.RetainDeploymentConfig = nil, nil
+	}
 	policy := e.input.DeploymentConfig
 	if aws.ToBool(e.input.RetainDeploymentConfig) {
 		policy = e.Live.Endpoint.LastDeploymentConfig
 	}
-	if err := e.checkAlarms(ctx, cmp.Or(policy, &types.DeploymentConfig{}).AutoRollbackConfiguration); err != nil {
+	if err := e.checkAlarms(ctx, "alarm_name", alarmsOf(policy)); err != nil {
 		return "", err
 	}
 	e.wanted = e.wantedCapacity(e.targets)

@@ -29,7 +29,9 @@ func (e *endpoint) update(ctx context.Context) error {
 	if err := e.moveAside(ctx, inTheWay); err != nil {
 		return err
 	}
-	_, err := e.switchTo(ctx, e.input, e.Record.Target.Config)
+	in := e.input
+	in.DeploymentConfig = e.stages.ForEndpoint(in.DeploymentConfig, e.watching())
+	_, err := e.switchTo(ctx, in, e.Record.Target.Config)
 	if apierr.Is(err, apierr.Invalid) {
 		serving, _ := e.Catalog.Spec(ctx, catalog.ConfigRef(e.Live.Config), catalog.ThisRun) // it only adds to the message
 		if refusal := catalog.RefusalOf(serving, e.asking.Config); refusal != nil {
@@ -37,6 +39,10 @@ func (e *endpoint) update(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func (e *endpoint) canRevert(way *wayBack) bool {
+	return e.Record.Fallback.Config != e.Record.Serving.Config || len(way.standIns) > 0
 }
 
 func (e *endpoint) revert(ctx context.Context) error {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
 // unsettled is an error after which SageMaker may still be changing the fleet.
@@ -51,6 +53,9 @@ func (m *Machine) explainUnfinished(err error) error {
 		return err
 	case m.launching && m.Live == nil:
 		return err
+	case m.Record.Phase == Proving && m.Live != nil:
+		return apierr.Problemf("Rollout did not start", "%s It was stopped while the new model was on its candidate: %w\n\n"+
+			"Apply again to start over.%s", m.unchanged(), err, timeoutAdvice(err, "update"))
 	case m.launching && m.Record.Fallback.Source == "":
 		return apierr.Problemf(m.title()+" creation is unfinished", "%w\n\nSageMaker carries on, and it is in state as tainted. "+
 			"The next apply replaces it; to keep it, run `terraform untaint` on it first.%s", err, timeoutAdvice(err, "create"))
@@ -60,17 +65,20 @@ func (m *Machine) explainUnfinished(err error) error {
 }
 
 func (m *Machine) explainFailure(step Step, err error) error {
-	if isWorded(err) || m.Live == nil || (step != Prepare && step != Switch) {
+	if isWorded(err) || m.Live == nil || !slices.Contains([]Step{Prepare, Prove, Dismiss, Switch}, step) {
 		return err
 	}
-	return apierr.Problemf("Rollout did not start", "%s is unchanged, and still serves %s.\n\n%w", m.ref, m.named(m.fleet.deployed()), err)
+	return apierr.Problemf("Rollout did not start", "%s\n\n%w", m.unchanged(), err)
 }
 
 // afterFailure words a run whose attempt to make things safe has failed too.
 func (m *Machine) afterFailure(ctx context.Context, step Step, failure, err error) error {
-	if check, ok := errors.AsType[*failedCheck](failure); ok && step == Revert {
+	if check, ok := errors.AsType[*smoke.Failure](failure); ok && step == Revert {
 		return apierr.Problemf(checkFailed, "%s failed its smoke test, and going back to %s did not finish, so the new model may still be "+
 			"serving: %w\n\n%s", m.ref, m.named(m.Record.Fallback.Config), err, check)
+	}
+	if step == Dismiss {
+		return failure // the candidate has a last chance, and a warning of its own
 	}
 	notice.Warn(ctx, "Clean-up is unfinished", "The next apply finishes cleaning up after the failed rollout of %s: %s", m.ref,
 		apierr.Explain(err))
@@ -112,7 +120,7 @@ func (m *Machine) explainUpdate(ctx context.Context) error {
 		return apierr.Problemf("Someone else updated the "+string(m.ref.Kind), "%s was moved to %s by an update from outside this run, "+
 			"and serves that now. This says nothing about %s. The next apply rolls it out again.", m.ref, serving, m.named(r.Target.Source))
 	}
-	reason := cmp.Or(m.Live.Reason, "SageMaker gave no reason. Check the container's logs, and the alarms of deployment_config.")
+	reason := cmp.Or(m.trips(ctx), m.Live.Reason, "SageMaker gave no reason. Check the container's logs, and the alarms of deployment_config.")
 	return apierr.Problemf(summary, "%s did not move to %s. %s\n\n%s", m.ref, m.named(r.Target.Source), end, m.diagnose(ctx, reason))
 }
 
@@ -120,7 +128,7 @@ const checkFailed = "Smoke test failed"
 
 // explainCheck words a failed check by what is going to follow it.
 func (m *Machine) explainCheck(report string) error {
-	r, check := m.Record, &failedCheck{report}
+	r, check := m.Record, &smoke.Failure{Report: report}
 	switch {
 	case m.seen.WayBack:
 		return apierr.Problemf(checkFailed, "%s failed its smoke test, and was rolled back to %s, which is serving again.\n\n%w",

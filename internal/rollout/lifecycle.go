@@ -61,6 +61,9 @@ func (m *Machine) claimName(ctx context.Context) error {
 		}
 		return m.store.retag(ctx, m.request.Tags)
 	}
+	if tagged := m.store.record; tagged != nil && m.isUnclaimed(m.goal.Generation) {
+		r.Candidate, r.Alarms = tagged.Candidate, tagged.Alarms
+	}
 	if err := m.delete(ctx, Removal{}); err != nil {
 		return err
 	}
@@ -120,6 +123,8 @@ func (m *Machine) Remove(ctx context.Context, how Removal) error {
 		if err := m.delete(ctx, how); err != nil {
 			return err
 		}
+	} else if err := m.clearStrays(ctx); err != nil {
+		return err
 	}
 	sweep, err := m.fleet.leavings(ctx, false)
 	if err != nil {
@@ -147,7 +152,29 @@ func (m *Machine) handOver(ctx context.Context) error {
 	return nil
 }
 
+func (m *Machine) clearStrays(ctx context.Context) error {
+	if err := m.findStrays(ctx); err != nil {
+		return err
+	}
+	return m.clearProof(ctx)
+}
+
+// clearProof deletes the candidate and the alarms of a rollout that is never going to be finished.
+func (m *Machine) clearProof(ctx context.Context) error {
+	if m.Record.Candidate {
+		if err := m.dismiss(ctx); err != nil {
+			return err
+		}
+	}
+	return m.dropAlarms(ctx, m.Record.Alarms)
+}
+
 func (m *Machine) delete(ctx context.Context, how Removal) error {
+	if m.Record.Candidate { // it goes first, since the fleet may refuse to
+		if err := m.dismiss(ctx); err != nil {
+			return err
+		}
+	}
 	watch := catalog.Watch{Ref: m.ref, Created: m.Record.Created, Done: append([]string{wait.Gone, catalog.Deleting}, catalog.Resting...)}
 	err := wait.Retry(ctx, 0, wait.On(apierr.Busy), func() error {
 		live, err := m.Catalog.Await(ctx, watch)
@@ -169,7 +196,7 @@ func (m *Machine) delete(ctx context.Context, how Removal) error {
 	if err != nil {
 		return err
 	}
-	return m.store.dropAnnex(ctx)
+	return errors.Join(m.dropAlarms(ctx, m.Record.Alarms), m.store.dropAnnex(ctx))
 }
 
 func (m *Machine) awaitGone(ctx context.Context) error {

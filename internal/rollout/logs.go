@@ -13,6 +13,7 @@ import (
 	logtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/redact"
 )
 
@@ -37,16 +38,21 @@ type inquest struct {
 
 // diagnose words a failure: its reason, the log group, and the last log lines.
 func (m *Machine) diagnose(ctx context.Context, reason string) string {
+	return m.diagnoseOn(ctx, m.Live, cmp.Or(m.Record.Started, m.Live.Created), reason)
+}
+
+// diagnoseOn is diagnose for the instances that a fleet or its candidate has started since a time.
+func (m *Machine) diagnoseOn(ctx context.Context, live *catalog.Live, since time.Time, reason string) string {
 	folder := map[apierr.Subject]string{apierr.Endpoint: "Endpoints", apierr.Component: "InferenceComponents"}[m.ref.Kind]
-	owner := m.Live.Ref.Name
-	if m.Live.Component != nil {
-		owner = cmp.Or(m.Live.Component.Base(), owner) // an adapter runs in its base's containers
+	owner := live.Ref.Name
+	if live.Component != nil {
+		owner = cmp.Or(live.Component.Base(), owner) // an adapter runs in its base's containers
 	}
 	q := inquest{
 		logs: m.Catalog.AWS.Logs(), reason: reason, group: "/aws/sagemaker/" + folder + "/" + owner,
-		since: cmp.Or(m.Record.Started, m.Live.Created), lines: m.request.LogLines,
+		since: since, lines: m.request.LogLines,
 	}
-	q.shared = owner != m.Live.Ref.Name
+	q.shared = owner != live.Ref.Name
 	hide := m.Catalog.Secrets.Hide
 	text := fmt.Sprintf("Reason: %s\n\nLog group: %s", hide(cmp.Or(reason, "SageMaker gave none.")), q.group)
 	if q.lines <= 0 {

@@ -10,9 +10,11 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
 // Service works on one region for one run of Terraform.
@@ -35,6 +37,10 @@ type Fleet interface {
 	// deployed names what the last read shows, as Generation.Config does; objects turns such names into Refs.
 	deployed() string
 	objects(names string) []catalog.Ref
+	// shows reports whether the last read is of a generation.
+	shows(g Generation) bool
+	// essence is Generation.Essence, given what the generation's source holds.
+	essence(g Generation, source catalog.Content) string
 	// adopt says what generation the fleet is on, from AWS's word alone.
 	adopt(ctx context.Context, found Generation, content catalog.Content) (Generation, error)
 	// parent names the deployment whose children the objects are, if they are.
@@ -48,10 +54,14 @@ type Fleet interface {
 	// choose names what to deploy for the goal, and finds out what it can before the first write.
 	choose(ctx context.Context) (config string, err error)
 	prepare(ctx context.Context) error
+	// guarded describes the update to the target, and names the alarms that deployment_config has for it.
+	guarded() (guardrail.Fleet, guardrail.Series, []string)
+	// planCandidate returns the one that the target needs, or nil.
+	planCandidate(ctx context.Context) (*candidate, error)
 	create(ctx context.Context) error
 	update(ctx context.Context) error
-	// check returns a failedCheck only if the model is to blame.
-	check(ctx context.Context) error
+	// canRevert reports whether there is anything to go back to, along a way that is not nil.
+	canRevert(way *wayBack) bool
 	// reassemble makes the fallback deployable from keepsakes.
 	reassemble(ctx context.Context, way *wayBack) error
 	revert(ctx context.Context) error
@@ -71,6 +81,11 @@ type Request struct {
 	Tags            object.Tags
 	LogLines        int
 	PreserveScaling bool
+
+	SmokeTests []smoke.Test
+	// TestFirst tries a new generation on a candidate. FastRevert goes back to the previous one without that, and without stages.
+	TestFirst, FastRevert bool
+	Guards                guardrail.Policy
 }
 
 // Machine does one operation on one fleet. Whenever a method returns, Record tells the truth.
@@ -87,9 +102,10 @@ type Machine struct {
 	fleet   Fleet
 	store   store
 
-	goal      Goal
-	seen      Observation
-	way       *wayBack // as the last failed check found it
+	goal Goal
+	seen Observation
+	way  *wayBack // as the last failed check found it
+	proof
 	launching bool
 	overtaken bool // an update from outside has followed this run's
 	orphan    bool // what hosted it is gone
@@ -127,9 +143,15 @@ func (m *Machine) aim(ctx context.Context) (err error) {
 	return err
 }
 
-// run is the one loop: observe, decide, do the step.
 func (m *Machine) run(ctx context.Context) error {
 	defer m.Catalog.Pin(m.ref, nil)
+	defer m.dismissAtLast(ctx)
+	m.attempt = m.Record.Seq
+	return m.loop(ctx)
+}
+
+// loop is the only one: observe, decide, do the step.
+func (m *Machine) loop(ctx context.Context) error {
 	var failure error
 	for {
 		step, err := m.decide(ctx)
@@ -184,8 +206,9 @@ func (m *Machine) do(ctx context.Context, step Step) error {
 	r.Owner = m.Catalog.Workspace
 	r.Phase = cmp.Or(phases[step], r.Phase)
 	return map[Step]func(context.Context) error{
-		Wait: m.wait, Prepare: m.prepare, Create: m.create, Switch: m.switchOver, Diagnose: m.explainUpdate,
-		Verify: m.verify, Revert: m.revert, Restore: m.restore, Adjust: m.adjust, Sweep: m.sweep,
+		Wait: m.wait, Prepare: m.prepare, Prove: m.prove, Dismiss: m.dismiss, Create: m.create, Switch: m.switchOver,
+		Diagnose: m.explainUpdate,
+		Verify:   m.verify, Revert: m.revert, Restore: m.restore, Adjust: m.adjust, Sweep: m.sweep,
 	}[step](ctx)
 }
 

@@ -3,7 +3,6 @@ package rollout
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
@@ -65,8 +64,8 @@ func (m *Machine) isUnclaimed(wanted Generation) bool {
 
 // catchUp makes the record say what the last read shows to be serving.
 func (m *Machine) catchUp(ctx context.Context, trust bool) error {
-	r, deployed := m.Record, m.fleet.deployed()
-	isOn := func(g Generation) bool { return g.Source != "" && strings.EqualFold(g.Config, deployed) }
+	r := m.Record
+	isOn := func(g Generation) bool { return g.Source != "" && m.fleet.shows(g) }
 	firstSight := r.Serving.Revision == ""
 	switch {
 	case !firstSight && (m.Live.Busy() || isOn(r.Serving)): // in mid-update, the name shown means nothing yet

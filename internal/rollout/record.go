@@ -17,6 +17,7 @@ type Phase string
 const (
 	Idle      Phase = "idle"
 	Preparing Phase = "preparing" // the objects of the target are being made
+	Proving   Phase = "proving"   // a candidate runs them, and takes the checks
 	Switching Phase = "switching" // SageMaker is moving the traffic
 	Verifying Phase = "verifying" // the target serves, and has not passed its checks
 	Reverting Phase = "reverting" // it has failed them
@@ -42,6 +43,10 @@ type Generation struct {
 	Objects []catalog.Ref `json:"objects,omitempty"`
 	// Spec stands for the rest of a component's specification. What serves is not judged by it, but by what AWS shows.
 	Spec string `json:"spec,omitempty"`
+	// Shown stands for a component's specification as AWS showed it when a rollout began. It tells generations with the same models apart.
+	Shown string `json:"shown,omitempty"`
+	// Essence stands for what it serves, whatever its objects are named: a reverted edit has the one that it had before.
+	Essence string `json:"essence,omitempty"`
 	// Imported is set while a deployment runs on the objects that it came with, in place of Source.
 	Imported bool `json:"imported,omitempty"`
 	// Verified is set once its instances have passed their checks.
@@ -69,6 +74,13 @@ type Record struct {
 	Serving  Generation `json:"serving,omitzero"`
 	Target   Generation `json:"target,omitzero"`
 	Fallback Generation `json:"fallback,omitzero"`
+
+	// Previous is the Essence of the verified generation before Serving, unless the way to Serving was a way back.
+	Previous string `json:"previous,omitempty"`
+
+	// Candidate is set while one may exist. So may the Alarms, which the provider has made.
+	Candidate bool     `json:"candidate,omitempty"`
+	Alarms    []string `json:"alarms,omitempty"`
 
 	// Started is the fleet's last change before the update, by AWS's clock. Log streams of the new instances are younger.
 	Started time.Time `json:"started,omitzero"`
@@ -138,6 +150,24 @@ func (r *Record) merge(tagged *Record) {
 func (r *Record) rest(trail []catalog.Ref) {
 	*r = Record{
 		Seq: r.Seq, Phase: Idle, Created: r.Created, Owner: r.Owner, Unclaimed: r.Unclaimed,
-		Serving: r.Serving, Trail: catalog.Without(trail, r.Serving.Objects),
+		Serving: r.Serving, Previous: r.previous(), Trail: catalog.Without(trail, r.Serving.Objects),
 	}
+	r.Serving.Shown = ""
+}
+
+// previous is Previous once the rollout is over.
+func (r *Record) previous() string {
+	switch {
+	case r.Fallback.Source == "" || r.Fallback.Essence == r.Serving.Essence:
+		return r.Previous
+	case r.Serving.Essence == r.Previous || !r.Fallback.Verified: // what was fled from is no safe place
+		return ""
+	}
+	return r.Fallback.Essence
+}
+
+// IsWayBack reports whether a generation is the last verified one before that which serves.
+func (r *Record) IsWayBack(g Generation) bool {
+	unwatched := !r.Serving.Verified && r.Fallback.Verified
+	return g.Essence != "" && (g.Essence == r.Previous || (unwatched && g.Essence == r.Fallback.Essence))
 }

@@ -42,7 +42,8 @@ func (m *Machine) Refresh(ctx context.Context, hasChecks bool) (Sighting, error)
 		if m.forgoContent(ctx, err) {
 			err = nil
 		}
-		return Sighting{Gone: true, Leftovers: left}, err
+		err = errors.Join(err, m.findStrays(ctx))
+		return Sighting{Gone: true, Leftovers: left || r.Candidate || len(r.Alarms) > 0}, err
 	}
 	// An apply has accepted what someone else deployed, and had no check to run on it.
 	if r.Phase == Idle && !hasChecks && r.Serving.Config == known {
@@ -71,6 +72,7 @@ func (m *Machine) renew(ctx context.Context, seen *Sighting) (err error) {
 	}
 	g.Held, seen.Current = g.Held.Renewed(seen.Deployed, started), seen.Deployed.Refs()
 	if g.Asked.Hash == "" {
+		g.Essence = cmp.Or(g.Essence, m.fleet.essence(*g, catalog.Content{Missing: seen.Current}))
 		return nil
 	}
 	source, err := m.content(ctx, g.Source, catalog.ThisRun)
@@ -78,6 +80,9 @@ func (m *Machine) renew(ctx context.Context, seen *Sighting) (err error) {
 		return err
 	}
 	g.Asked, seen.Current = g.Asked.Renewed(source, started), catalog.Union(seen.Current, source.Refs())
+	if m.Record.Phase == Idle && g.Asked.Is(source.Edition()) {
+		g.Essence = cmp.Or(m.fleet.essence(*g, source), g.Essence)
+	}
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
 // Each method here does the Step of its name.
@@ -39,6 +40,7 @@ func (m *Machine) isHeadingFor(live *catalog.Live, g Generation) bool {
 func (m *Machine) prepare(ctx context.Context) error {
 	r := m.Record
 	m.seen.Watched, m.overtaken = false, false
+	m.fast = m.request.FastRevert && r.IsWayBack(m.goal.Generation)
 	target := m.goal.Generation
 	config, err := m.fleet.choose(ctx)
 	if err != nil {
@@ -74,6 +76,9 @@ func (m *Machine) prepare(ctx context.Context) error {
 	if err == nil && m.store.cramped {
 		err = m.saveBeside(ctx, m.fleet.template())
 	}
+	if err == nil && m.Live != nil {
+		err = m.prepareProof(ctx)
+	}
 	m.seen.Prepared = err == nil
 	return err
 }
@@ -90,6 +95,11 @@ func (m *Machine) create(ctx context.Context) error {
 }
 
 func (m *Machine) switchOver(ctx context.Context) error {
+	if !m.proven {
+		if err := m.askLive(ctx); err != nil {
+			return err
+		}
+	}
 	if err := m.fleet.update(ctx); err != nil {
 		return err
 	}
@@ -99,16 +109,15 @@ func (m *Machine) switchOver(ctx context.Context) error {
 
 func (m *Machine) verify(ctx context.Context) error {
 	r := m.Record
-	err := m.fleet.check(ctx)
-	failed, blamed := errors.AsType[*failedCheck](err)
-	if !blamed || ctx.Err() != nil {
-		r.Serving.Verified = err == nil
-		return err
+	failure := m.check(ctx)
+	if !smoke.IsFailure(failure) || ctx.Err() != nil {
+		r.Serving.Verified = failure == nil
+		return failure
 	}
 	r.Phase = Reverting
-	report := m.diagnose(ctx, failed.Error())
-	m.way, err = m.findWayBack(ctx)
-	m.seen.WayBack = m.way != nil && (r.Fallback.Config != r.Serving.Config || len(m.way.standIns) > 0)
+	report := m.diagnose(ctx, failure.Error())
+	way, err := m.findWayBack(ctx)
+	m.way, m.seen.WayBack = way, way != nil && m.fleet.canRevert(way)
 	if err != nil {
 		return fmt.Errorf("%s\n\nreading the previous configuration: %w", report, err)
 	}
@@ -157,6 +166,9 @@ func (m *Machine) adjust(ctx context.Context) error {
 
 func (m *Machine) sweep(ctx context.Context) error {
 	r, failed := m.Record, m.goal.Failed
+	if err := m.dropAlarms(ctx, r.Alarms); err != nil {
+		return err
+	}
 	if r.StandIn != "" {
 		// Even if the endpoint is on its name, where it would claim that the endpoint serves what it does not.
 		if err := m.Catalog.DeleteMarked(ctx, catalog.ConfigRef(r.StandIn), catalog.MarkStandIn); err != nil {
@@ -169,7 +181,7 @@ func (m *Machine) sweep(ctx context.Context) error {
 			return err
 		}
 		r.change(func() {
-			r.Serving.Asked, r.Serving.Held = m.goal.Asked, deployed.Edition()
+			r.Serving.Asked, r.Serving.Held, r.Serving.Essence = m.goal.Asked, deployed.Edition(), m.goal.Essence
 			r.Serving.Objects = catalog.Union(deployed.Refs(), m.goal.Objects)
 		})
 	}
@@ -235,6 +247,15 @@ func (m *Machine) saveIfPossible(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+// saveFirst writes the record ahead of something that must not be lost sight of, which what names.
+func (m *Machine) saveFirst(ctx context.Context, what string) error {
+	m.Record.Seq++
+	if err := m.store.save(ctx, m.Record, m.fleet.template()); err != nil {
+		return fmt.Errorf("%s could not be recorded in its tags first, so a killed process would leave that behind: %w", what, err)
+	}
+	return nil
 }
 
 // saveBeside writes a record that the tags have no room for to an annex, which is made from template.

@@ -59,7 +59,7 @@ func (f Field) mayBeHollow(v Value) bool {
 func (fs Fields) WithoutHollowBlocks(v Value) Value {
 	for _, f := range fs {
 		switch child := v.lookup(f.name); {
-		case f.kind != kindBlockList || f.output || !child.IsSet():
+		case f.kind != kindBlockList || f.output || f.local || !child.IsSet():
 		case f.mayBeHollow(child):
 			v = v.With(f.name, f.absent())
 		default:

@@ -55,6 +55,11 @@ func (r *Region) newFleet(configName string) (*fleet, error) {
 		if err := r.checkModelsExist(spec); err != nil {
 			return nil, err
 		}
+		if spec.has("ServerlessConfig") { // Its model may be another by now.
+			if err := r.checkServerless(config.body, spec.without("VolumeSizeInGB")); err != nil {
+				return nil, err
+			}
+		}
 		v := &variant{name: spec.str("VariantName"), instanceType: instanceTypeOf(spec), shadow: i >= production, spec: spec}
 		v.desired = capacity{weight: spec.num("InitialVariantWeight"), serverless: spec.sub("ServerlessConfig")}
 		if v.desired.serverless == nil {

@@ -20,6 +20,7 @@ const (
   Time: about 40 minutes. It stops asking after %.0f, and then cleans up.
   Cost: under 1 USD at us-east-1's list prices; under 3 USD if it runs into that limit.
   Quota: 6 ml.m5.large and 2 ml.m5.xlarge for endpoint usage, and 1 serverless endpoint.
+To see how quota is counted, it asks for an update to a million instances, which AWS is to refuse.
 Ctrl-C stops it and cleans up. It begins in %s.
 `
 	grace = 15 * time.Second
@@ -27,6 +28,8 @@ Ctrl-C stops it and cleans up. It begins in %s.
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// Ctrl-C ends the tee in `make probe | tee` too, and that must not end the clean-up.
+	signal.Ignore(syscall.SIGPIPE)
 	err := run(ctx)
 	stop()
 	if err != nil {

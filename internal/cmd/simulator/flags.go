@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,10 +19,12 @@ type settings struct {
 	denied  []string
 	// servers maps images and artifacts to model servers.
 	servers map[string]string
+	// quotas are by instance type.
+	quotas map[string]int
 }
 
 func parseFlags(args []string, usage io.Writer) (settings, error) {
-	s := settings{options: simulator.Options{DiscardCalls: true}, servers: map[string]string{}}
+	s := settings{options: simulator.Options{DiscardCalls: true}, servers: map[string]string{}, quotas: map[string]int{}}
 	o, d := &s.options, &s.options.Durations
 	flags := flag.NewFlagSet("simulator", flag.ContinueOnError)
 	flags.SetOutput(usage)
@@ -45,6 +48,11 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 			s.denied = append(s.denied, strings.TrimSpace(action))
 		}
 		return nil
+	})
+	flags.Func("quota", "`type=count`: the most instances of a type in us-east-1; can be repeated", func(pair string) (err error) {
+		instanceType, count, _ := strings.Cut(pair, "=")
+		s.quotas[instanceType], err = strconv.Atoi(count)
+		return err
 	})
 	flags.Func("forward", "`image=URL` or s3://artifact=URL: a model server on loopback that answers in its place; can be repeated",
 		func(pair string) error {

@@ -46,6 +46,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 	defer server.Close()
 	server.Deny(s.denied...)
+	for instanceType, count := range s.quotas {
+		server.Region("us-east-1").SetQuota(instanceType, count)
+	}
 	for image, url := range s.servers {
 		if err := server.Forward(image, url); err != nil {
 			return err

@@ -80,9 +80,6 @@ func deploymentResource() *tf.Resource {
 func deploymentRules(r *shape.Report, config shape.Value) {
 	rolloutRules(r, config)
 	variantRules(r, config.Get("variant"), config.Get("shadow_variant"), "instance_count")
-	if config.Get("async_inference_config").IsSet() && config.Get("smoke_test").IsSet() {
-		r.Fail(config.Get("smoke_test"), "cannot work: an asynchronous endpoint does not answer requests directly")
-	}
 	seen := map[string]bool{}
 	for i, fallback := range []string{defaultVariantName, defaultShadowName} {
 		for _, v := range config.Get(deploymentVariants[i]).Items() {
@@ -140,8 +137,11 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	}
 	defer foresee(p, catalog.EndpointRef, children.Config)
 	err = cmp.Or(err, checkSmokeTests(p, children.Content), foretellDeployment(p))
-	if err != nil || !p.Updating() {
+	if err != nil {
 		return err
+	}
+	if !p.Updating() {
+		return foretellStages(ctx, p, upcomingEndpoint(p, &rollout.Record{}, children.Config))
 	}
 	r, err := deploymentRecord(p.Memory, p.Prior)
 	if err != nil {
@@ -160,6 +160,9 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 			p.Set(name, p.Exact.Get(name).Raw())
 		}
 		p.Unknown("model_names")
+	}
+	if err == nil && startsFleet(first) {
+		return foretellStages(ctx, p, upcomingEndpoint(p, r, children.Config))
 	}
 	return err
 }

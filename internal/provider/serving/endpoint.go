@@ -54,6 +54,11 @@ func endpointResource() *tf.Resource {
 func endpointRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
 	rolloutRules(r, config)
+	if retain := config.Get("retain_deployment_config"); retain.Bool() {
+		for _, name := range slices.Concat(stagingArguments, watchingArguments) {
+			r.Exclusive(config.Get("rollout").Get(name), retain)
+		}
+	}
 	if exclude, retain := config.Get("exclude_retained_variant_properties"), config.Get("retain_all_variant_properties"); exclude.IsSet() &&
 		!retain.IsUnknown() && !retain.Bool() {
 		r.Fail(exclude, "needs retain_all_variant_properties = true")
@@ -81,8 +86,10 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	defer foresee(p, catalog.EndpointRef, nil)
 	planReplacement(ctx, p)
 	config := p.Planned.Get("endpoint_config_name")
-	if tests := p.Planned.Get("smoke_test"); tests.IsSet() && config.IsSet() && p.IsOnline() {
-		content, err := catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(config.Str())})
+	var content catalog.Content
+	if proves := p.Planned.Get("smoke_test").IsSet() || p.Planned.Get("rollout").IsSet(); proves && config.IsSet() && p.IsOnline() {
+		var err error
+		content, err = catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(config.Str())})
 		if err != nil && !apierr.Is(err, apierr.Denied) {
 			return err
 		}
@@ -91,7 +98,7 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 		}
 	}
 	if !p.Updating() {
-		return nil
+		return foretellStages(ctx, p, upcomingEndpoint(p, &rollout.Record{}, content.Config))
 	}
 	r, err := endpointRecord(p.Memory, p.Prior)
 	if err != nil {
@@ -104,6 +111,10 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	planVisit(p, first)
 	if first != rollout.Done && p.Prior.Get("left_behind").IsSet() {
 		p.Unknown("left_behind")
+	}
+	if err == nil && startsFleet(first) {
+		foretellRebuiltModels(ctx, p)
+		return foretellStages(ctx, p, upcomingEndpoint(p, r, content.Config))
 	}
 	return err
 }

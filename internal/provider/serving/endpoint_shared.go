@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
@@ -57,28 +57,11 @@ func hashTriggers(v shape.Value) string {
 
 // endpointRequest expands the plan.
 func endpointRequest(op *tf.Operation, name string, source rollout.Source) (rollout.EndpointRequest, error) {
-	r := rollout.EndpointRequest{Request: requestOf(op, name), Source: source}
+	request, err := requestOf(op, name)
+	r := rollout.EndpointRequest{Request: request, Source: source}
 	r.PreserveScaling = op.Planned.Get("preserve_autoscaling").BoolOr(true)
-	for _, block := range op.Planned.Get("smoke_test").Items() {
-		test, err := expandSmokeTest(op.Fields.Only("smoke_test")[0].Children(), block)
-		if err != nil {
-			return r, err
-		}
-		r.SmokeTests = append(r.SmokeTests, test)
-	}
-	err := op.Expand(&r.Update)
+	err = cmp.Or(err, op.Expand(&r.Update))
 	return r, err
-}
-
-func expandSmokeTest(fields shape.Fields, block shape.Value) (rollout.SmokeTest, error) {
-	test := rollout.SmokeTest{Attempts: block.Get("attempts").IntOr(defaultSmokeAttempts)}
-	err := fields.Without("body").Expand(block, &test.Request)
-	test.Request.Body = []byte(block.Get("body").Str())
-	test.Request.ContentType = cmp.Or(test.Request.ContentType, aws.String(defaultContentType))
-	if pattern := block.Get("response_pattern"); pattern.IsSet() && err == nil {
-		test.Expect, err = regexp.Compile(pattern.Str())
-	}
-	return test, err
 }
 
 // endpointIn returns the machine for an operation that needs no more than the name.
@@ -135,6 +118,9 @@ func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) 
 		op.SetID(m.Live.Ref.Name)
 		op.SetName(op.ID())
 		last := struct{ DeploymentConfig *types.DeploymentConfig }{m.Live.Endpoint.LastDeploymentConfig}
+		if last.DeploymentConfig != nil && guardrail.IsOurs(last.DeploymentConfig.AutoRollbackConfiguration) {
+			last.DeploymentConfig = nil
+		}
 		op.State = op.Fields.Only("deployment_config").Flatten(last, op.State)
 	}
 	return seen, saveEndpoint(op, m)
@@ -154,21 +140,4 @@ func removeEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source
 	how := rollout.Removal{WithComponents: op.State.Get("force_delete_components").Bool()}
 	r.Remember(catalog.ConfigRef(op.State.Get("deployed_config_name").Str()))
 	return removeFleet(ctx, op, endpointIn(op.Region, op.ID(), source, r), how)
-}
-
-// checkSmokeTests refuses at plan the tests that cannot pass against the content.
-func checkSmokeTests(p *tf.Plan, c catalog.Content) error {
-	for _, block := range p.Planned.Get("smoke_test").Items() {
-		if !block.IsWhollyKnown() {
-			continue
-		}
-		test, err := expandSmokeTest(p.Fields.Only("smoke_test")[0].Children(), block)
-		if err != nil {
-			return err
-		}
-		if why := rollout.CannotAnswer(c, test); why != "" {
-			p.Report.Fail(block, "cannot work: %s", why)
-		}
-	}
-	return nil
 }

@@ -146,6 +146,21 @@ func foretellEndpoint(ctx context.Context, p *tf.Plan, r *rollout.Record) {
 	}
 }
 
+// foretellRebuiltModels covers an edit of a model with a fixed name, which its configuration does not notice.
+func foretellRebuiltModels(ctx context.Context, p *tf.Plan) {
+	name := p.Planned.Get("endpoint_config_name")
+	if !name.IsSet() || !p.IsOnline() {
+		return
+	}
+	content, _ := catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(name.Str())}) // if it cannot be read, AWS has the word
+	for _, model := range content.Models {
+		if content.Config.Capacities().AnyServerless() && catalogOf(p.Region).Outlook(model.Ref()).Creates && model.NotServerless() != "" {
+			p.Report.Fail(name, "names a serverless configuration, which cannot run %s with %s. Change the model, or use instances",
+				model.Ref(), model.NotServerless())
+		}
+	}
+}
+
 func foretellDeployment(p *tf.Plan) error {
 	if p.Updating() && !p.Changes(deploymentArguments()...) {
 		return nil

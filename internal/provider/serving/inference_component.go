@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -46,7 +48,7 @@ func componentIn(
 	if err != nil {
 		return nil, err
 	}
-	request.Policy = update.DeploymentConfig
+	request.Policy, request.Former = update.DeploymentConfig, *cmp.Or(memoryOf(m).Former, &request.Before)
 	if update.RuntimeConfig != nil && !shape.Equivalent(prior.Get("runtime_config"), wanted.Get("runtime_config")) {
 		request.Copies = update.RuntimeConfig.CopyCount
 	}
@@ -65,7 +67,11 @@ func componentOf(op *tf.Operation, name string) (*rollout.Machine, error) {
 	if op.Planned.IsNull() {
 		return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: rollout.Request{Name: name}}, op.Prior, op.Prior)
 	}
-	return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: requestOf(op, name)}, op.Prior, op.Planned)
+	request, err := requestOf(op, name)
+	if err != nil {
+		return nil, err
+	}
+	return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: request}, op.Prior, op.Planned)
 }
 
 func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
@@ -76,6 +82,9 @@ func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 		p.Replace("status")
 	}
 	foretellComponent(ctx, p)
+	if copies := p.Planned.Get("runtime_config").Get("copy_count"); !p.Updating() && copies.IsSet() {
+		return foretellStages(ctx, p, guardrail.OfComponent(int32(copies.Int())))
+	}
 	if !p.Updating() {
 		return nil
 	}
@@ -84,16 +93,18 @@ func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 	if err != nil {
 		return err
 	}
-	first, err := m.Plan(ctx, rollout.Edit{
-		Status: p.Prior.Get("status").Str(), Unknown: p.MayHaveDrifted(),
-		Replaces: p.Changes(componentSpecs...), Adjusts: p.Changes("runtime_config"),
-	})
+	edit := editOf(p)
+	edit.Replaces, edit.Adjusts = p.Changes(componentSpecs...), p.Changes("runtime_config")
+	first, err := m.Plan(ctx, edit)
 	if first != rollout.Done {
 		p.Unknown(componentOutputs...)
 		p.Unknown("pending_rollout")
 	}
 	if first != rollout.Done && first != rollout.Adjust {
 		p.Unknown("revision", "deployed_model_names")
+	}
+	if err == nil && startsFleet(first) {
+		return foretellStages(ctx, p, guardrail.OfComponent(int32(p.Prior.Get("current_copy_count").Int())))
 	}
 	return err
 }
@@ -131,7 +142,16 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) error {
 		op.SetString("failure_reason", catalogOf(op.Region).Secrets.Hide(live.Reason))
 		op.Set("current_copy_count", cty.NumberIntVal(int64(current)))
 	}
-	return saveRecord(op, m.Record)
+	former := memoryOf(op.Memory).Former
+	err := saveRecord(op, m.Record)
+	if r := m.Record; !r.Serving.Verified && r.Fallback.Verified {
+		if former == nil {
+			former = new(catalog.ComponentSpecs)
+			err = cmp.Or(err, op.Fields.Expand(op.Prior, former))
+		}
+		memoryOf(op.Memory).Former = former
+	}
+	return err
 }
 
 func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
@@ -139,7 +159,7 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	seen, err := m.Refresh(ctx, false)
+	seen, err := m.Refresh(ctx, op.State.Get("smoke_test").IsSet())
 	if err != nil {
 		return err
 	}
@@ -165,9 +185,9 @@ func readSpecifications(op *tf.Operation, m *rollout.Machine) error {
 	switch {
 	case op.Importing():
 		op.Flatten(m.Specs().WithoutFills(written))
-		op.Flatten(struct {
-			DeploymentConfig *types.InferenceComponentDeploymentConfig
-		}{m.Live.Component.LastDeploymentConfig})
+		if last := m.Live.Component.LastDeploymentConfig; last != nil && !guardrail.IsOurs(last.AutoRollbackConfiguration) {
+			op.State = op.Fields.Only("deployment_config").Flatten(sagemaker.UpdateInferenceComponentInput{DeploymentConfig: last}, op.State)
+		}
 	case !m.Live.Busy(): // in mid-update they may be neither the old nor the new
 		op.Flatten(m.Specs().WithoutFills(written).Pruned(written))
 	}

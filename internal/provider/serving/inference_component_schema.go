@@ -59,6 +59,8 @@ func inferenceComponentFields() shape.Fields {
 			rollingPolicyField(shape.Enum[types.InferenceComponentCapacitySizeType]("type", "What `value` counts.")).Required(),
 			alarmsField(),
 		),
+		smokeTestField(bodyField("The request.").Required()),
+		rolloutField(),
 		logLinesField(),
 	}, shape.Fields{
 		shape.String("status", "The component's status, such as `InService`; `Orphaned` once its endpoint is gone.").
@@ -79,6 +81,7 @@ func specificationsOf(v shape.Value) []shape.Value {
 
 func inferenceComponentRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
+	proofRules(r, config)
 	rollingRules(r, config.Get("deployment_config").Get("rolling_update_policy"))
 	r.ExactlyOne(config.Get("specification"), config.Get("specifications"))
 	for _, spec := range config.Get("specifications").Items() {

@@ -85,8 +85,10 @@ func foresee(p *tf.Plan, refer func(string) catalog.Ref, config *catalog.Spec) {
 	}
 }
 
-func requestOf(op *tf.Operation, name string) rollout.Request {
-	return rollout.Request{Name: name, Tags: op.WantedTags(), LogLines: op.Planned.Get("failure_log_lines").IntOr(defaultLogLines)}
+func requestOf(op *tf.Operation, name string) (rollout.Request, error) {
+	r := rollout.Request{Name: name, Tags: op.WantedTags(), LogLines: op.Planned.Get("failure_log_lines").IntOr(defaultLogLines)}
+	err := expandProof(op.Fields, op.Planned, &r)
+	return r, err
 }
 
 func removeFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine, how rollout.Removal) error {

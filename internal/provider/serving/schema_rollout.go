@@ -1,22 +1,14 @@
 package serving
 
 import (
-	"errors"
-	"regexp"
-	"regexp/syntax"
-
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
 const (
-	defaultLogLines      = 30
-	defaultSmokeAttempts = 3
-	defaultContentType   = "application/json"
+	defaultLogLines = 30
 )
 
 // sizeField declares a share of a fleet; unit declares what it is counted in.
@@ -81,43 +73,13 @@ func rolloutFields() shape.Fields {
 		deploymentConfigField(),
 		shape.Map("triggers", "Any change here starts a rollout. Use it for an artifact overwritten at the same S3 key, or an image tag that "+
 			"has moved.").Local(),
-		shape.Blocks("smoke_test", "A request that the endpoint must answer after it is created and after each rollout. "+
-			"If it does not, the provider rolls back and the apply fails. The new model takes traffic until that rollback ends.",
-			shape.String("body", "The request.").Required().FreeText().Check("At most 6 MiB, or 4 MiB for a serverless variant.", checkBodySize),
-			headerField("content_type", "The request's content type. Defaults to `application/json`."),
-			headerField("accept", "The content type to ask for."),
-			shape.String("response_pattern", "A regular expression (RE2) that the reply must match. Without one, any successful reply passes.").
-				FreeText().Check("", checkPattern),
-			tf.NameField("target_variant", "The variant to ask; by default, each that takes traffic."),
-			headerField("target_model", "The model to ask, on a multi-model endpoint."),
-			tf.NameField("target_container_hostname", "The container to ask, on an endpoint whose containers are called directly."),
-			shape.Int("attempts", "How often to try. Defaults to `3`.").Between(1, 100),
-		).Local(),
+		smokeTestField(endpointTargetFields()...),
+		rolloutField(),
 		shape.Bool("preserve_autoscaling", "When a variant with autoscaling gets another instance type or is removed, save its scaling, "+
 			"deregister it, and restore it afterwards. With `false`, SageMaker refuses such a rollout. Defaults to `true`.").Local(),
 		shape.Bool("force_delete_components",
 			"Delete the endpoint's inference components with it, instead of refusing. It must be applied before the deletion.").Local(),
 		logLinesField(),
-	}
-}
-
-var printable = regexp.MustCompile(`^[ -~]*$`)
-
-// headerField declares a value that travels in an HTTP header.
-func headerField(name, doc string) shape.Field {
-	return shape.String(name, doc).MaxLength(1024).Matching(printable, "printable ASCII")
-}
-
-func checkBodySize(r *shape.Report, v shape.Value) {
-	if n := len(v.Str()); n > rollout.LargestBody {
-		r.Fail(v, "has %d bytes, and SageMaker takes at most %d", n, rollout.LargestBody)
-	}
-}
-
-func checkPattern(r *shape.Report, v shape.Value) {
-	_, err := regexp.Compile(v.Str())
-	if fault, ok := errors.AsType[*syntax.Error](err); ok {
-		r.Fail(v, "is not a regular expression: %s", fault.Code)
 	}
 }
 
@@ -157,11 +119,15 @@ func progressFields() shape.Fields {
 }
 
 func rolloutRules(r *shape.Report, config shape.Value) {
+	for _, test := range config.Get("smoke_test").Items() {
+		r.ExactlyOne(test.Get("body"), test.Get("input_location"))
+	}
 	policy := config.Get("deployment_config")
 	blueGreen, rolling := policy.Get("blue_green_update_policy"), policy.Get("rolling_update_policy")
 	r.Exclusive(blueGreen, rolling)
 
 	routing := blueGreen.Get("traffic_routing_configuration")
+	proofRules(r, config, routing.Get("wait_interval_in_seconds"))
 	for kind, name := range map[string]string{"CANARY": "canary_size", "LINEAR": "linear_step_size"} {
 		if routing.Get("type").Str() == kind && routing.Get(name).IsUnset() {
 			r.Fail(routing.Get(name), "must be set when type is %s", kind)

@@ -42,6 +42,8 @@ type memory struct {
 
 	Record  *rollout.Record  `json:"record,omitempty"`
 	Scaling scaling.Progress `json:"scaling,omitzero"`
+	// Former is a component's last verified specification, while state shows one that is not.
+	Former *catalog.ComponentSpecs `json:"former,omitempty"`
 
 	// Version 0 of the state format has these in place of Record.
 	Serving   *rollout.ServingV0   `json:"serving,omitempty"`

@@ -84,8 +84,9 @@ type Ending int
 
 // The endings.
 const (
-	CtrlC Ending = iota // Terraform stops the provider and saves state
-	Kill                // Terraform and the provider die at once
+	CtrlC        Ending = iota // Terraform stops the provider and saves state
+	Kill                       // Terraform and the provider die at once
+	PatientCtrlC               // as CtrlC, but the simulator's transitions go on
 )
 
 // Interrupt applies hcl, and ends the run once the first call that at accepts has
@@ -128,6 +129,10 @@ func (e *Env) Interrupt(hcl string, ending Ending, at func(simulator.Call) bool)
 	} else {
 		e.Must(cmd.Process.Signal(os.Interrupt))
 		close(ended)
+		if ending == PatientCtrlC {
+			time.Sleep(500 * time.Millisecond) // for the signal to reach the provider
+			release()
+		}
 		<-exited
 	}
 	return Output{t: e.T, Text: text.String()}, release

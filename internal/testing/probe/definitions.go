@@ -39,11 +39,22 @@ func (p *probe) definitions(ctx context.Context) error {
 	if err := errors.Join(p.askOfVariants(ctx, model), p.askOfEmptyBlocks(ctx, model)); err != nil {
 		return err
 	}
-	page, err := p.sageMaker.ListModels(ctx, &sagemaker.ListModelsInput{NameContains: model})
-	if err == nil {
-		p.saw(emptyPages, len(page.Models) == 0 && page.NextToken != nil)
+	return p.askOfPages(ctx, model)
+}
+
+// askOfPages can only ever see a yes: AWS has empty pages where a filter passes over much.
+func (p *probe) askOfPages(ctx context.Context, model *string) error {
+	for pages := sagemaker.NewListModelsPaginator(p.sageMaker, &sagemaker.ListModelsInput{NameContains: model}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		if len(page.Models) == 0 && page.NextToken != nil {
+			p.saw(emptyPages, true)
+		}
 	}
-	return err
+	p.note(emptyPages, Answer{Why: "there was none, which proves nothing in an account with few models"})
+	return nil
 }
 
 func (p *probe) describeNew(ctx context.Context, in *sagemaker.CreateEndpointConfigInput) (*sagemaker.DescribeEndpointConfigOutput, error) {

@@ -30,7 +30,7 @@ type Settings struct {
 const (
 	// AskingLimit bounds the questions, and cleaningLimit the clean-up after them.
 	AskingLimit   = 90 * time.Minute
-	cleaningLimit = 60 * time.Minute
+	cleaningLimit = 120 * time.Minute
 
 	pollInterval = 3 * time.Second
 )

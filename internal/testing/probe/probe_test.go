@@ -95,7 +95,7 @@ func TestAssumedBehaviourIsObserved(t *testing.T) {
 	report := trial{}.run(t)
 	acctest.Equal(t, "differing", statements(report, probe.Row.Differs), nil)
 	acctest.Equal(t, "not seen", statements(report, isUnseen),
-		[]string{"An endpoint that is `UpdateRollbackFailed` or `OutOfService` can be updated and deleted"})
+		[]string{"An endpoint that is `UpdateRollbackFailed` or `OutOfService` can be updated and deleted", "A filtered list has empty pages"})
 }
 
 func TestEachSwitchIsToldApart(t *testing.T) {
@@ -195,4 +195,23 @@ func TestEveryAssumptionInTheGuideIsAsked(t *testing.T) {
 		}
 	}
 	acctest.Equal(t, "assumptions", asked, documented)
+}
+
+func TestComponentThatIsStuckKeepsOnlyItsOwnEndpoint(t *testing.T) {
+	var others []string
+	trial{prepare: func(sim *simulator.Simulator, interrupt func()) {
+		var stuckUntil atomic.Int64
+		sim.Intercept(func(c simulator.Call) *simulator.Fault {
+			if c.Operation == "CreateInferenceComponent" {
+				stuckUntil.Store(time.Now().Add(time.Hour).Unix())
+				return &simulator.Fault{Then: interrupt}
+			}
+			if c.Operation == "DeleteInferenceComponent" && time.Now().Unix() < stuckUntil.Load() {
+				others = sim.Region(acctest.Region).Endpoints()
+				return simulator.Refuse("Cannot delete inference component while it is in state CREATE_IN_PROGRESS")
+			}
+			return nil
+		})
+	}}.run(t)
+	acctest.Equal(t, "endpoints that waited for it", len(others), 1)
 }

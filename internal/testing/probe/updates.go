@@ -21,7 +21,7 @@ func (p *probe) updates(ctx context.Context) error {
 	if err := p.launch(ctx, configInput(name, name)); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context, *string) error{p.askOfQuota, p.rollBack, p.rename, p.deleteTwice} {
+	for _, step := range []func(context.Context, *string) error{p.rollBack, p.rename, p.askOfQuota, p.deleteTwice} {
 		if err := step(ctx, name); err != nil {
 			return err
 		}
@@ -40,7 +40,8 @@ func (p *probe) askOfQuota(ctx context.Context, name *string) error {
 			EndpointConfigName: in.EndpointConfigName}))
 	}
 	if err == nil {
-		return errors.New("an update to a million instances was accepted")
+		p.note(quotaIgnoresOld, Answer{Why: "the update was accepted: there is no quota"})
+		return errOf(p.finish(ctx, name))
 	}
 	message := apierr.Classify(err).Message
 	counted := func(n int) bool { return strings.Contains(message, fmt.Sprintf("request delta of %d ", n)) }

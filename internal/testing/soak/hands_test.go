@@ -212,7 +212,7 @@ func (w *world) autoscale(name string, view simulator.EndpointView) {
 	w.aws.Scale(name, mainVariant, count)
 	// An edit of the count that is yet to be applied wins over the autoscaler's.
 	f.scaled = true
-	if view.Variants[0].Count == w.wish.count && w.wish == w.lastGood {
+	if view.Variants[0].Count == w.variants(w.wish)[0].Count && w.wish == w.lastGood {
 		f.count = count
 	}
 }

@@ -36,8 +36,9 @@ type facts struct {
 	known    map[ref]bool // has been in state since it was created
 	lost     map[ref]bool // made by a create whose process was killed
 	foreign  map[ref]bool
-	rivals   map[ref]bool // made by the other workspace
-	borrowed map[ref]bool // has been used by a foreign endpoint
+	rivals   map[ref]bool    // made by the other workspace
+	borrowed map[ref]bool    // has been used by a foreign endpoint
+	excused  map[string]bool // see noteExposure
 	models   map[string][]string
 	fleets   map[string]*fleet
 }
@@ -46,7 +47,8 @@ type stepInFlight struct {
 	index   int
 	action  action
 	subject ref
-	created []ref
+	// created is what it has made since state was saved, and saved what it had made by then.
+	created, saved []ref
 }
 
 // fleet is the history of one endpoint.
@@ -66,7 +68,7 @@ type fleet struct {
 func newFacts() facts {
 	return facts{
 		known: map[ref]bool{}, lost: map[ref]bool{}, foreign: map[ref]bool{}, borrowed: map[ref]bool{},
-		rivals: map[ref]bool{},
+		rivals: map[ref]bool{}, excused: map[string]bool{},
 		models: map[string][]string{}, fleets: map[string]*fleet{},
 	}
 }
@@ -91,6 +93,7 @@ func (w *world) isRollingOut(name string, view simulator.EndpointView) bool {
 
 // noteEffect learns from a call that has been carried out.
 func (w *world) noteEffect(c simulator.Call, of ref, existed bool, before, after simulator.EndpointView) {
+	w.noteExposure(c, before)
 	if !c.IsWrite() || isOfSide(c) {
 		return
 	}
@@ -193,11 +196,14 @@ func (w *world) inState() map[ref]bool {
 func (w *world) saveState(state []slot) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.state, w.step.created = state, nil
+	w.state, w.step.created, w.step.saved = state, nil, w.step.created
 	for r := range w.inState() {
 		w.known[r] = !w.foreign[r]
 	}
 }
+
+// isInDoubt reports whether a create has ended without word of its outcome, which is as bad as a kill.
+func isInDoubt(err error) bool { return strings.Contains(fmt.Sprint(err), "was created all the same") }
 
 // noteLoss records what a killed create leaves that only an import can bring into
 // state: a plain resource's object, or a deployment that was complete.
@@ -277,6 +283,7 @@ func (w *world) checkServing() {
 
 // checkLeftovers requires that each object is in state, serves, or is not the provider's to delete.
 func (w *world) checkLeftovers() {
+	w.checkNoProofIsLeft()
 	allowed := w.inState()
 	maps.Copy(allowed, w.foreign)
 	maps.Copy(allowed, w.borrowed)

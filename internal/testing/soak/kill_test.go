@@ -69,3 +69,45 @@ func TestDeploymentKilledAfterEachCall(t *testing.T) {
 		})
 	}
 }
+
+func TestBadModelKilledAfterEachCall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs hundreds of sequences")
+	}
+	t.Parallel()
+	for name, test := range map[string]struct {
+		layout layout
+		edit   edit
+	}{
+		"it fails its test":        {layout{Deployment: true}, unansweringImage},
+		"it fails under load":      {layout{Names: [3]naming{prefixed, prefixed, fixed}}, flakyImage},
+		"a component fails a test": {layout{Deployment: true, Side: true}, unansweringSideImage},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := test.layout
+			l.SmokeTest, l.Guarded, l.Durations = true, true, brief
+			var calls []position
+			play(t, l, func(w *world) {
+				w.mustServe()
+				w.edit(test.edit)
+				if w.apply(weather{}) == nil && w.side.err == nil {
+					violated("success, but the model is bad", "%+v", w.wish)
+				}
+				calls = w.run.positions
+			})
+			for _, at := range calls {
+				play(t, l, func(w *world) {
+					w.mustServe()
+					w.edit(test.edit)
+					_ = w.apply(killAt(at)) // It fails either way, and each run checks the shares.
+					w.rest()
+					w.edit(newImage)
+					w.convergeIn(1)
+					w.tearDown()
+				})
+			}
+			t.Logf("killed after each of %d calls", len(calls))
+		})
+	}
+}

@@ -98,14 +98,14 @@ func (s sequence) play(w *world) {
 			w.followAdvice(w.apply(weather{}))
 		}
 	}
-	if w.wish.image == broken || w.wish.image == unanswering {
-		if s.Revert && w.lastGood.image != unanswering {
+	if isBad(w.wish.image) {
+		if s.Revert && !isBad(w.lastGood.image) {
 			w.edit(revert)
 		} else {
 			w.edit(newImage)
 		}
 	}
-	if w.side.wish.image == broken {
+	if isBad(w.side.wish.image) {
 		w.edit(newSideImage)
 	}
 	w.converge()
@@ -115,24 +115,28 @@ func (s sequence) play(w *world) {
 type edit string
 
 const (
-	newImage         edit = "new image"
-	brokenImage      edit = "broken image"
-	unansweringImage edit = "unanswering image"
-	revert           edit = "revert"
-	newType          edit = "instance type"
-	newCount         edit = "count"
-	newWeight        edit = "weight"
-	toggleVariant    edit = "add or remove a variant"
-	newTriggers      edit = "triggers"
-	renameModel      edit = "rename the model"
-	renameConfig     edit = "rename the configuration"
-	renameEndpoint   edit = "rename the endpoint"
-	newSideImage     edit = "new image for the component"
-	brokenSideImage  edit = "broken image for the component"
-	newSideMemory    edit = "memory of the component"
+	newImage             edit = "new image"
+	brokenImage          edit = "broken image"
+	unansweringImage     edit = "unanswering image"
+	flakyImage           edit = "flaky image"
+	revert               edit = "revert"
+	newType              edit = "instance type"
+	newCount             edit = "count"
+	newWeight            edit = "weight"
+	toggleVariant        edit = "add or remove a variant"
+	newTriggers          edit = "triggers"
+	renameModel          edit = "rename the model"
+	renameConfig         edit = "rename the configuration"
+	renameEndpoint       edit = "rename the endpoint"
+	newSideImage         edit = "new image for the component"
+	brokenSideImage      edit = "broken image for the component"
+	unansweringSideImage edit = "unanswering image for the component"
+	newSideMemory        edit = "memory of the component"
 )
 
-var nextImage = map[string]string{v1: v2, v2: v3, v3: v1, broken: v2, unanswering: v3}
+var nextImage = map[string]string{v1: v2, v2: v3, v3: v1, broken: v2, unanswering: v3, flaky: v1}
+
+func isBad(image string) bool { return image == broken || image == unanswering || image == flaky }
 
 func (w *world) edit(edits ...edit) {
 	for _, e := range edits {
@@ -150,6 +154,10 @@ func (w *world) edit(edits ...edit) {
 			wish.image = broken
 		case unansweringImage:
 			wish.image = unanswering
+		case flakyImage:
+			wish.image = flaky
+		case unansweringSideImage:
+			w.side.wish.image = unanswering
 		case revert:
 			*wish = w.lastGood
 		case newType:
@@ -203,6 +211,7 @@ var layouts = rapid.Custom(func(t *rapid.T) layout {
 		Deployment: sometimes(t, "deployment", 2), SmokeTest: sometimes(t, "smoke test", 2), Impatient: sometimes(t, "impatient", 2),
 		Durations: realistic, Serverless: sometimes(t, "serverless", 4), Side: sometimes(t, "side", 2),
 	}
+	l.Guarded = sometimes(t, "guarded", 2)
 	l.Shadow, l.SideFixed = !l.Serverless && sometimes(t, "shadow", 4), l.Side && sometimes(t, "side fixed", 2)
 	if sometimes(t, "instant", 4) {
 		l.Durations = simulator.Durations{}
@@ -238,7 +247,7 @@ var faults = rapid.Custom(func(t *rapid.T) fault {
 			"CreateEndpoint",
 			"DeleteTags", "AddTags", "CreateModel", "DeleteEndpoint", "UpdateEndpointWeightsAndCapacities", "DeregisterScalableTarget",
 			"RegisterScalableTarget",
-			"UpdateInferenceComponent", "CreateInferenceComponent")
+			"UpdateInferenceComponent", "CreateInferenceComponent", "PutMetricAlarm", "DeleteAlarms", "DeleteInferenceComponent")
 		return f
 	}
 	for bit := range 3 {
@@ -257,7 +266,7 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 	edits := rapid.SampledFrom([]edit{
 		newImage, brokenImage, revert, newType, unansweringImage, newCount, newTriggers, toggleVariant, newWeight, renameConfig, renameModel,
 		renameEndpoint,
-		newSideImage, brokenSideImage, newSideMemory,
+		newSideImage, brokenSideImage, newSideMemory, flakyImage, unansweringSideImage,
 	})
 	n := turn{
 		Pause: oneOf(t, "pause", 0, time.Hour, 20*time.Second), Destroy: sometimes(t, "destroy", 8),
@@ -271,7 +280,7 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint)
 	}
 	if sometimes(t, "denied", 4) {
-		actions := rapid.SampledFrom([]string{addTags, "sagemaker:DeleteTags", "sagemaker:InvokeEndpoint", listEndpoints, "logs:*"})
+		actions := rapid.SampledFrom([]string{addTags, "sagemaker:DeleteTags", "sagemaker:InvokeEndpoint", listEndpoints, "logs:*", "cloudwatch:DeleteAlarms"})
 		n.Weather.Denied = rapid.SliceOfN(actions, 1, 2).Draw(t, "actions")
 	}
 	if sometimes(t, "stale", 2) {

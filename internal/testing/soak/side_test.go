@@ -33,6 +33,8 @@ type side struct {
 	state []slot
 	// creating is the index of the resource whose create is in flight, or -1.
 	creating int
+	// last is the index of the resource that was last worked on.
+	last int
 	// building is set while the model is created or rebuilt.
 	building bool
 	err      error // of the last run
@@ -63,11 +65,11 @@ func (l layout) sideResources(w sideWish) []resource {
 	}
 	component := func(model cty.Value) attrs {
 		needs := blocks(attrs{"min_memory_required_in_mb": number(w.memory)})
-		return attrs{
+		return l.withProof(attrs{
 			"name": cty.StringVal(sideComponent), "endpoint_name": cty.StringVal(sideHost), "variant_name": cty.StringVal("AllTraffic"),
 			"specification":  blocks(attrs{"model_name": model, "compute_resource_requirements": needs}),
 			"runtime_config": blocks(attrs{"copy_count": number(1)}),
-		}
+		})
 	}
 	autoscaling := func(component cty.Value) attrs {
 		return attrs{
@@ -92,6 +94,7 @@ func (w *world) sideCommand(main *command) *command {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.side.creating, w.side.building = -1, i == 1 && (a == create || a == update)
+			w.side.last = i
 			if a == create {
 				w.side.creating = i
 			}
@@ -115,6 +118,9 @@ func (w *world) checkSideCall(c simulator.Call) {
 
 // concludeSide checks what a run promises of the side chain, and clears away what a killed create has left outside state.
 func (w *world) concludeSide(destroy bool) {
+	if isInDoubt(w.side.err) && w.side.state[w.side.last].current == nil {
+		w.side.creating = w.side.last
+	}
 	switch {
 	case !w.Side:
 	case w.side.creating >= 0:
@@ -128,7 +134,8 @@ func (w *world) concludeSide(destroy bool) {
 			violated(invariant, "the component is %+v", view)
 		}
 		in := &sagemakerruntime.InvokeEndpointInput{EndpointName: new(sideHost), InferenceComponentName: new(sideComponent), Body: []byte("{}")}
-		if err := call(w.runtime.InvokeEndpoint, in); err != nil {
+		err := call(w.runtime.InvokeEndpoint, in)
+		if err != nil && (w.SmokeTest || w.side.wish.image != unanswering) {
 			violated(invariant, "the component does not answer: %v", err)
 		}
 		if target, _ := w.aws.ScalableTarget(sideTarget); len(target.Policies) != 1 {

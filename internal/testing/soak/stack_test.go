@@ -20,6 +20,9 @@ const (
 	v3          = "registry.example/app:v3"
 	broken      = "registry.example/app:broken"
 	unanswering = "registry.example/app:unanswering"
+	flaky       = "registry.example/app:flaky"
+
+	canaryPercent = 50
 
 	small = "ml.m5.large"
 	large = "ml.m5.xlarge"
@@ -48,6 +51,8 @@ type layout struct {
 	// create_before_destroy: Terraform passes it on to all that a resource depends on.
 	CreateFirst int
 	SmokeTest   bool
+	// Guarded adds a rollout block with a canary, and an instance to each variant. With SmokeTest, that has a candidate.
+	Guarded bool
 	// Serverless turns counts into concurrency. Shadow makes the second variant a shadow.
 	Serverless, Shadow bool
 	// Side adds a chain with an inference component, which is applied at the same time.
@@ -82,6 +87,9 @@ func (l layout) variants(w wish) []simulator.VariantView {
 		all[1].Shadow = l.Shadow
 	}
 	for i, v := range all {
+		if l.Guarded {
+			all[i].Count++
+		}
 		if l.Serverless {
 			all[i].InstanceType, all[i].Count, all[i].MaxConcurrency = "", 0, v.Count
 		}
@@ -121,8 +129,15 @@ func (l layout) withRollout(w wish, a attrs) attrs {
 	if w.triggers > 0 {
 		a["triggers"] = cty.MapVal(attrs{"artifact": cty.StringVal(strconv.Itoa(w.triggers))})
 	}
+	return l.withProof(a)
+}
+
+func (l layout) withProof(a attrs) attrs {
 	if l.SmokeTest {
 		a["smoke_test"] = blocks(attrs{"body": cty.StringVal("{}")})
+	}
+	if l.Guarded {
+		a["rollout"] = blocks(attrs{"canary_percent": number(canaryPercent), "max_error_percent": number(1)})
 	}
 	return a
 }

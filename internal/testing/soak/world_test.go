@@ -160,7 +160,7 @@ func (w *world) plan(main, side *command, destroy bool) (empty bool, err error) 
 // terraform applies or destroys, and then checks every invariant. It returns the main chain's error.
 func (w *world) terraform(destroy bool, wx weather) (err error) {
 	main, end := w.command(map[bool]string{false: "apply", true: "destroy"}[destroy], wx)
-	side := w.sideCommand(main)
+	side, candidates := w.sideCommand(main), w.candidates()
 	w.idle, err = w.plan(main, side, destroy)
 	w.side.err = err
 	if err == nil {
@@ -172,10 +172,15 @@ func (w *world) terraform(destroy bool, wx weather) (err error) {
 	if w.breach != nil {
 		panic(w.breach)
 	}
-	if errors.Is(err, errKilled) {
+	if isInDoubt(err) {
+		w.step.created = w.step.saved
+	}
+	if errors.Is(err, errKilled) || isInDoubt(err) {
 		w.noteLoss()
 	}
 	w.checkMemory()
+	w.checkShares()
+	w.checkCandidates(candidates, wx)
 	if err == nil && !destroy {
 		w.checkServing()
 		w.lastGood = w.wish

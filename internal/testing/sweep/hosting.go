@@ -16,6 +16,7 @@ func (f finder) components(ctx context.Context) (found []Object, err error) {
 			if f.has(o.InferenceComponentName) {
 				in := &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: o.InferenceComponentName}
 				found = append(found, deletedBy("inference component", o.InferenceComponentName, f.sageMaker.DeleteInferenceComponent, in))
+				found[len(found)-1].host = aws.ToString(o.EndpointName)
 			}
 		}
 	})
@@ -28,7 +29,7 @@ func (f finder) endpoints(ctx context.Context) (found []Object, err error) {
 		for _, o := range page.Endpoints {
 			if f.has(o.EndpointName) {
 				in := &sagemaker.DeleteEndpointInput{EndpointName: o.EndpointName}
-				found = append(found, deletedBy("endpoint", o.EndpointName, f.sageMaker.DeleteEndpoint, in))
+				found = append(found, deletedBy(endpointKind, o.EndpointName, f.sageMaker.DeleteEndpoint, in))
 			}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -18,10 +19,14 @@ import (
 // Prefix starts the name of all that they create.
 const Prefix = "tf-acc-sagemaker-"
 
+const endpointKind = "endpoint"
+
 // Object is something that is left.
 type Object struct {
 	Kind, Name string
 	delete     func(context.Context) error
+	// host is a component's endpoint.
+	host string
 }
 
 func (o Object) String() string { return o.Kind + " " + o.Name }
@@ -49,23 +54,23 @@ func Find(ctx context.Context, config aws.Config, prefix string) ([]Object, erro
 	return all, errors.Join(errs...)
 }
 
-// All deletes one kind of object after the other, until none is left. What it cannot delete does not keep it from the rest.
+// All deletes until nothing is left. What it cannot delete does not keep it from the rest,
+// except that an endpoint waits for its own components, which it might leave orphaned.
 func All(ctx context.Context, config aws.Config, prefix string) error {
 	errRemain := errors.New("objects remain")
 	refused := map[string]error{}
 	err := wait.Retry(ctx, 0, func(err error) bool { return errors.Is(err, errRemain) }, func() error {
 		found, err := Find(ctx, config, prefix)
-		kind := ""
+		found = slices.DeleteFunc(found, func(o Object) bool { return refused[o.String()] != nil })
 		for _, o := range found {
-			if refused[o.String()] != nil || (kind != "" && o.Kind != kind) {
+			if o.Kind == endpointKind && slices.ContainsFunc(found, func(c Object) bool { return c.host == o.Name }) {
 				continue
 			}
-			kind = o.Kind
 			if err := o.delete(ctx); apierr.Is(err, apierr.Denied, apierr.Expired) {
 				refused[o.String()] = fmt.Errorf("%s: %w", o, err)
 			}
 		}
-		if kind != "" {
+		if len(found) > 0 {
 			return fmt.Errorf("%w: %v", errRemain, found)
 		}
 		return err

@@ -1,0 +1,121 @@
+package serving
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+// This file reads the smoke_test and rollout blocks, and says at plan what cannot be done as they ask.
+
+// expandProof adds what the two blocks ask for to a request.
+func expandProof(fields shape.Fields, v shape.Value, request *rollout.Request) error {
+	for _, block := range v.Get("smoke_test").Items() {
+		test, err := expandSmokeTest(fields, block)
+		if err != nil {
+			return err
+		}
+		request.SmokeTests = append(request.SmokeTests, test)
+	}
+	if block := v.Get("rollout"); block.IsSet() {
+		request.TestFirst = block.Get("test_before_traffic").BoolOr(len(request.SmokeTests) > 0)
+		request.FastRevert = block.Get("fast_revert").BoolOr(true)
+	}
+	return expandGuards(fields, v, &request.Guards)
+}
+
+func expandGuards(fields shape.Fields, v shape.Value, policy *guardrail.Policy) error {
+	return fields.Only("rollout")[0].Children().Expand(v.Get("rollout"), policy)
+}
+
+func expandSmokeTest(fields shape.Fields, block shape.Value) (smoke.Test, error) {
+	inside := fields.Only("smoke_test")[0].Children()
+	test := smoke.Test{Attempts: defaultSmokeAttempts, MaxLatency: time.Duration(block.Get("max_latency_ms").Int()) * time.Millisecond}
+	err := cmp.Or(inside.Expand(block, &test), inside.Without("body").Expand(block, &test.Request))
+	test.Request.Body = []byte(block.Get("body").Str())
+	test.Request.ContentType = cmp.Or(test.Request.ContentType, aws.String(defaultContentType))
+	if most := block.Get("max_difference_from_live"); most.IsSet() {
+		test.MaxDifference = new(most.Float())
+	}
+	if pattern := block.Get("response_pattern"); pattern.IsSet() && err == nil {
+		test.Expect, err = regexp.Compile(pattern.Str())
+	}
+	return test, err
+}
+
+// checkSmokeTests refuses at plan the tests that cannot pass against the content.
+func checkSmokeTests(p *tf.Plan, c catalog.Content) error {
+	for _, block := range p.Planned.Get("smoke_test").Items() {
+		if !block.IsWhollyKnown() {
+			continue
+		}
+		test, err := expandSmokeTest(p.Fields, block)
+		if err != nil {
+			return err
+		}
+		if why := test.CannotPass(c); why != "" {
+			p.Report.Fail(block, "cannot work: %s", why)
+		}
+	}
+	return nil
+}
+
+// foretellStages says what happens in place of the guardrails that a rollout cannot have.
+func foretellStages(ctx context.Context, p *tf.Plan, fleet guardrail.Fleet) error {
+	block, own := p.Planned.Get("rollout"), p.Planned.Get("deployment_config")
+	var policy guardrail.Policy
+	if err := expandGuards(p.Fields, p.Planned, &policy); err != nil || !block.IsWhollyKnown() || len(fleet.Counts) == 0 {
+		return err
+	}
+	fleet.OwnPolicy = own.IsSet()
+	stages := policy.StagesFor(fleet)
+	if stages.Instead != "" {
+		notice.Warn(ctx, "The rollout cannot be staged as written", "%s", stages.Instead)
+	}
+	others := len(policy.Alarms) + len(own.Get("auto_rollback_configuration").Get("alarms").Items())
+	if _, err := policy.AlarmsFor(fleet, guardrail.Series{}, "", others); err != nil && stages.Watched {
+		p.Report.Fail(block, "%s", err)
+	}
+	return nil
+}
+
+// upcomingEndpoint describes a rollout to a configuration. If that is nil, the endpoint is taken to keep its shape.
+func upcomingEndpoint(p *tf.Plan, r *rollout.Record, config *catalog.Spec) guardrail.Fleet {
+	wanted, live := config.Capacities(), catalog.Capacities{}
+	if config == nil {
+		wanted = maps.Clone(r.Serving.Declared)
+	}
+	var shadows []string
+	for _, v := range p.Prior.Get("shadow_production_variants").Items() {
+		shadows = append(shadows, v.Get("variant_name").Str())
+	}
+	for _, v := range slices.Concat(p.Prior.Get("production_variants").Items(), p.Prior.Get("shadow_production_variants").Items()) {
+		name := v.Get("variant_name").Str()
+		live[name] = r.Serving.Declared[name]
+		// A count that has not been edited, and has moved, is an autoscaler's.
+		if c, stays := wanted[name]; stays && c.Count == live[name].Count {
+			c.Count = int32(v.Get("desired_instance_count").Int())
+			wanted[name] = c
+		}
+	}
+	if !p.Updating() {
+		live = wanted
+	}
+	return guardrail.OfEndpoint(live, wanted, shadows)
+}
+
+// startsFleet reports whether an apply that begins with a step is going to start new instances.
+func startsFleet(first rollout.Step) bool { return first == rollout.Prepare }

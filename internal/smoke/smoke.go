@@ -1,0 +1,155 @@
+// Package smoke sends one request to a model and judges its answer. It knows nothing of rollouts.
+package smoke
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
+	runtimetypes "github.com/aws/aws-sdk-go-v2/service/sagemakerruntime/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/redact"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// Test is one request, and what its answer must be like.
+type Test struct {
+	Request sagemakerruntime.InvokeEndpointInput
+	// InputLocation, in place of a body, is where an asynchronous endpoint finds the request.
+	InputLocation string
+	Stream        bool
+	Attempts      int
+
+	// Each of these may be left out.
+	Expect        *regexp.Regexp
+	MaxLatency    time.Duration
+	MaxDifference *float64
+}
+
+// Target is the model that is asked. Variant and Component may be empty.
+type Target struct {
+	Endpoint, Variant, Component string
+	Async                        bool
+}
+
+// Answer is a model's whole reply.
+type Answer struct {
+	Body []byte
+	Took time.Duration
+}
+
+// Failure blames the model. Any other error means that a test could not be run.
+type Failure struct{ Report string }
+
+func (f *Failure) Error() string { return f.Report }
+
+// IsFailure reports whether an error blames the model.
+func IsFailure(err error) bool {
+	_, blamed := errors.AsType[*Failure](err)
+	return blamed
+}
+
+func failuref(format string, args ...any) error { return &Failure{fmt.Sprintf(format, args...)} }
+
+const (
+	// outagePatience is how long a test waits for the runtime, and loadPatience for a model that is still being loaded.
+	outagePatience = 2 * time.Minute
+	loadPatience   = 6 * time.Minute
+
+	longestReply = 1000
+)
+
+// Runner runs tests in one region.
+type Runner struct {
+	AWS     *awsclient.Clients
+	Secrets *redact.Secrets
+}
+
+// Run passes if any attempt does. live is the answer to compare with, or nil.
+func (r Runner) Run(ctx context.Context, test Test, to Target, live *Answer) error {
+	warm := false
+	return persist(ctx, test.Attempts, func() error {
+		answer, err := r.send(ctx, test, to)
+		if err == nil && !warm && test.isSlow(answer) {
+			answer, err = r.send(ctx, test, to)
+		}
+		if err != nil {
+			return err
+		}
+		warm = true
+		return r.judge(test, answer, live)
+	})
+}
+
+// Fetch returns a model's answer, whatever it says.
+func (r Runner) Fetch(ctx context.Context, test Test, to Target) (answer Answer, _ error) {
+	err := persist(ctx, test.Attempts, func() (err error) {
+		answer, err = r.send(ctx, test, to)
+		return err
+	})
+	return answer, err
+}
+
+// persist counts as attempts only the requests that the model had a chance to answer.
+func persist(ctx context.Context, most int, attempt func() error) error {
+	attempts, answered := 0, time.Now()
+	again := func(err error) bool {
+		_, loading := errors.AsType[*runtimetypes.ModelNotReadyException](err)
+		switch {
+		case IsFailure(err):
+			attempts, answered = attempts+1, time.Now()
+			return attempts < most
+		case loading:
+			return time.Since(answered) < loadPatience
+		}
+		return !apierr.Is(err, apierr.Denied, apierr.Expired) && time.Since(answered) < outagePatience
+	}
+	err := wait.Retry(ctx, 0, again, attempt)
+	if IsFailure(err) {
+		return failuref("failed in attempt %d of %d: %s", attempts, most, err)
+	}
+	return err
+}
+
+func (t Test) isSlow(a Answer) bool { return t.MaxLatency > 0 && a.Took > t.MaxLatency }
+
+func (r Runner) judge(test Test, answer Answer, live *Answer) error {
+	if test.Expect != nil && !test.Expect.Match(answer.Body) {
+		return failuref("the reply does not match response_pattern: %s", r.excerpt(string(answer.Body), longestReply))
+	}
+	if test.MaxDifference != nil && live != nil {
+		if d := firstDifference(live.Body, answer.Body, *test.MaxDifference); d != nil {
+			return r.explainDifference(d, *test.MaxDifference, live.Body, answer.Body)
+		}
+	}
+	if test.isSlow(answer) {
+		return failuref("the reply took %d ms, and max_latency_ms is %d. The first call was not counted.",
+			answer.Took.Milliseconds(), test.MaxLatency.Milliseconds())
+	}
+	return nil
+}
+
+func (r Runner) explainDifference(d *difference, most float64, live, next []byte) error {
+	const longestValue, longestAnswer = 80, 300
+	// Terraform does not wrap indented lines.
+	return failuref("the answers differ by more than max_difference_from_live (%v) allows. At %s, the live model has %s and the new one %s."+
+		"\n\n  live: %s\n  new:  %s\n\nIf the change is intended, raise max_difference_from_live or leave it out for this one apply.",
+		most, r.excerpt(d.place, longestValue), r.excerpt(d.live, longestValue), r.excerpt(d.next, longestValue),
+		r.oneLine(live, longestAnswer), r.oneLine(next, longestAnswer))
+}
+
+func (r Runner) excerpt(reply string, most int) string {
+	return redact.Truncate(r.Secrets.Hide(reply), most)
+}
+
+var lineBreaks = regexp.MustCompile(`\s*\n\s*`)
+
+func (r Runner) oneLine(reply []byte, most int) string {
+	return redact.Truncate(lineBreaks.ReplaceAllString(strings.TrimSpace(r.Secrets.Hide(string(reply))), " "), most)
+}
