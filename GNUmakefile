@@ -25,7 +25,7 @@ GET       := internal/tools/get
 # `make lint` runs vet; go test would analyse every dependency once more for it.
 GO_TEST := go test -count=1 -vet=off -parallel 12
 # LOCAL drops every opt-in, so that a test run reaches only what its recipe names.
-LOCAL := env -u SAGEMAKER_ACC_REAL_AWS -u INTEROP_AWS_MIRROR -u INTEROP_AWS5_MIRROR -u INTEROP_MOTO_SERVER -u TF_ACC $(BUILT)
+LOCAL := env -u SAGEMAKER_ACC_REAL_AWS -u INTEROP_AWS_MIRROR -u INTEROP_AWS5_MIRROR -u INTEROP_MOTO_SERVER -u INTEROP_MLFLOW_PYTHON -u TF_ACC $(BUILT)
 
 # $(call use-cli,COMMAND) makes tests use the CLI whose path COMMAND prints.
 # terraform-plugin-testing assumes Terraform's registry host unless told otherwise.
@@ -58,7 +58,7 @@ simulator: ## Serve a local SageMaker on loopback (flags in ARGS)
 	@go build -o .build/bin/simulator ./internal/cmd/simulator
 	@exec .build/bin/simulator $(ARGS)
 
-demo: build ## Deploy, invoke, roll out, fail a rollout and destroy, on the simulator
+demo: build ## Deploy, roll out, stop two bad models and destroy, on the simulator
 	@go build -o .build/bin/demo ./internal/cmd/demo
 	@$(BUILT) exec .build/bin/demo
 
@@ -109,11 +109,15 @@ fuzz: ## Run each fuzz target for FUZZTIME
 		go test -vet=off "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
 	done
 
-interop: interop-peers interop-tofu interop-oldest ## Test with hashicorp/aws, moto, OpenTofu and the oldest Terraform
+interop: interop-peers interop-model interop-tofu interop-oldest ## Test with hashicorp/aws, moto, MLflow, OpenTofu and the oldest Terraform
 
 interop-peers: build
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); moto=$$($(GET) moto); \
 	$(LOCAL) TF_ACC=1 INTEROP_AWS_MIRROR="$$aws" INTEROP_MOTO_SERVER="$$moto" $(GO_TEST) -timeout 30m ./internal/testing/interop $(ARGS)
+
+interop-model: build
+	@$(call use-cli,$(GET) terraform); python=$$($(GET) mlflow); \
+	$(LOCAL) TF_ACC=1 INTEROP_MLFLOW_PYTHON="$$python" $(GO_TEST) -timeout 30m ./internal/testing/interop -run RealModel $(ARGS)
 
 interop-tofu: build
 	@$(call use-cli,$(GET) tofu); \

@@ -12,34 +12,27 @@ variable "image" {
   default     = "123456789012.dkr.ecr.us-east-1.amazonaws.com/demo:v1"
 }
 
-# A new image makes a new model and a new configuration. With no lifecycle block,
-# the provider still keeps the old ones until the endpoint has moved.
-resource "sagemaker_model" "demo" {
-  name_prefix        = "demo-"
+resource "sagemaker_deployment" "demo" {
+  name               = "demo"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
+  failure_log_lines  = 3
 
-  primary_container {
-    image = var.image
+  variant {
+    image          = var.image
+    instance_type  = "ml.m5.large"
+    instance_count = 4
   }
-}
 
-resource "sagemaker_endpoint_configuration" "demo" {
-  name_prefix = "demo-"
-
-  production_variants {
-    variant_name           = "main"
-    model_name             = sagemaker_model.demo.name
-    instance_type          = "ml.m5.large"
-    initial_instance_count = 1
+  smoke_test {
+    body = jsonencode({ inputs = "hello" })
   }
-}
 
-resource "sagemaker_endpoint" "demo" {
-  name_prefix          = "demo-"
-  endpoint_config_name = sagemaker_endpoint_configuration.demo.name
-  failure_log_lines    = 7
+  rollout {
+    canary_percent    = 25
+    max_error_percent = 1
+  }
 }
 
 output "endpoint_name" {
-  value = sagemaker_endpoint.demo.name
+  value = sagemaker_deployment.demo.name
 }

@@ -24,6 +24,7 @@ const (
 // Spec reads a model or an endpoint configuration, unless it was read within maxAge.
 func (c *Catalog) Spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spec, error) {
 	if known, ok := c.specs.load(ref); ok && time.Since(known.readAt) < maxAge {
+		c.absent.delete(ref)
 		return known, nil
 	}
 	// A new object can be invisible to a read. Believing that would leave it

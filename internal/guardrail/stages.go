@@ -44,13 +44,15 @@ func (p Policy) StagesFor(f Fleet) Stages {
 	case f.OwnPolicy:
 		return Stages{Watched: true}
 	}
-	s := Stages{Routing: types.TrafficRoutingConfigTypeAllAtOnce, Bake: *cmp.Or(p.BakeSeconds, aws.Int32(DefaultBake)), Watched: true, steps: 1}
+	s := Stages{Routing: types.TrafficRoutingConfigTypeAllAtOnce, Bake: *cmp.Or(p.BakeSeconds, aws.Int32(DefaultBake)), Watched: true,
+		steps: 1}
 	fewest := slices.Min(f.Counts)
 	switch {
 	case f.Component:
 		s.inSteps(cmp.Or(p.percent(), largestStepPercent), smallestBatchPercent, f)
 		if p.CanaryPercent > 0 {
-			s.Instead = cmp.Or(s.Instead, fmt.Sprintf("SageMaker has no canary for a component, so it moves in steps of %d%%, as with step_percent.", s.share))
+			s.Instead = cmp.Or(s.Instead, fmt.Sprintf("SageMaker has no canary for a component, so it moves in steps of %d%%, as with "+
+				"step_percent.", s.share))
 		}
 	case p.percent() == 0:
 	case fewest < 2:
@@ -82,7 +84,8 @@ func (s *Stages) inSteps(percent, leastPercent int32, f Fleet) {
 	}
 	if s.share > percent {
 		unit := map[bool]string{false: "instances", true: "copies"}[f.Component]
-		s.Instead = fmt.Sprintf("Traffic moves by whole %s, so the first step is %d of %d: %d%%, and not %d%%.", unit, whole, count, s.share, percent)
+		s.Instead = fmt.Sprintf("Traffic moves by whole %s, so the first step is %d of %d: %d%%, and not %d%%.", unit, whole, count, s.share,
+			percent)
 	}
 }
 
@@ -124,7 +127,8 @@ func (s Stages) ForEndpoint(own *types.DeploymentConfig, alarms []string) *types
 	case types.TrafficRoutingConfigTypeLinear:
 		routing.LinearStepSize = size
 	}
-	config.BlueGreenUpdatePolicy = &types.BlueGreenUpdatePolicy{TrafficRoutingConfiguration: routing, MaximumExecutionTimeoutInSeconds: s.timeout()}
+	config.BlueGreenUpdatePolicy = &types.BlueGreenUpdatePolicy{TrafficRoutingConfiguration: routing,
+		MaximumExecutionTimeoutInSeconds: s.timeout()}
 	return &config
 }
 

@@ -154,8 +154,10 @@ func TestRolloutBlockIsChecked(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	hcl, messages := hclOf([]planCase{
 		{"endpoint", "endpoint_config_name = \"c\"\n" + watched("canary_percent = 10\nstep_percent = 10"), "step_percent cannot be combined"},
-		{"endpoint", "endpoint_config_name = \"c\"\n" + watched("bake_seconds = 300") + canaryWithAlarm, "cannot be combined with rollout[0].bake_seconds"},
-		{"endpoint", "endpoint_config_name = \"c\"\n" + watched("") + "retain_deployment_config = true", "retain_deployment_config cannot be combined"},
+		{"endpoint", "endpoint_config_name = \"c\"\n" + watched("bake_seconds = 300") + canaryWithAlarm,
+			"cannot be combined with rollout[0].bake_seconds"},
+		{"endpoint", "endpoint_config_name = \"c\"\n" + watched("") + "retain_deployment_config = true",
+			"retain_deployment_config cannot be combined"},
 		{"endpoint", "endpoint_config_name = \"c\"\n" + watched("canary_percent = 60"), "canary_percent must be from 1 to 50"},
 		{"endpoint", "endpoint_config_name = \"c\"\nsmoke_test {}", "input_location must be set"},
 	})
@@ -165,10 +167,10 @@ func TestRolloutBlockIsChecked(t *testing.T) {
 func TestLimitsJoinADeploymentConfig(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.MakeAlarms("errors")
-	with := func(image string) string {
-		return stack{image: image, count: 4, endpoint: canaryWithAlarm + "\n" + watched("")}.hcl()
+	with := func(image, wait string) string {
+		return stack{image: image, count: 4, endpoint: strings.Replace(canaryWithAlarm, "= 0", "= "+wait, 1) + "\n" + watched("")}.hcl()
 	}
-	e.ApplyOnly(with(v1))
-	e.ApplyFails(with(flaky)).Says("rollout.max_error_percent is 1")
+	e.ApplyOnly(with(v1, "30")).Says("may be over before an alarm can go off")
+	e.ApplyFails(with(flaky, "300")).Says("rollout.max_error_percent is 1")
 	sent(e, "UpdateEndpoint", `"CANARY"`, `"errors"`, "terraform-rollout/")
 }

@@ -141,7 +141,8 @@ func (m *Machine) explainNoCandidate(ctx context.Context, err error) error {
 		return apierr.Problemf("No room for a candidate", "%s A candidate needs room beside it. Make that room, or set "+
 			"test_before_traffic = false to test the new model only once it serves.\n\n%w", m.unchanged(), err)
 	}
-	return apierr.Problemf("Candidate failed to start", "%s Its candidate, %s, could not be started.\n\n%w", m.unchanged(), m.candidateRef(), err)
+	return apierr.Problemf("Candidate failed to start", "%s Its candidate, %s, could not be started.\n\n%w", m.unchanged(), m.candidateRef(),
+		err)
 }
 
 func roomAdvice(reason string) string {

@@ -33,7 +33,8 @@ func (c *component) guarded() (guardrail.Fleet, guardrail.Series, []string) {
 // planCandidate puts one copy beside the component. An adapter's is loaded into the same base, so it needs that to run.
 func (c *component) planCandidate(context.Context) (*candidate, error) {
 	if c.specs.IsAdapter() && c.Live.IsAtZero() {
-		return nil, errors.New("its base is scaled to zero, so a candidate could not answer. Give the base a copy, or set test_before_traffic = false")
+		return nil, errors.New("its base is scaled to zero, so a candidate could not answer. Give the base a copy, or set " +
+			"test_before_traffic = false")
 	}
 	target, name := c.Record.Target, c.candidateRef().Name
 	specs := swapModels(c.specs, target.Source, target.Config)

@@ -78,7 +78,8 @@ func (e *endpoint) planCandidate(ctx context.Context) (*candidate, error) {
 		_, err := e.Catalog.AWS.SageMaker().CreateEndpoint(ctx, in)
 		return err
 	}
-	return &candidate{create: create, config: target.Config.AsCandidate(variants...).Renamed(name), isDue: isDue, to: smoke.Target{Endpoint: name}}, nil
+	return &candidate{create: create, config: target.Config.AsCandidate(variants...).Renamed(name), isDue: isDue,
+		to: smoke.Target{Endpoint: name}}, nil
 }
 
 // untriedVariants are those that customers or a test are going to reach, and that do not answer customers as they are already.

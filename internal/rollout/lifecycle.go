@@ -120,6 +120,10 @@ func (m *Machine) Remove(ctx context.Context, how Removal) error {
 		case how.Wanted && status != Dead:
 			return m.handOver(ctx)
 		}
+		r.Serving.Config = cmp.Or(r.Serving.Config, m.fleet.deployed()) // one that is tainted may come with no record
+		if err := m.noteKeepsakes(ctx); err != nil {
+			return err
+		}
 		if err := m.delete(ctx, how); err != nil {
 			return err
 		}

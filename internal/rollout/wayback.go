@@ -35,7 +35,7 @@ func (m *Machine) noteKeepsakes(ctx context.Context) error {
 		return err
 	}
 	var possible []catalog.Ref
-	objects := slices.DeleteFunc(catalog.Union(r.Serving.Objects, r.Target.Objects, r.Fallback.Objects), isOurCopy)
+	objects := slices.DeleteFunc(catalog.Union(deployed.Refs(), r.Serving.Objects, r.Target.Objects, r.Fallback.Objects), isOurCopy)
 	for _, g := range []Generation{r.Serving, r.Target, r.Fallback} {
 		for _, ref := range objects {
 			if g.Config != "" {

@@ -63,7 +63,8 @@ func (r Runner) blame(err error) error {
 		reply := r.excerpt(aws.ToString(refusal.OriginalMessage), longestReply)
 		return failuref("the container answered with status %d: %s", *refusal.OriginalStatusCode, reply)
 	case brokeOff:
-		return failuref("the reply broke off with %s: %s", aws.ToString(cmp.Or(broken.ErrorCode_, new("an error"))), r.excerpt(broken.ErrorMessage(), longestReply))
+		return failuref("the reply broke off with %s: %s", aws.ToString(cmp.Or(broken.ErrorCode_, new("an error"))),
+			r.excerpt(broken.ErrorMessage(), longestReply))
 	case fromModel, apierr.Is(err, apierr.Invalid):
 		return &Failure{r.excerpt(apierr.Explain(err), longestReply)}
 	}
@@ -82,7 +83,8 @@ func (r Runner) invoke(ctx context.Context, in *sagemakerruntime.InvokeEndpointI
 func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointInput) ([]byte, error) {
 	bounded, cancel := context.WithTimeout(ctx, streamDeadline)
 	defer cancel()
-	out, err := r.AWS.Runtime().InvokeEndpointWithResponseStream(bounded, object.Convert[sagemakerruntime.InvokeEndpointWithResponseStreamInput](in))
+	out, err := r.AWS.Runtime().InvokeEndpointWithResponseStream(bounded,
+		object.Convert[sagemakerruntime.InvokeEndpointWithResponseStreamInput](in))
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Command demo shows a rollout that succeeds and one that fails, with the real
+// Command demo shows a rollout that succeeds and two that are stopped, with the real
 // CLI and the provider against the simulator. It checks what it narrates.
 package main
 
@@ -49,7 +49,7 @@ func run() error {
 	}
 	fmt.Printf("Running examples/demo with %s against a SageMaker simulator at %s.\n", cli, sim.URL)
 	fmt.Println("Nothing reaches AWS. The CLI's plans are left out.")
-	return newStory(w, filepath.Base(cli), sim.URL).tell(ctx)
+	return newStory(w, filepath.Base(cli), sim).tell(ctx)
 }
 
 // prepare copies the example into dir and initialises it.

@@ -13,27 +13,30 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
-// The simulator fails any image whose name contains "broken".
+// The simulator's containers behave as their images' names say.
 const (
 	repository  = "123456789012.dkr.ecr.us-east-1.amazonaws.com/"
 	firstImage  = "demo:v1"
 	secondImage = "demo:v2"
-	brokenImage = "demo:v3-broken"
+	badImage    = "demo:v3-unanswering"
+	flakyImage  = "demo:v4-flaky"
 )
 
 type story struct {
 	workspace *tfcli.Workspace
 	cliName   string
 	aws       aws.Config
+	region    *simulator.Region
 }
 
-func newStory(w *tfcli.Workspace, cliName, endpointURL string) story {
-	return story{workspace: w, cliName: cliName, aws: aws.Config{
+func newStory(w *tfcli.Workspace, cliName string, sim *simulator.Server) story {
+	return story{workspace: w, cliName: cliName, region: sim.Region("us-east-1"), aws: aws.Config{
 		Region:       "us-east-1",
-		BaseEndpoint: &endpointURL,
+		BaseEndpoint: &sim.URL,
 		Credentials:  credentials.NewStaticCredentialsProvider("test", "test", ""),
 	}}
 }
@@ -43,10 +46,12 @@ func (s story) tell(ctx context.Context) error {
 		title, image string
 		exitCode     int
 		serving      string
+		share        float64
 	}{
-		{"Deploy a model", firstImage, 0, firstImage},
-		{"Roll out a new image: when apply is green, the new image is serving", secondImage, 0, secondImage},
-		{"Roll out a broken image: apply is red and says why, and the old image still serves", brokenImage, 1, secondImage},
+		{"Deploy a model", firstImage, 0, firstImage, 100},
+		{"Roll out a good one: when apply is green, it is serving", secondImage, 0, secondImage, 100},
+		{"Roll out one that cannot answer: it is stopped on a candidate", badImage, 1, secondImage, 0},
+		{"Roll out one that fails only under load: the canary's alarm stops it", flakyImage, 1, secondImage, 25},
 	} {
 		fmt.Printf("\n%d. %s\n\n", i+1, rollout.title)
 		if err := s.show(ctx, rollout.exitCode, "apply", "-auto-approve", "-var", "image="+repository+rollout.image); err != nil {
@@ -55,9 +60,14 @@ func (s story) tell(ctx context.Context) error {
 		if err := s.invoke(ctx, rollout.serving); err != nil {
 			return err
 		}
+		share := s.region.Shares("demo")[repository+rollout.image]
+		if share != rollout.share {
+			return fmt.Errorf("%s had %v%% of the traffic instead of %v%%", rollout.image, share, rollout.share)
+		}
+		fmt.Printf("   => The most that %s had of the customers' traffic: %v%%.\n", rollout.image, share)
 	}
 
-	fmt.Print("\n4. Destroy\n\n")
+	fmt.Print("\n5. Destroy\n\n")
 	if err := s.show(ctx, 0, "destroy", "-auto-approve"); err != nil {
 		return err
 	}
@@ -141,9 +151,9 @@ func (s story) checkEmpty(ctx context.Context) error {
 	if err := errors.Join(modelsErr, configsErr, endpointsErr); err != nil {
 		return err
 	}
-	if left := len(models.Models) + len(configs.EndpointConfigs) + len(endpoints.Endpoints); left > 0 {
+	if left := len(models.Models) + len(configs.EndpointConfigs) + len(endpoints.Endpoints) + len(s.region.Alarms()); left > 0 {
 		return fmt.Errorf("destroy left %d objects behind", left)
 	}
-	fmt.Println("\n   => No model, configuration or endpoint is left.")
+	fmt.Println("\n   => No model, configuration, endpoint or alarm is left.")
 	return nil
 }

@@ -100,7 +100,8 @@ func proofRules(r *shape.Report, config shape.Value, moreWaits ...shape.Value) {
 		r.Exclusive(block.Get(name), own)
 	}
 	if i := slices.IndexFunc(stagingArguments, func(name string) bool { return block.Get(name).IsSet() }); i >= 0 && !watches {
-		r.Warn(block.Get(stagingArguments[i]), "only slows the rollout, since nothing watches it. Set max_error_percent, max_latency_ms or alarms")
+		r.Warn(block.Get(stagingArguments[i]), "only slows the rollout, since nothing watches it. Set max_error_percent, max_latency_ms or "+
+			"alarms")
 	}
 	if !watches {
 		return

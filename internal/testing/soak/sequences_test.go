@@ -280,7 +280,8 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint)
 	}
 	if sometimes(t, "denied", 4) {
-		actions := rapid.SampledFrom([]string{addTags, "sagemaker:DeleteTags", "sagemaker:InvokeEndpoint", listEndpoints, "logs:*", "cloudwatch:DeleteAlarms"})
+		actions := rapid.SampledFrom([]string{addTags, "sagemaker:DeleteTags", "sagemaker:InvokeEndpoint", listEndpoints, "logs:*",
+			"cloudwatch:DeleteAlarms"})
 		n.Weather.Denied = rapid.SliceOfN(actions, 1, 2).Draw(t, "actions")
 	}
 	if sometimes(t, "stale", 2) {
