@@ -131,6 +131,9 @@ fixtures: build ## Record the states of hashicorp/aws 5 and 6 in test-fixtures a
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); aws5=$$($(GET) aws5-mirror); \
 	$(LOCAL) TF_ACC=1 INTEROP_AWS_MIRROR="$$aws" INTEROP_AWS5_MIRROR="$$aws5" $(GO_TEST) -timeout 30m ./internal/testing/interop $(ARGS)
 
+images: ## Refresh the table of images (ARGS='-sdk <aws/sagemaker-python-sdk> -dlc <aws/deep-learning-containers>')
+	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); go run ./internal/cmd/images -aws-mirror "$$aws" $(ARGS)
+
 bench: build ## Compare speed and memory with hashicorp/aws (ARGS=-h lists the flags)
 	@go build -o .build/bin/bench ./internal/cmd/bench
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); \

@@ -30,6 +30,7 @@ type Catalog struct {
 	modified  syncMap[Ref, time.Time] // of a fleet: a read from before this is stale
 	locks     syncMap[Ref, *wait.Turn]
 	outlooks  syncMap[Ref, Outlook]
+	heirs     syncMap[Ref, *Spec]
 	arriving  syncMap[apierr.Subject, bool] // this run plans to create one of the kind
 	made      syncMap[Ref, bool]            // created in this run
 	discarded syncMap[Ref, bool]            // as good as marked, although the mark could not be written
@@ -53,6 +54,15 @@ type Outlook struct {
 	Moves bool
 	// Spec is the object itself, or an endpoint's configuration; nil if it is not known yet.
 	Spec *Spec
+}
+
+// ForeseeSuccessor notes what is planned in place of an object, whose name may not be known yet. Unknown values are left out of it.
+func (c *Catalog) ForeseeSuccessor(ref Ref, successor *Spec) { c.heirs.store(ref.folded(), successor) }
+
+// SuccessorOf returns what ForeseeSuccessor was given, or nil.
+func (c *Catalog) SuccessorOf(ref Ref) *Spec {
+	successor, _ := c.heirs.load(ref.folded())
+	return successor
 }
 
 // Foresee notes a plan for what depends on the object and is planned later, which

@@ -98,16 +98,16 @@ func Trip(item types.AlarmHistoryItem) string {
 	if parts[metricAt] == latencyMetric {
 		argument, scale, what = "max_latency_ms", 0.001, "the 95th percentile was %.0f ms on %s"
 	}
-	where := "the component"
+	where, caveat := "the component", " The old copies count too: if they are at fault, leave the limit out for one apply."
 	if len(parts) > metricAt+1 {
-		where = "the new fleet of variant " + parts[metricAt+1]
+		where, caveat = "the new fleet of variant "+parts[metricAt+1], ""
 	}
 	evidence := state.StateReasonData
 	if len(evidence.RecentDatapoints) == 0 {
 		return fmt.Sprintf("The alarm for rollout.%s went off on %s: %s", argument, where, state.StateReason)
 	}
 	observed := fmt.Sprintf(what, slices.Max(evidence.RecentDatapoints)*scale, where)
-	return fmt.Sprintf("rollout.%s is %.10g, and %s.", argument, evidence.Threshold*scale, observed)
+	return fmt.Sprintf("rollout.%s is %.10g, and %s.%s", argument, evidence.Threshold*scale, observed, caveat)
 }
 
 // IsOurs reports whether a rollback configuration, which may be nil, names an alarm that a rollout made for itself.

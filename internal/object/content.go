@@ -10,10 +10,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/secretenv"
 )
 
 // Leaves is an SDK struct reduced to the values that it holds, by path. What is
 // left out does not appear, so fields that a later SDK adds change nothing.
+// Nor do write-only secrets: no hash depends on them.
 type Leaves map[string]string
 
 // unordered names the lists of strings that AWS treats as sets.
@@ -45,6 +48,9 @@ func (l Leaves) add(path string, v reflect.Value, explicit bool) {
 			}
 		}
 	case reflect.Map:
+		if environment, ok := reflect.TypeAssert[map[string]string](v); ok {
+			v = reflect.ValueOf(secretenv.Public(environment))
+		}
 		for _, key := range v.MapKeys() {
 			l.add(path+"["+strconv.Quote(key.String())+"]", v.MapIndex(key), true)
 		}

@@ -57,7 +57,8 @@ func unmapped(fields shape.Fields, t reflect.Type, path string) (gaps []string) 
 	for _, f := range fields {
 		sf, ok := f.StructField(t)
 		if !ok {
-			if path != "" {
+			// Secrets are merged into Environment by hand.
+			if path != "" && !strings.HasPrefix(f.Name(), "secret_environment_wo") {
 				gaps = append(gaps, path+f.Name()+" (not in the API)")
 			}
 			continue

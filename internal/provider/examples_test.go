@@ -29,6 +29,7 @@ var exampleSeeds = map[string]func(*acctest.Env){
 
 // exampleSequels try what an example's comments promise, once it is applied.
 var exampleSequels = map[string]func(*acctest.Env, string){
+	"scenarios/open-llm":           checkExampleToken,
 	"scenarios/ab-traffic-shift":   shiftExampleTraffic,
 	"scenarios/canary-with-alarms": tripExampleCanary,
 }
@@ -97,7 +98,12 @@ func TestExamples(t *testing.T) {
 	}
 	for _, examples := range []map[string]string{folders, readmeExamples(t)} {
 		for name, hcl := range examples {
-			t.Run(name, func(t *testing.T) { runExample(acctest.New(t, acctest.Options{}), name, hcl) })
+			t.Run(name, func(t *testing.T) {
+				if strings.Contains(hcl, "secret_environment_wo") {
+					needsWriteOnly(t)
+				}
+				runExample(acctest.New(t, acctest.Options{Env: []string{"TF_VAR_hf_token=" + exampleToken}}), name, hcl)
+			})
 		}
 	}
 }
@@ -171,4 +177,11 @@ func tripExampleCanary(e *acctest.Env, hcl string) {
 	e.Inject("UpdateEndpoint", 1, &simulator.Fault{Then: func() { e.AWS.SetAlarm(alarm) }})
 	e.ApplyFails(hcl, "-var=image_tag=v2").Says("Rollout was rolled back", alarm)
 	e.Serves("checkout", image)
+}
+
+const exampleToken = "hf_made_up"
+
+func checkExampleToken(e *acctest.Env, _ string) {
+	acctest.Equal(e.T, "the container's token", e.Endpoint("gemma").Variants[0].Environment["HF_TOKEN"], exampleToken)
+	acctest.Equal(e.T, "it is in state", strings.Contains(e.Read("terraform.tfstate"), exampleToken), false)
 }

@@ -158,3 +158,27 @@ func TestComponentWithAFixedModelNameGoesBack(t *testing.T) {
 	componentServes(e, v3, 1)
 	e.Destroy()
 }
+
+func TestComponentWithNoCopiesIsTestedAllTheSame(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image, copies string) string {
+		return strings.Replace(hosted{image: image, component: smokeWith("")}.hcl(), "copy_count = 1", "copy_count = "+copies, 1)
+	}
+	e.ApplyFails(with(unanswering, "0")).Says("failed its smoke test")
+	e.ApplyOnly(with(v1, "0"))
+	componentServes(e, v1, 0)
+	e.ApplyOnly(with(unanswering, "0")).Says("Smoke test was not run")
+	e.ApplyFails(with(unanswering, "2")).Says("failed its smoke test")
+	e.Apply(with(v2, "2"))
+}
+
+func TestModelThatWentLiveUnwatchedIsComparedWith(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image, reply string) string {
+		return deployment(variant("a", image, "environment = { SIMULATOR_REPLY = "+reply+" }"), smokeWith("max_difference_from_live = 0.05"))
+	}
+	e.ApplyOnly(with(v1, "0.1"))
+	_, release := e.Interrupt(with(v2, "0.1"), acctest.CtrlC, acctest.On("UpdateEndpoint"))
+	release()
+	e.ApplyFails(with(v3, "0.99")).Says("the live model has 0.1 and the new one 0.99")
+}

@@ -174,3 +174,38 @@ func TestLimitsJoinADeploymentConfig(t *testing.T) {
 	e.ApplyFails(with(flaky, "300")).Says("rollout.max_error_percent is 1")
 	sent(e, "UpdateEndpoint", `"CANARY"`, `"errors"`, "terraform-rollout/")
 }
+
+func TestPlanSeesThroughAnUnknownConfigurationAndWarnsOfWeights(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	guards := watched("canary_percent = 25")
+	with := func(count int, weight string) string {
+		pair := deployment(variant("a", v1, "instance_count = 4"), variant("b", v1, "instance_count = 4", "weight = "+weight), guards)
+		return stack{count: count, endpoint: guards}.hcl() + strings.Replace(pair, "live", "pair", 1)
+	}
+	e.ApplyOnly(with(4, "0"))
+	e.PlanChanges(with(1, "1"), "-json").Says("a variant has 1", "variant b gets its whole share at once")
+}
+
+func TestWayBackAfterAnInterruption(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image string) string {
+		return strings.Replace(inline(image, "one", watched("step_percent = 50")), "copy_count = 1", "copy_count = 2", 1)
+	}
+	isStaged := func() bool { return strings.Contains(lastBody(e, "UpdateInferenceComponent"), "DeploymentConfig") }
+	interrupt := func(image string) {
+		_, release := e.Interrupt(with(image), acctest.CtrlC, acctest.On("UpdateInferenceComponent"))
+		release()
+	}
+	e.ApplyOnly(with(v1))
+	interrupt(v2)
+	allow := e.Sim.Deny("cloudwatch:DeleteAlarms")
+	e.ApplyOnly(with(v1))
+	acctest.Equal(t, "the way back is staged", isStaged(), false)
+	allow()
+
+	e.ApplyOnly(with(v2))
+	interrupt(v1)
+	e.Apply(with(v2))
+	acctest.Equal(t, "what was fled from is staged", isStaged(), true)
+	e.Destroy()
+}

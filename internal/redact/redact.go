@@ -13,6 +13,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/aws/smithy-go"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/secretenv"
 )
 
 const (
@@ -65,7 +67,14 @@ type Secrets struct {
 
 // Learn notes the secrets in an environment.
 func (s *Secrets) Learn(environment map[string]string) {
+	_, _, secrets := secretenv.Split(environment)
+	for key, value := range secrets {
+		s.learnSecret(key, value)
+	}
 	for key, value := range environment {
+		if key == secretenv.Marker {
+			continue
+		}
 		s.learn(key, value)
 		for _, m := range innerField.FindAllStringSubmatch(value, -1) {
 			s.learn(m[1], m[2]+m[3]+m[4])
@@ -77,9 +86,12 @@ func (s *Secrets) Learn(environment map[string]string) {
 }
 
 func (s *Secrets) learn(key, value string) {
-	if !secretKey.MatchString(key) {
-		return
+	if secretKey.MatchString(key) {
+		s.learnSecret(key, value)
 	}
+}
+
+func (s *Secrets) learnSecret(key, value string) {
 	decoded, _ := url.PathUnescape(value)
 	encoded := base64.RawStdEncoding.EncodeToString([]byte(value))
 	// A value of several lines reaches the log as several events.

@@ -89,34 +89,33 @@ func (m *Machine) alarmStem() string {
 // raiseAlarms decides the stages of the update, and makes the alarms that watch them.
 // Each attempt has its own, because an alarm that is put again keeps its state.
 func (m *Machine) raiseAlarms(ctx context.Context) error {
-	r, policy := m.Record, m.request.Guards
+	policy := m.request.Guards
 	fleet, series, configured := m.fleet.guarded()
-	m.stages = guardrail.Stages{}
+	m.stages, m.raised = guardrail.Stages{}, nil
 	if !m.fast {
 		m.stages = policy.StagesFor(fleet)
 	}
 	if !m.stages.Watched {
-		return m.dropAlarms(ctx, r.Alarms)
+		return nil
 	}
 	alarms, err := policy.AlarmsFor(fleet, series, m.alarmStem()+strconv.Itoa(m.attempt)+"/", len(configured)+len(policy.Alarms))
 	if err != nil {
 		return fmt.Errorf("rollout %w", err)
 	}
-	var names []string
-	for _, alarm := range alarms {
-		names = append(names, *alarm.AlarmName)
-	}
-	earlier := slices.DeleteFunc(slices.Clone(r.Alarms), func(name string) bool { return slices.Contains(names, name) })
-	if err := errors.Join(m.checkUsersAlarms(ctx), m.dropAlarms(ctx, earlier)); err != nil || len(names) == 0 {
+	if err := m.checkUsersAlarms(ctx); err != nil || len(alarms) == 0 {
 		return err
 	}
-	return m.putAlarms(ctx, names, alarms)
+	return m.putAlarms(ctx, alarms)
 }
 
-func (m *Machine) putAlarms(ctx context.Context, names []string, alarms []*cloudwatch.PutMetricAlarmInput) error {
+// putAlarms leaves those of earlier attempts to the sweep. They watch nothing, and must not stand in the way.
+func (m *Machine) putAlarms(ctx context.Context, alarms []*cloudwatch.PutMetricAlarmInput) error {
+	for _, alarm := range alarms {
+		m.raised = append(m.raised, *alarm.AlarmName)
+	}
 	r := m.Record
 	before := r.Alarms
-	r.Alarms = names
+	r.Alarms = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before, m.raised))))
 	if err := m.saveFirst(ctx, "its alarms"); err != nil {
 		r.Alarms = before
 		return err
@@ -134,7 +133,7 @@ func (m *Machine) putAlarms(ctx context.Context, names []string, alarms []*cloud
 }
 
 // watching names all that the rollout block has watch the update.
-func (m *Machine) watching() []string { return slices.Concat(m.Record.Alarms, m.request.Guards.Alarms) }
+func (m *Machine) watching() []string { return slices.Concat(m.raised, m.request.Guards.Alarms) }
 
 // dropAlarms deletes them one by one: of several, AWS may delete none if one is missing.
 func (m *Machine) dropAlarms(ctx context.Context, names []string) error {
@@ -162,7 +161,7 @@ func (m *Machine) findAlarms(ctx context.Context) (names []string, _ error) {
 // trips words the alarms that have gone off during the update. They may have calmed down since, so it asks their history.
 func (m *Machine) trips(ctx context.Context) string {
 	var lines []string
-	for _, name := range m.watching() {
+	for _, name := range slices.Concat(m.Record.Alarms, m.request.Guards.Alarms) { // the update may be an earlier run's
 		history, err := m.Catalog.AWS.CloudWatch().DescribeAlarmHistory(ctx, &cloudwatch.DescribeAlarmHistoryInput{
 			AlarmName: &name, HistoryItemType: cwtypes.HistoryItemTypeStateUpdate, StartDate: &m.Record.Started,
 			AlarmTypes: []cwtypes.AlarmType{cwtypes.AlarmTypeMetricAlarm, cwtypes.AlarmTypeCompositeAlarm},

@@ -38,6 +38,8 @@ type proof struct {
 	fast, proven bool
 	candidate    *candidate
 	stages       guardrail.Stages
+	// raised are the alarms that this run has made.
+	raised []string
 	// baselines are the live model's answers; nil unless it has been asked.
 	baselines map[trial]*smoke.Answer
 }
@@ -228,7 +230,11 @@ func (m *Machine) findStrays(ctx context.Context) error {
 		return nil
 	}
 	live, liveErr := m.Catalog.Find(ctx, ref, time.Time{})
-	alarms, alarmsErr := m.findAlarms(ctx)
+	var alarms []string
+	var alarmsErr error
+	if m.HasAlarms || live != nil { // others should not depend on CloudWatch
+		alarms, alarmsErr = m.findAlarms(ctx)
+	}
 	var configs []catalog.Ref
 	var configErr error
 	if ref.Kind == apierr.Endpoint {

@@ -87,10 +87,10 @@ func (m *Machine) ask(ctx context.Context, live *catalog.Live, isDue due) error 
 }
 
 // askLive gets the answers that new ones are compared with. A variant that is new is held to the one with the most traffic.
-// What is unverified, or cannot answer, is no measure.
+// What cannot answer is no measure.
 func (m *Machine) askLive(ctx context.Context) error {
 	m.baselines = map[trial]*smoke.Answer{}
-	if m.fast || m.status() != InService || !m.Record.Serving.Verified || m.Live.IsAtZero() {
+	if m.fast || m.status() != InService || m.Live.IsAtZero() {
 		return nil
 	}
 	weights := m.Live.Capacities()
@@ -158,9 +158,9 @@ func (m *Machine) check(ctx context.Context) error {
 }
 
 func (m *Machine) warnOfUntested(ctx context.Context) {
-	if !m.proven {
-		notice.Warn(ctx, "Smoke test was not run", "%s is scaled to zero, so nothing could answer. With a rollout block, "+
-			"a new model is tested on a candidate first.", m.ref)
+	if !m.proven && !m.fast {
+		notice.Warn(ctx, "Smoke test was not run", "%s is scaled to zero, so nothing could answer. Only a rollout with "+
+			"test_before_traffic tests a model there, on a candidate.", m.ref)
 	}
 }
 

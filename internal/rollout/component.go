@@ -219,11 +219,14 @@ func (c *component) create(ctx context.Context) error {
 			live.Component.Specs().Leaves().Covers(c.specs.Leaves())
 	}
 	c.reached, c.Copies = true, nil
-	err := c.createOnce(ctx, apierr.Model, call, matches)
-	if in.RuntimeConfig == nil || aws.ToInt32(in.RuntimeConfig.CopyCount) > 0 || !apierr.Is(err, apierr.Invalid) {
-		return err
+	hasCopies := in.RuntimeConfig == nil || aws.ToInt32(in.RuntimeConfig.CopyCount) > 0
+	if hasCopies || len(c.SmokeTests) == 0 {
+		err := c.createOnce(ctx, apierr.Model, call, matches)
+		if hasCopies || !apierr.Is(err, apierr.Invalid) {
+			return err
+		}
 	}
-	// AWS may insist on a copy to begin with. Adjust then takes it away.
+	// A smoke test needs a copy to begin with, and AWS may insist on one. Adjust then takes it away.
 	c.Copies, in.RuntimeConfig = new(int32(0)), &types.InferenceComponentRuntimeConfig{CopyCount: new(int32(1))}
 	return c.createOnce(ctx, apierr.Model, call, matches)
 }
@@ -238,7 +241,9 @@ func (c *component) update(ctx context.Context) (err error) {
 }
 
 // switchTo is judged by the specification that results: FailureReason stays after a later success.
-func (c *component) switchTo(ctx context.Context, specs catalog.ComponentSpecs, policy *types.InferenceComponentDeploymentConfig) (bool, error) {
+func (c *component) switchTo(
+	ctx context.Context, specs catalog.ComponentSpecs, policy *types.InferenceComponentDeploymentConfig,
+) (bool, error) {
 	before := c.Live.Component.Specs().Leaves()
 	in := object.Convert[sagemaker.UpdateInferenceComponentInput](&specs)
 	in.InferenceComponentName, in.DeploymentConfig = &c.Name, policy
@@ -255,6 +260,9 @@ func (c *component) switchTo(ctx context.Context, specs catalog.ComponentSpecs, 
 func (c *component) adjust(ctx context.Context) error {
 	if desired, _ := c.Live.Component.Copies(); c.Copies == nil || *c.Copies == desired {
 		return nil
+	}
+	if c.Live.IsAtZero() && len(c.SmokeTests) > 0 && !c.proven { // it may never have had a copy to test
+		c.Record.Serving.Verified = false
 	}
 	if err := c.saveIfPossible(ctx); err != nil {
 		return err

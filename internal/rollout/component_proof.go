@@ -5,14 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/secretenv"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
@@ -51,9 +54,9 @@ func (c *component) planCandidate(context.Context) (*candidate, error) {
 	return &candidate{create: create, to: smoke.Target{Endpoint: aws.ToString(in.EndpointName), Component: name}}, nil
 }
 
-// noteServing keeps what a failed check needs to tell the old specification from the new, and to go back to it.
+// noteServing keeps what it takes to tell the old specification from the new, and to go back to it.
 func (c *component) noteServing() {
-	if len(c.SmokeTests) == 0 {
+	if len(c.SmokeTests) == 0 && !c.FastRevert {
 		return
 	}
 	c.Record.Serving.Shown = c.shown()
@@ -88,9 +91,27 @@ func (c *component) revert(ctx context.Context) error {
 	if err := c.saveIfPossible(ctx); err != nil {
 		return err
 	}
-	arrived, err := c.switchTo(ctx, swapModels(c.Former, r.Fallback.Source, r.Fallback.Config), nil)
+	arrived, err := c.switchTo(ctx, swapModels(c.formerWithSecrets(), r.Fallback.Source, r.Fallback.Config), nil)
 	if err == nil && !arrived {
 		return fmt.Errorf("it is %s on %s. %s", c.Live.Status, c.named(c.deployed()), c.Catalog.Secrets.Hide(c.Live.Reason))
 	}
 	return err
+}
+
+// formerWithSecrets gives a former specification that comes from state the secrets of the goal: its own are known no more.
+func (c *component) formerWithSecrets() catalog.ComponentSpecs {
+	present := map[string]string{}
+	for _, spec := range c.specs.All() {
+		_, _, secrets := secretenv.Split(cmp.Or(spec.Container, &types.InferenceComponentContainerSpecification{}).Environment)
+		maps.Copy(present, secrets)
+	}
+	return c.Former.Edit(func(spec *types.InferenceComponentSpecification) {
+		if spec.Container == nil {
+			return
+		}
+		if plain, version, own := secretenv.Split(spec.Container.Environment); version > 0 && len(own) == 0 {
+			spec.Container = new(*spec.Container)
+			spec.Container.Environment = secretenv.With(plain, version, present)
+		}
+	})
 }

@@ -95,6 +95,8 @@ type Machine struct {
 	Live *catalog.Live
 	// HandedOver is set if Remove has left the fleet serving, for a create to take up.
 	HandedOver bool
+	// HasAlarms tells Refresh and Remove that the fleet's rollouts may make some.
+	HasAlarms bool
 
 	*Service
 	request Request

@@ -168,6 +168,5 @@ func (r *Record) previous() string {
 
 // IsWayBack reports whether a generation is the last verified one before that which serves.
 func (r *Record) IsWayBack(g Generation) bool {
-	unwatched := !r.Serving.Verified && r.Fallback.Verified
-	return g.Essence != "" && (g.Essence == r.Previous || (unwatched && g.Essence == r.Fallback.Essence))
+	return g.Essence != "" && g.Essence != r.Serving.Essence && g.Essence == r.previous()
 }

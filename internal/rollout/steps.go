@@ -41,6 +41,9 @@ func (m *Machine) prepare(ctx context.Context) error {
 	r := m.Record
 	m.seen.Watched, m.overtaken = false, false
 	m.fast = m.request.FastRevert && r.IsWayBack(m.goal.Generation)
+	if r.Serving.Verified {
+		r.Previous = r.previous() // the last rollout may have stopped short of its end
+	}
 	target := m.goal.Generation
 	config, err := m.fleet.choose(ctx)
 	if err != nil {

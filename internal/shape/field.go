@@ -35,7 +35,7 @@ type Field struct {
 	required, filled, output   bool
 	replaces, sensitive, local bool
 	unmapped, single, arn      bool
-	freeText                   bool
+	freeText, writeOnly        bool
 
 	fallback           cty.Value // cty.NilVal without a default
 	minItems, maxItems int
@@ -103,9 +103,10 @@ func (f Field) Filled() Field { f.filled = true; return f }
 // Output makes the field, and all inside it, read-only.
 func (f Field) Output() Field {
 	return f.deep(func(d *Field) {
+		d.children = slices.DeleteFunc(d.children, func(c Field) bool { return c.writeOnly })
 		*d = Field{
 			name: d.name, doc: d.doc, kind: d.kind, children: d.children, api: d.api, members: d.members,
-			unmapped: d.unmapped, sensitive: d.sensitive, output: true,
+			unmapped: d.unmapped, sensitive: d.sensitive, writeOnly: d.writeOnly, output: true,
 		}
 	})
 }
@@ -113,7 +114,7 @@ func (f Field) Output() Field {
 // Replaces makes a change of the field, or of anything inside it, replace the
 // resource. The SDK's ForceNew on a block covers only the number of blocks.
 func (f Field) Replaces() Field {
-	return f.deep(func(d *Field) { d.replaces = !d.output })
+	return f.deep(func(d *Field) { d.replaces = !d.output && !d.writeOnly })
 }
 
 // Unfilled undoes Filled at every depth, for state that records only what the
@@ -122,6 +123,12 @@ func (f Field) Unfilled() Field { return f.deep(func(d *Field) { d.filled = fals
 
 // Sensitive hides the value in plans.
 func (f Field) Sensitive() Field { f.sensitive = true; return f }
+
+// WriteOnly marks a string that Terraform keeps out of plans and state. Only a create and an update are given it.
+func (f Field) WriteOnly() Field {
+	f.writeOnly, f.sensitive, f.unmapped, f.freeText = true, true, true, true
+	return f
+}
 
 // Local marks a top-level argument that AWS never returns. It is planned and
 // stored exactly as written, so false and 0 differ from leaving it out.
@@ -197,6 +204,9 @@ func (f Field) IsFilled() bool { return f.filled }
 
 // HasDefault reports whether the field has a default.
 func (f Field) HasDefault() bool { return f.hasDefault() }
+
+// IsWriteOnly reports whether the field was marked WriteOnly.
+func (f Field) IsWriteOnly() bool { return f.writeOnly }
 
 // IsLocal reports whether the field was marked Local.
 func (f Field) IsLocal() bool { return f.local }

@@ -33,6 +33,7 @@ func (f Field) schema() *schema.Schema {
 		Computed:    f.filled || f.output,
 		ForceNew:    f.replaces,
 		Sensitive:   f.sensitive,
+		WriteOnly:   f.writeOnly,
 	}
 	switch f.kind {
 	case kindBlockList, kindBlockSet:

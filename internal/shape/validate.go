@@ -17,6 +17,12 @@ func (r *Report) Fail(v Value, format string, args ...any) {
 	r.add(diag.Error, "Invalid ", v, fmt.Sprintf(format, args...))
 }
 
+// FailBeside is Fail for a secret. It points at another value, because Terraform prints the line that it is pointed at.
+func (r *Report) FailBeside(v, other Value, format string, args ...any) {
+	r.Fail(v, format, args...)
+	r.Diagnostics[len(r.Diagnostics)-1].AttributePath = other.path
+}
+
 // Warn reports a warning, worded as for Fail.
 func (r *Report) Warn(v Value, format string, args ...any) {
 	r.add(diag.Warning, "Check ", v, fmt.Sprintf(format, args...))

@@ -19,6 +19,7 @@ const (
 	wordMissing     = "missing"
 	wordVanishing   = "vanishing"
 	wordForbidden   = "forbidden"
+	wordGated       = "gated"
 	wordMultiarch   = "multiarch"
 	wordNonexistent = "nonexistent"
 )
@@ -57,7 +58,7 @@ func (r *Region) checkAccess(role string, container doc) error {
 		return invalid("Unsupported manifest media type application/vnd.oci.image.index.v1+json for image %s. "+
 			"Ensure that valid manifest media type is used for specified image.", image)
 	}
-	return nil
+	return checkLicence(container)
 }
 
 // workload is a snapshot of a model, taken when it is deployed.

@@ -5,7 +5,7 @@
 // One URL serves every service, in its real wire protocol:
 //
 //   - SageMaker: models, endpoint configurations, endpoints, inference components, model packages
-//     and their groups, domains, user profiles, spaces, apps, tags, and the three ways to invoke.
+//     and their groups, the public hub, domains, user profiles, spaces, apps, tags, and the three ways to invoke.
 //   - Application Auto Scaling: SageMaker targets, their tags, policies and scheduled actions.
 //   - CloudWatch: metric alarms and their history, over RPC v2 CBOR, JSON 1.0 and Query.
 //   - CloudWatch Logs: DescribeLogStreams and GetLogEvents.
@@ -33,6 +33,8 @@
 //	model data URL  forbidden    cannot be read at CreateModel
 //	model data URL  vanishing    is gone when it is deployed, and no log is written
 //	adapter's URL   unanswering  gives ModelError
+//	JumpStart model missing      is not in the hub, which has a made-up model under any other name
+//	JumpStart model gated        has a licence, without which CreateModel refuses its artifact
 //	execution role  nonexistent  is refused
 //	Studio role     failing      ends the create Failed, or the update Update_Failed
 //	app image ARN   broken       ends the app Failed

@@ -44,6 +44,8 @@ var sageMaker = &service{
 		"DeleteModelPackage":   on((*Region).deletePackage, "ModelPackageName"),
 		"ListModelPackages":    over((*Region).listPackages, "ModelPackageGroupName"),
 
+		"DescribeHubContent": on((*Region).describeHubContent, "HubContentName", "HubName", "HubContentType"),
+
 		"CreateDomain":   on((*Region).createDomain, "DomainName", "AuthMode", "DefaultUserSettings"),
 		"DescribeDomain": on((*Region).describeDomain, "DomainId"),
 		"UpdateDomain":   on((*Region).updateDomain, "DomainId"),

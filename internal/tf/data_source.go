@@ -18,6 +18,8 @@ import (
 // DataSource defines a data source. Every one also gets id and region.
 type DataSource struct {
 	Name, Doc string
+	Aliased   bool // hashicorp/aws has it too
+	Offline   bool // it makes no call
 	Fields    func() shape.Fields
 	Rules     func(*shape.Report, shape.Value) // optional
 	Read      func(context.Context, *Operation) error
@@ -68,7 +70,9 @@ func (s *DataSource) perform(ctx context.Context, provider *Configured, op *Oper
 		if report.Diagnostics.HasError() {
 			return nil
 		}
-		if err := provider.checkOnline("Give this data source depends_on for what they come from, and it is read during the apply."); err != nil {
+		needsProvider := !s.Offline || (provider.regionUnknown() && op.Config.Get("region").IsUnset())
+		err = provider.checkOnline("Give this data source depends_on for what they come from, and it is read during the apply.")
+		if err != nil && needsProvider {
 			return err
 		}
 		op.Region, err = provider.in(op.Config.Get("region").Str())

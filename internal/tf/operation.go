@@ -95,6 +95,9 @@ func (op *Operation) Keep(names ...string) {
 	}
 }
 
+// Revealed returns the plan with the write-only values in it. It must never become state.
+func (op *Operation) Revealed() shape.Value { return op.Fields.WithWriteOnly(op.Planned, op.Config) }
+
 // Expand fills an SDK input from the plan.
 func (op *Operation) Expand(input any) error { return op.Fields.Expand(op.Planned, input) }
 

@@ -123,7 +123,7 @@ func (r *Resource) amend(
 	}
 
 	spelling := r.spelledBy(req.TypeName)
-	p.Config = spelling.config(p.Config)
+	p.Config = spelling.config(p.Fields.WithWriteOnly(p.Config, shape.Value{}))
 	err = r.plan(ctx, provider, p)
 	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(p.Report.Diagnostics)...)
 	if err != nil {

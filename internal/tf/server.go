@@ -58,7 +58,11 @@ func NewServer(p Provider) *Server {
 		}
 	}
 	for _, d := range p.DataSources {
-		sdk.DataSourcesMap[TypePrefix+d.Name] = d.build()
+		built := d.build()
+		sdk.DataSourcesMap[TypePrefix+d.Name] = built
+		if d.Aliased {
+			sdk.DataSourcesMap[aliasPrefix+TypePrefix+d.Name] = built
+		}
 	}
 	return s
 }

@@ -39,6 +39,7 @@ func readSpec(ctx context.Context, op *tf.Operation, refer func(string) catalog.
 	}
 	if spec.Model != nil {
 		op.Flatten(spec.Model)
+		op.State = withoutSecrets(op.Fields, op.State)
 	} else {
 		op.Flatten(spec.Config)
 	}

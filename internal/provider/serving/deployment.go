@@ -111,7 +111,7 @@ func deploymentVariantRules(r *shape.Report, v shape.Value) {
 		}
 		return
 	}
-	for _, f := range containerFields() {
+	for _, f := range containerFields().Without(secretsArgument) { // its version speaks for it
 		if own := v.Get(f.Name()); own.IsSet() && own.Str() != string(types.ContainerModeSingleModel) {
 			r.Fail(own, "is for a variant with one container of its own, not for one with container blocks or inference components")
 		}
@@ -161,6 +161,9 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		}
 		p.Unknown("model_names")
 	}
+	if first == rollout.Adjust {
+		foretellWeights(ctx, p, r.Serving.Declared, children.Config.Capacities())
+	}
 	if err == nil && startsFleet(first) {
 		return foretellStages(ctx, p, upcomingEndpoint(p, r, children.Config))
 	}
@@ -176,7 +179,7 @@ func dropsProvisioned(p *tf.Plan) bool {
 }
 
 func createDeployment(ctx context.Context, op *tf.Operation) error {
-	children, err := expandChildren(op.Fields, op.Planned)
+	children, err := expandChildren(op.Fields, op.Revealed())
 	if err != nil {
 		return err
 	}
@@ -217,7 +220,7 @@ func updateDeployment(ctx context.Context, op *tf.Operation) error {
 		}
 	}
 	return updateFleet(ctx, op, func() error {
-		children, err := expandChildren(op.Fields, op.Planned)
+		children, err := expandChildren(op.Fields, op.Revealed())
 		if err != nil {
 			return err
 		}

@@ -23,8 +23,9 @@ import (
 func expandChildren(fields shape.Fields, v shape.Value) (rollout.Children, error) {
 	access, inside := fields.Only(deploymentAccess...), fields.Only("variant")[0].Children()
 	config, models := &sagemaker.CreateEndpointConfigInput{}, map[string]*sagemaker.CreateModelInput{}
+	v, err := withSecrets(fields, v)
 	// The same names are outputs here: they hold the live variants.
-	errs := []error{fields.Without(slices.Concat(deploymentAccess, liveAttributes)...).Expand(v, config)}
+	errs := []error{err, fields.Without(slices.Concat(deploymentAccess, liveAttributes)...).Expand(v, config)}
 
 	for _, variants := range deploymentVariants {
 		for _, block := range v.Get(variants).Items() {
@@ -75,6 +76,7 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 			return inside.Flatten(model.PrimaryContainer, inside.Flatten(model, v))
 		})
 	}
+	op.State = withoutSecrets(op.Fields, op.State)
 	// The name of a deployment's own configuration tells whether AWS has filled in the rest.
 	bare := describedSpecFields().WithoutFills(op.State)
 	if configNameOf(op.Fields, bare) == r.Serving.Source {

@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -114,7 +115,8 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	}
 	if err == nil && startsFleet(first) {
 		foretellRebuiltModels(ctx, p)
-		return foretellStages(ctx, p, upcomingEndpoint(p, r, content.Config))
+		next := cmp.Or(content.Config, catalogOf(p.Region).SuccessorOf(catalog.ConfigRef(r.Serving.Source)))
+		return foretellStages(ctx, p, upcomingEndpoint(p, r, next))
 	}
 	return err
 }

@@ -105,7 +105,7 @@ func launchEndpoint(ctx context.Context, op *tf.Operation, name string, source r
 
 // refreshEndpoint reads what an endpoint and a deployment share.
 func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) (rollout.Sighting, error) {
-	seen, err := m.Refresh(ctx, op.State.Get("smoke_test").IsSet())
+	seen, err := refreshFleet(ctx, op, m)
 	if err != nil {
 		return seen, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hardware"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
@@ -19,11 +20,7 @@ import (
 // what AWS has once accepted keeps planning. Where the source is firm it is an error, and otherwise a warning.
 // A refused update is always a warning: an error would stop -replace too, which Terraform first plans as an update.
 
-var (
-	ecrHost = regexp.MustCompile(`^\d{12}\.dkr\.ecr(?:-fips)?\.([a-z0-9-]+)\.`)
-	// localStorage matches the instance types that have disks of their own.
-	localStorage = regexp.MustCompile(`^ml\.([^.]*d|g5|g6|g7e|p5|p6|trn1)`)
-)
+var ecrHost = regexp.MustCompile(`^\d{12}\.dkr\.ecr(?:-fips)?\.([a-z0-9-]+)\.`)
 
 func foretellImage(p *tf.Plan, image shape.Value) {
 	host, _, hasPath := strings.Cut(image.Str(), "/")
@@ -72,7 +69,7 @@ func foretellVariants(p *tf.Plan, variants []shape.Value, hasModel func(shape.Va
 			p.Report.Warn(scaling, "is for variants without a model of their own, which host inference components, and AWS has begun to "+
 				"refuse it on others. Remove it, and scale the variant with sagemaker_autoscaling")
 		}
-		if volume.IsSet() && localStorage.MatchString(v.Get("instance_type").Str()) {
+		if volume.IsSet() && hardware.HasOwnDisks(v.Get("instance_type").Str()) {
 			p.Report.Warn(volume, "is reported to be refused for an instance type with disks of its own, as this one seems to be. Leave it out")
 		}
 		if !serverless.IsSet() {
@@ -129,6 +126,9 @@ func foretellConfiguration(ctx context.Context, p *tf.Plan) error {
 	}
 	to, err := expandEndpointConfiguration(p.Fields, p.Fields.Fresh(p.Config), "")
 	foretellUpdate(p, from, to, production, "variant_name")
+	if p.Region != nil {
+		catalogOf(p.Region).ForeseeSuccessor(catalog.ConfigRef(p.Prior.Get("id").Str()), to.Sendable())
+	}
 	return err
 }
 

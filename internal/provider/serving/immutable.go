@@ -58,7 +58,7 @@ func (m immutable) plan(ctx context.Context, p *tf.Plan) (err error) {
 
 func (m immutable) create(ctx context.Context, op *tf.Operation) error {
 	name := op.ChooseName()
-	spec, err := m.expand(op.Fields, op.Planned, name)
+	spec, err := m.expand(op.Fields, op.Revealed(), name)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (m immutable) update(ctx context.Context, op *tf.Operation) error {
 	if !op.Rebuilding() {
 		return tf.UpdateTags(ctx, op)
 	}
-	spec, err := m.expand(op.Fields, op.Planned, op.ID())
+	spec, err := m.expand(op.Fields, op.Revealed(), op.ID())
 	if err != nil {
 		return err
 	}

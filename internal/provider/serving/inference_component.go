@@ -44,7 +44,8 @@ func componentIn(
 	region *tf.Region, fields shape.Fields, m *tf.Memory, request rollout.ComponentRequest, prior, wanted shape.Value,
 ) (*rollout.Machine, error) {
 	var update sagemaker.UpdateInferenceComponentInput
-	err := errors.Join(fields.Expand(wanted, &request.Input), fields.Expand(wanted, &update), fields.Expand(prior, &request.Before))
+	err := errors.Join(expandComponent(fields, wanted, &request.Input), fields.Expand(wanted, &update),
+		expandComponent(fields, prior, &request.Before))
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +63,11 @@ func componentIn(
 	return rolloutsIn(region).Component(request, r), nil
 }
 
+func expandComponent[T any](fields shape.Fields, v shape.Value, out *T) error {
+	v, err := withSecrets(fields, v)
+	return cmp.Or(err, fields.Expand(v, out))
+}
+
 // componentOf is componentIn for an operation. Only a create and an update have a plan.
 func componentOf(op *tf.Operation, name string) (*rollout.Machine, error) {
 	if op.Planned.IsNull() {
@@ -71,7 +77,7 @@ func componentOf(op *tf.Operation, name string) (*rollout.Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: request}, op.Prior, op.Planned)
+	return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: request}, op.Prior, op.Revealed())
 }
 
 func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
@@ -147,7 +153,7 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) error {
 	if r := m.Record; !r.Serving.Verified && r.Fallback.Verified {
 		if former == nil {
 			former = new(catalog.ComponentSpecs)
-			err = cmp.Or(err, op.Fields.Expand(op.Prior, former))
+			err = cmp.Or(err, expandComponent(op.Fields, op.Prior, former))
 		}
 		memoryOf(op.Memory).Former = former
 	}
@@ -159,7 +165,7 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	seen, err := m.Refresh(ctx, op.State.Get("smoke_test").IsSet())
+	seen, err := refreshFleet(ctx, op, m)
 	if err != nil {
 		return err
 	}
@@ -181,7 +187,7 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 
 func readSpecifications(op *tf.Operation, m *rollout.Machine) error {
 	var written catalog.ComponentSpecs
-	err := op.Fields.Expand(op.State, &written)
+	err := expandComponent(op.Fields, op.State, &written)
 	switch {
 	case op.Importing():
 		op.Flatten(m.Specs().WithoutFills(written))
@@ -190,7 +196,10 @@ func readSpecifications(op *tf.Operation, m *rollout.Machine) error {
 		}
 	case !m.Live.Busy(): // in mid-update they may be neither the old nor the new
 		op.Flatten(m.Specs().WithoutFills(written).Pruned(written))
+	default:
+		return err
 	}
+	op.State = withoutSecrets(op.Fields, op.State)
 	return err
 }
 

@@ -15,12 +15,11 @@ func specificationFields() shape.Fields {
 		tf.NameField("base_inference_component_name",
 			"Makes this an adapter, which that component loads. An adapter needs only `container.artifact_url`.").Replaces(),
 		shape.Enum[types.ProductionVariantInstanceType]("instance_type", "The instance type that this specification is for."),
-		shape.Block("container", "The container to run, in place of a model.",
+		shape.Block("container", "The container to run, in place of a model.", append(environmentFields(),
 			imageField("The inference image."),
 			shape.S3URI("artifact_url", "The model's or the adapter's `.tar.gz` archive."),
-			environmentField(),
 			containerMetricsField().Unfilled(),
-		),
+		)...),
 		shape.Block("compute_resource_requirements", "What each copy needs.",
 			shape.Int("min_memory_required_in_mb", "The memory that is set aside.").Required().AtLeast(128),
 			shape.Int("max_memory_required_in_mb", "The most memory that it may use.").AtLeast(128),
@@ -92,6 +91,7 @@ func inferenceComponentRules(r *shape.Report, config shape.Value) {
 	for _, spec := range specificationsOf(config) {
 		base, compute := spec.Get("base_inference_component_name"), spec.Get("compute_resource_requirements")
 		r.NotAbove(compute.Get("min_memory_required_in_mb"), compute.Get("max_memory_required_in_mb"))
+		secretRules(r, spec.Get("container"))
 		r.Exclusive(base, compute)
 		r.Exclusive(base, config.Get("runtime_config"))
 		if artifact := spec.Get("container").Get("artifact_url"); base.IsSet() && artifact.IsUnset() {

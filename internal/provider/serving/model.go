@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
@@ -40,7 +41,8 @@ func modelResource() *tf.Resource {
 
 func expandModel(fields shape.Fields, planned shape.Value, name string) (*catalog.Spec, error) {
 	in := &sagemaker.CreateModelInput{ModelName: &name}
-	err := fields.Expand(planned, in)
+	planned, err := withSecrets(fields, planned)
+	err = cmp.Or(err, fields.Expand(planned, in))
 	return &catalog.Spec{Model: in}, err
 }
 
@@ -51,4 +53,5 @@ func flattenModel(op *tf.Operation, spec *catalog.Spec) {
 			c.ModelDataUrl = nil
 		}
 	}).Model)
+	op.State = withoutSecrets(op.Fields, op.State)
 }

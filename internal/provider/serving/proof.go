@@ -92,6 +92,17 @@ func foretellStages(ctx context.Context, p *tf.Plan, fleet guardrail.Fleet) erro
 	return nil
 }
 
+// foretellWeights warns of a variant that gets its first traffic in place, where the user may count on a canary.
+func foretellWeights(ctx context.Context, p *tf.Plan, before, after catalog.Capacities) {
+	isSet := func(name string) bool { return p.Planned.Get("rollout").Get(name).IsSet() }
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if before[name].Weight == 0 && after[name].Weight > 0 && slices.ContainsFunc(slices.Concat(stagingArguments, watchingArguments), isSet) {
+			notice.Warn(ctx, "The rollout cannot be staged as written", "SageMaker has no guardrails for a change of weights, so variant %s gets "+
+				"its whole share at once, after its smoke tests and with no alarms. To be careful, raise its weight over several applies.", name)
+		}
+	}
+}
+
 // upcomingEndpoint describes a rollout to a configuration. If that is nil, the endpoint is taken to keep its shape.
 func upcomingEndpoint(p *tf.Plan, r *rollout.Record, config *catalog.Spec) guardrail.Fleet {
 	wanted, live := config.Capacities(), catalog.Capacities{}

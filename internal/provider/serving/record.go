@@ -91,8 +91,14 @@ func requestOf(op *tf.Operation, name string) (rollout.Request, error) {
 	return r, err
 }
 
+func refreshFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine) (rollout.Sighting, error) {
+	m.HasAlarms = op.State.Get("rollout").IsSet()
+	return m.Refresh(ctx, op.State.Get("smoke_test").IsSet())
+}
+
 func removeFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine, how rollout.Removal) error {
 	how.Wanted, how.Taken = op.Successor != tf.NoSuccessor, op.Successor == tf.Holding
+	m.HasAlarms = op.State.Get("rollout").IsSet()
 	err := m.Remove(ctx, how)
 	if err == nil && m.HandedOver {
 		op.HandedOver(ctx)

@@ -17,18 +17,15 @@ var (
 		`^([a-zA-Z0-9.-]+(:\d+)?/)?[a-z0-9]+([._-]+[a-z0-9]+)*(/[a-z0-9]+([._-]+[a-z0-9]+)*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`)
 )
 
-const environmentBudget = 32 << 10 // bytes, over all containers of a model
+const (
+	mostVariables, longestVariable = 100, 1024
+	environmentBudget              = 32 << 10 // bytes, over all containers of a model
+	keyRule                        = "keys are letters, digits and underscores, with no digit first"
+)
 
 func imageField(doc string) shape.Field {
 	return shape.String("image", doc).MaxLength(255).
 		Matching(imageReference, "an image reference, `registry/repository:tag` or `registry/repository@sha256:digest`, with no `https://`")
-}
-
-func environmentField() shape.Field {
-	return shape.Map("environment", "Environment variables for the container. Null values are left out.").Entries(shape.EntryLimits{
-		Most: 100, KeyLength: 1024, ValueLength: 1024, Key: environmentKey,
-		Characters: "keys are letters, digits and underscores, with no digit first",
-	})
 }
 
 func publishFrequencyField() shape.Field {
@@ -63,10 +60,9 @@ func s3DataSourceField() shape.Field {
 }
 
 func containerFields() shape.Fields {
-	return shape.Fields{
+	return append(environmentFields(),
 		imageField("The inference image."),
 		shape.S3URI("model_data_url", "The model's `.tar.gz` archive or, in `MultiModel` mode, the prefix of many."),
-		environmentField(),
 		shape.String("model_package_name", "A model package, by name or ARN, that supplies the image and the artifact.").MaxLength(176),
 		tf.NameField("inference_specification_name", "Which of the model package's inference specifications to use."),
 		tf.NameField("container_hostname", "The container's name in a pipeline, and in logs and metrics.").Filled(),
@@ -87,7 +83,7 @@ func containerFields() shape.Fields {
 			),
 		),
 		containerMetricsField(),
-	}
+	)
 }
 
 func pipelineFields() shape.Fields {
@@ -129,7 +125,7 @@ func containerRules(r *shape.Report, containers []shape.Value) {
 			r.Exclusive(url, source)
 		}
 		before := size
-		for key, value := range c.Get("environment").StringMap() {
+		for key, value := range secretRules(r, c) {
 			size += len(key) + len(value)
 		}
 		if before <= environmentBudget && size > environmentBudget {

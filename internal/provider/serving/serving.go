@@ -24,7 +24,10 @@ func Resources() []*tf.Resource {
 
 // DataSources returns the package's data sources.
 func DataSources() []*tf.DataSource {
-	return []*tf.DataSource{modelData(), endpointConfigurationData(), endpointData(), modelPackageData()}
+	return []*tf.DataSource{
+		modelData(), endpointConfigurationData(), endpointData(), modelPackageData(),
+		imageData(), prebuiltImageData(), jumpStartData(),
+	}
 }
 
 // A deployment policy may run for 8 hours, and its rollback as long again. Delete has to wait out an update.

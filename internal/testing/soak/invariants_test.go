@@ -39,6 +39,7 @@ type facts struct {
 	rivals   map[ref]bool    // made by the other workspace
 	borrowed map[ref]bool    // has been used by a foreign endpoint
 	excused  map[string]bool // see noteExposure
+	stranded map[ref]bool    // see noteStrandedKeepsakes
 	models   map[string][]string
 	fleets   map[string]*fleet
 }
@@ -68,7 +69,7 @@ type fleet struct {
 func newFacts() facts {
 	return facts{
 		known: map[ref]bool{}, lost: map[ref]bool{}, foreign: map[ref]bool{}, borrowed: map[ref]bool{},
-		rivals: map[ref]bool{}, excused: map[string]bool{},
+		rivals: map[ref]bool{}, excused: map[string]bool{}, stranded: map[ref]bool{},
 		models: map[string][]string{}, fleets: map[string]*fleet{},
 	}
 }
@@ -287,6 +288,7 @@ func (w *world) checkLeftovers() {
 	allowed := w.inState()
 	maps.Copy(allowed, w.foreign)
 	maps.Copy(allowed, w.borrowed)
+	maps.Copy(allowed, w.stranded)
 	maps.Copy(allowed, w.borrowersKeepsakes())
 	maps.Copy(allowed, w.sideObjects())
 	if name := w.endpointName(); name != "" {
@@ -316,4 +318,13 @@ func (w *world) borrowersKeepsakes() map[ref]bool {
 		all[ref{used.kind, catalog.Keepsake(of, catalog.EndpointRef(borrower), view.Config).Name}] = true
 	}
 	return all
+}
+
+// noteStrandedKeepsakes records the copies of a rebuild that has stopped short. If the edit is then reverted, nothing may look for them.
+func (w *world) noteStrandedKeepsakes() {
+	for _, r := range slices.Concat(w.step.created, w.step.saved) {
+		if w.step.action == update && w.step.subject.kind != endpointKind && catalog.IsKeepsake(catalog.Ref{Name: r.name}) {
+			w.stranded[r] = true
+		}
+	}
 }

@@ -118,6 +118,11 @@ func (w *world) checkSideCall(c simulator.Call) {
 
 // concludeSide checks what a run promises of the side chain, and clears away what a killed create has left outside state.
 func (w *world) concludeSide(destroy bool) {
+	for _, name := range w.aws.Models() { // as in noteStrandedKeepsakes
+		if w.side.err != nil && w.side.building && strings.HasPrefix(name, sideModel+"-tfk") {
+			w.stranded[ref{modelKind, name}] = true
+		}
+	}
 	if isInDoubt(w.side.err) && w.side.state[w.side.last].current == nil {
 		w.side.creating = w.side.last
 	}

@@ -172,6 +172,9 @@ func (w *world) terraform(destroy bool, wx weather) (err error) {
 	if w.breach != nil {
 		panic(w.breach)
 	}
+	if err != nil {
+		w.noteStrandedKeepsakes()
+	}
 	if isInDoubt(err) {
 		w.step.created = w.step.saved
 	}
