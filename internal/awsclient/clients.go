@@ -10,9 +10,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/pricing"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
+	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
@@ -29,6 +31,8 @@ type Clients struct {
 	Logs       func() *cloudwatchlogs.Client
 	CloudWatch func() *cloudwatch.Client
 	S3         func() *s3.Client
+	Quotas     func() *servicequotas.Client
+	Pricing    func() *pricing.Client
 
 	denied *sync.Map
 }
@@ -76,6 +80,12 @@ func (s *Session) newClients(region string) *Clients {
 				override(&o.BaseEndpoint, urls.S3)
 				o.UsePathStyle, o.DisableLogOutputChecksumValidationSkipped = o.BaseEndpoint != nil, true
 			})
+		}),
+		Quotas: sync.OnceValue(func() *servicequotas.Client {
+			return servicequotas.NewFromConfig(cfg, func(o *servicequotas.Options) { override(&o.BaseEndpoint, urls.Quotas) })
+		}),
+		Pricing: sync.OnceValue(func() *pricing.Client {
+			return pricing.NewFromConfig(cfg, func(o *pricing.Options) { override(&o.BaseEndpoint, urls.Pricing) })
 		}),
 	}
 }

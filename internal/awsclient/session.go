@@ -19,7 +19,7 @@ import (
 )
 
 // Endpoints overrides service URLs; an empty one leaves the choice to the SDK.
-type Endpoints struct{ SageMaker, Runtime, Scaling, Logs, CloudWatch, S3 string }
+type Endpoints struct{ SageMaker, Runtime, Scaling, Logs, CloudWatch, S3, Quotas, Pricing string }
 
 // Config is the provider's configuration as far as it concerns AWS.
 type Config struct {

@@ -18,7 +18,7 @@ const MarkCandidate = object.MarkPrefix + "candidate-of"
 const candidateFolder = "/terraform-candidate"
 
 // AsCandidate returns a configuration that runs some of the production variants at their smallest,
-// and that nothing outside notices: no capture, notifications, shadow, scaling or traffic from other regions.
+// and that nothing outside notices: no capture, tracing, notifications, shadow, scaling or traffic from other regions.
 func (s *Spec) AsCandidate(variants ...string) *Spec {
 	small := s.EditVariants(func(v *types.ProductionVariant) {
 		v.InitialInstanceCount, v.InitialVariantWeight, v.ManagedInstanceScaling = aws.Int32(1), nil, nil
@@ -30,7 +30,7 @@ func (s *Spec) AsCandidate(variants ...string) *Spec {
 	in.ProductionVariants = slices.DeleteFunc(in.ProductionVariants, func(v types.ProductionVariant) bool {
 		return !slices.Contains(variants, aws.ToString(v.VariantName))
 	})
-	in.ShadowProductionVariants, in.DataCaptureConfig, in.CrossRegionTrafficConfig = nil, nil, nil
+	in.ShadowProductionVariants, in.DataCaptureConfig, in.TracingConfig, in.CrossRegionTrafficConfig = nil, nil, nil, nil
 	if async := in.AsyncInferenceConfig; async != nil && async.OutputConfig != nil {
 		output := &types.AsyncInferenceOutputConfig{KmsKeyId: async.OutputConfig.KmsKeyId}
 		if path := s.OutputPath(); path != "" {

@@ -30,7 +30,8 @@ type Catalog struct {
 	modified  syncMap[Ref, time.Time] // of a fleet: a read from before this is stale
 	locks     syncMap[Ref, *wait.Turn]
 	outlooks  syncMap[Ref, Outlook]
-	heirs     syncMap[Ref, *Spec]
+	heirs     syncMap[Ref, Outlook]
+	unnamed   unnamed
 	arriving  syncMap[apierr.Subject, bool] // this run plans to create one of the kind
 	made      syncMap[Ref, bool]            // created in this run
 	discarded syncMap[Ref, bool]            // as good as marked, although the mark could not be written
@@ -44,38 +45,6 @@ type Rollouts func(object.Tags) (holds []Ref, workspace string)
 // New returns the Catalog of the clients' region.
 func New(clients *awsclient.Clients, workspace string, rollouts Rollouts) *Catalog {
 	return &Catalog{AWS: clients, Workspace: workspace, rollouts: rollouts}
-}
-
-// Outlook is what this run plans for an object.
-type Outlook struct {
-	// Creates is set for a replacement too.
-	Creates bool
-	// Moves is set for the creation or the rollout of a fleet.
-	Moves bool
-	// Spec is the object itself, or an endpoint's configuration; nil if it is not known yet.
-	Spec *Spec
-}
-
-// ForeseeSuccessor notes what is planned in place of an object, whose name may not be known yet. Unknown values are left out of it.
-func (c *Catalog) ForeseeSuccessor(ref Ref, successor *Spec) { c.heirs.store(ref.folded(), successor) }
-
-// SuccessorOf returns what ForeseeSuccessor was given, or nil.
-func (c *Catalog) SuccessorOf(ref Ref) *Spec {
-	successor, _ := c.heirs.load(ref.folded())
-	return successor
-}
-
-// Foresee notes a plan for what depends on the object and is planned later, which
-// can then act although no name changes.
-func (c *Catalog) Foresee(ref Ref, o Outlook) { c.outlooks.store(ref.folded(), o) }
-
-// ExpectNew notes that this run plans to create a model or a configuration, whatever its name.
-func (c *Catalog) ExpectNew(kind apierr.Subject) { c.arriving.store(kind, true) }
-
-// Outlook returns what Foresee has noted.
-func (c *Catalog) Outlook(ref Ref) Outlook {
-	o, _ := c.outlooks.load(ref.folded())
-	return o
 }
 
 // lock keeps this process from sweeping an object while it replaces or retires it.

@@ -27,6 +27,20 @@ func (c *Component) Copies() (desired, current int32) {
 	return aws.ToInt32(runtime.DesiredCopyCount), aws.ToInt32(runtime.CurrentCopyCount)
 }
 
+// ResolvedImage returns the image that the component runs on an instance type, by digest; "" if AWS does not say.
+func (c *Component) ResolvedImage(instanceType string) string {
+	spec := c.Specification
+	for i := range c.Specifications {
+		if string(c.Specifications[i].InstanceType) == instanceType {
+			spec = &c.Specifications[i]
+		}
+	}
+	if spec == nil || spec.Container == nil || spec.Container.DeployedImage == nil {
+		return ""
+	}
+	return aws.ToString(spec.Container.DeployedImage.ResolvedImage)
+}
+
 func (c *Catalog) describeComponent(ctx context.Context, name string) (*Live, error) {
 	out, err := c.AWS.SageMaker().DescribeInferenceComponent(ctx, &sagemaker.DescribeInferenceComponentInput{InferenceComponentName: &name})
 	if err != nil {

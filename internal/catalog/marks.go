@@ -20,6 +20,8 @@ const (
 	MarkStandIn = object.MarkPrefix + "stand-in"
 	// MarkChild is on a model or configuration of the deployment that it names.
 	MarkChild = object.MarkPrefix + "deployment"
+	// MarkVerified is on a copy whose instances have passed the smoke tests of a redeploy, which has no state to say so in.
+	MarkVerified = object.MarkPrefix + "verified"
 	// MarkLeaving is on an endpoint, and lists the objects that it failed to move away from.
 	MarkLeaving = object.MarkPrefix + "leaving"
 

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -110,6 +111,40 @@ func (s *Spec) HostsComponents() bool {
 
 func (s *Spec) matches(sent *Spec) bool { return s.Leaves().Covers(sent.Leaves()) }
 
+// SurelyDiffers reports whether an object that is made from next is going to be described otherwise, whatever AWS fills in or leaves out.
+func (s *Spec) SurelyDiffers(next *Spec) bool {
+	old, wanted := s.Leaves(), next.Leaves()
+	for _, pair := range [][2]object.Leaves{{old, wanted}, {wanted, old}} {
+		for path, value := range pair[0] {
+			if other, inBoth := pair[1][path]; other != value && (inBoth || strings.Contains(path, ".Environment[")) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Packages names the model packages that a model runs.
+func (s *Spec) Packages() (names []string) {
+	for _, c := range s.containers() {
+		if c.ModelPackageName != nil {
+			names = append(names, *c.ModelPackageName)
+		}
+	}
+	return names
+}
+
+// InstanceTypesOf returns those that a variant may run on.
+func InstanceTypesOf(v types.ProductionVariant) (all []string) {
+	if v.InstanceType != "" {
+		all = append(all, string(v.InstanceType))
+	}
+	for _, pool := range v.InstancePools {
+		all = append(all, string(pool.InstanceType))
+	}
+	return all
+}
+
 func (s *Spec) containers() []types.ContainerDefinition {
 	if s.Model == nil {
 		return nil
@@ -146,6 +181,37 @@ func (s *Spec) Sendable() *Spec {
 func IsMirrored(c *types.ContainerDefinition) bool {
 	source := c.ModelDataSource
 	return c.ModelDataUrl != nil && source != nil && source.S3DataSource != nil && aws.ToString(source.S3DataSource.S3Uri) == *c.ModelDataUrl
+}
+
+// PinsArtifact reports whether a model holds the ETag that an artifact had when the model was made.
+func (s *Spec) PinsArtifact() bool {
+	for path := range s.Leaves() {
+		if strings.HasSuffix(strings.ToLower(path), "etag") {
+			return true
+		}
+	}
+	return false
+}
+
+// Unpinned returns a copy of a model that Create accepts, and that takes its artifacts as they are then.
+func (s *Spec) Unpinned() *Spec {
+	unpin := func(pinned *types.S3ModelDataSource) *types.S3ModelDataSource {
+		if pinned == nil {
+			return nil
+		}
+		source := *pinned
+		source.ETag, source.ManifestEtag = nil, nil
+		return &source
+	}
+	return s.Sendable().EditContainers(func(_ int, c *types.ContainerDefinition) {
+		if c.ModelDataSource != nil {
+			c.ModelDataSource = &types.ModelDataSource{S3DataSource: unpin(c.ModelDataSource.S3DataSource)}
+		}
+		c.AdditionalModelDataSources = slices.Clone(c.AdditionalModelDataSources)
+		for i, more := range c.AdditionalModelDataSources {
+			c.AdditionalModelDataSources[i].S3DataSource = unpin(more.S3DataSource)
+		}
+	})
 }
 
 // EditContainers returns a copy of a model with each container edited.

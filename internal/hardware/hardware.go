@@ -2,6 +2,7 @@
 package hardware
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -46,3 +47,31 @@ func ProcessorOf(instanceType string) Processor {
 
 // HasOwnDisks reports whether an instance type has NVMe disks, and so takes no volume size.
 func HasOwnDisks(instanceType string) bool { return ownDisks.MatchString(Family(instanceType)) }
+
+// accelerators holds their number by family and size. The size "" stands for the family's other sizes.
+var accelerators = map[string]map[string]int{
+	"g4dn": {"": 1, "12xlarge": 4},
+	"g5":   {"": 1, "12xlarge": 4, "24xlarge": 4, "48xlarge": 8},
+	"g6":   {"": 1, "12xlarge": 4, "24xlarge": 4, "48xlarge": 8},
+	"g6e":  {"": 1, "12xlarge": 4, "24xlarge": 4, "48xlarge": 8},
+	"g7e":  {"": 1, "12xlarge": 2, "24xlarge": 4, "48xlarge": 8},
+	"p2":   {"xlarge": 1, "8xlarge": 8, "16xlarge": 16},
+	"p3":   {"2xlarge": 1, "8xlarge": 4, "16xlarge": 8},
+	"p4d":  {"24xlarge": 8}, "p4de": {"24xlarge": 8},
+	"p5": {"4xlarge": 1, "48xlarge": 8}, "p5e": {"48xlarge": 8}, "p5en": {"48xlarge": 8},
+	"p6-b200": {"48xlarge": 8},
+	"inf1":    {"xlarge": 1, "2xlarge": 1, "6xlarge": 4, "24xlarge": 16},
+	"inf2":    {"xlarge": 1, "8xlarge": 1, "24xlarge": 6, "48xlarge": 12},
+	"trn1":    {"2xlarge": 1, "32xlarge": 16}, "trn1n": {"32xlarge": 16}, "trn2": {"48xlarge": 16},
+}
+
+// Accelerators returns how many GPUs or Neuron chips an instance has, if that is known.
+func Accelerators(instanceType string) (count int, known bool) {
+	family := Family(instanceType)
+	if strings.IndexAny(family, "cmr") == 0 || strings.HasPrefix(family, "t2") || strings.HasPrefix(family, "t3") {
+		return 0, true
+	}
+	size := instanceType[strings.LastIndex(instanceType, ".")+1:]
+	count = cmp.Or(accelerators[family][size], accelerators[family][""])
+	return count, count > 0
+}

@@ -1,4 +1,4 @@
-// Package notice carries warnings from the code that notices something to the
+// Package notice carries warnings and progress from the code that notices something to the
 // Terraform operation that shows it, without that code knowing Terraform.
 package notice
 
@@ -45,4 +45,18 @@ func (c *Collector) Warnings() []Warning {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clone(c.warnings)
+}
+
+type followerKey struct{}
+
+// Follow returns a context whose progress is given to show.
+func Follow(ctx context.Context, show func(message string)) context.Context {
+	return context.WithValue(ctx, followerKey{}, show)
+}
+
+// Progress says what is being done, if anybody follows.
+func Progress(ctx context.Context, message string) {
+	if show, ok := ctx.Value(followerKey{}).(func(string)); ok {
+		show(message)
+	}
 }

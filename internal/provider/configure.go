@@ -30,6 +30,8 @@ func configure(ctx context.Context, config shape.Value, o Options, terraformVers
 	report.Diagnostics = append(report.Diagnostics, warnOfOldCLI(terraformVersion)...)
 
 	c := &tf.Configured{Tags: tf.NewTagPolicy(config), Workspace: cmp.Or(o.Workspace, tf.CurrentWorkspace()), Unknown: unknownSettings(config)}
+	skip := config.Get("skip_quota_and_price_lookups")
+	c.SkipLookups = skip.Bool() || skip.IsUnknown()
 	if len(c.Unknown) > 0 {
 		c.Session = awsclient.Offline(config.Get("region").Str(), !config.Get("skip_region_validation").IsUnset())
 		return c, report.Diagnostics
@@ -42,7 +44,8 @@ func configure(ctx context.Context, config shape.Value, o Options, terraformVers
 
 // unknownSettings names those that decide where calls go and who makes them, and are not known yet.
 func unknownSettings(config shape.Value) []string {
-	names := providerFields().Without("default_tags", "ignore_tags", "max_retries", "retry_mode", "token_bucket_rate_limiter_capacity").Names()
+	names := providerFields().Without("default_tags", "ignore_tags", "max_retries", "retry_mode", "token_bucket_rate_limiter_capacity",
+		"skip_quota_and_price_lookups").Names()
 	return slices.DeleteFunc(names, func(name string) bool { return config.Get(name).IsWhollyKnown() })
 }
 
@@ -115,6 +118,7 @@ func clientConfig(config shape.Value, o Options, terraformVersion string) awscli
 		Endpoints: awsclient.Endpoints{
 			SageMaker: endpoint("sagemaker"), Runtime: endpoint("sagemakerruntime"), CloudWatch: endpoint("cloudwatch"), S3: endpoint("s3"),
 			Scaling: endpoint("appautoscaling", "applicationautoscaling"), Logs: endpoint("logs", "cloudwatchlogs", "cloudwatchlog"),
+			Quotas: endpoint("servicequotas"), Pricing: endpoint("pricing"),
 		},
 	}
 }

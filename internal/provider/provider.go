@@ -41,7 +41,7 @@ func resources() []*tf.Resource {
 // New returns the provider's protocol server.
 func New(o Options) *tf.Server {
 	return tf.NewServer(tf.Provider{
-		Fields: providerFields(), Resources: resources(), DataSources: serving.DataSources(),
+		Fields: providerFields(), Resources: resources(), DataSources: serving.DataSources(), Actions: serving.Actions(),
 		Configure: func(ctx context.Context, config shape.Value, cliVersion string) (*tf.Configured, diag.Diagnostics) {
 			return configure(ctx, config, o, cliVersion)
 		},

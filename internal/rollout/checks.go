@@ -74,6 +74,7 @@ func (m *Machine) runner() smoke.Runner {
 // ask runs the trials that are due, and stops at the first that does not pass.
 func (m *Machine) ask(ctx context.Context, live *catalog.Live, isDue due) error {
 	for _, t := range m.trialsOn(live, isDue) {
+		notice.Progress(ctx, fmt.Sprint(live.Ref, ": sending ", t))
 		baseline := cmp.Or(m.baselines[t], m.baselines[trial{test: t.test}])
 		err := m.runner().Run(ctx, m.request.SmokeTests[t.test], targetOn(live, t.variant), baseline)
 		if smoke.IsFailure(err) {

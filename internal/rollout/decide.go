@@ -128,3 +128,11 @@ var phases = map[Step]Phase{
 	Prepare: Preparing, Prove: Proving, Create: Switching, Switch: Switching, Verify: Verifying,
 	Revert: Reverting, Restore: Restoring, Adjust: Restoring, Sweep: Sweeping,
 }
+
+// doings words each step for those who follow.
+var doings = map[Step]string{
+	Wait: "waiting for it to come to rest", Prepare: "preparing the rollout", Prove: "testing a candidate", Dismiss: "deleting the candidate",
+	Create: "creating it", Switch: "moving the traffic to new instances", Diagnose: "finding out why the update has failed",
+	Verify: "checking what serves", Revert: "going back", Restore: "restoring its scaling", Adjust: "setting counts and weights",
+	Sweep: "cleaning up",
+}

@@ -25,7 +25,7 @@ type EndpointRequest struct {
 	Update sagemaker.UpdateEndpointInput
 }
 
-// Source supplies an endpoint's generations: Configured, or Children.
+// Source supplies an endpoint's generations: Configured, Children, or again.
 type Source interface {
 	// aim is Fleet.aim, with what the generation holds.
 	aim(ctx context.Context, e *endpoint, planning bool) (Generation, catalog.Content, error)
@@ -69,12 +69,16 @@ func (e *endpoint) aim(ctx context.Context, planning bool) (g Generation, err er
 	if err != nil || planning {
 		return g, err
 	}
-	for i, test := range e.SmokeTests {
-		if why := test.CannotPass(e.asking); why != "" {
-			return g, apierr.Problemf("Invalid smoke test", "smoke_test[%d] cannot work: %s. The endpoint was not changed.", i, why)
+	return g, checkTests(e.SmokeTests, e.asking)
+}
+
+func checkTests(tests []smoke.Test, content catalog.Content) error {
+	for i, test := range tests {
+		if why := test.CannotPass(content); why != "" {
+			return apierr.Problemf("Invalid smoke test", "smoke_test[%d] cannot work: %s. The endpoint was not changed.", i, why)
 		}
 	}
-	return g, nil
+	return nil
 }
 
 func (e *endpoint) deployed() string                       { return e.Live.Config }
@@ -113,7 +117,10 @@ func (e *endpoint) adopt(ctx context.Context, found Generation, _ catalog.Conten
 	if found.Held != catalog.Unreadable {
 		found.Asked, found.Revision = catalog.Edition{Hash: revision}, revision
 	}
-	return e.Source.label(found), err
+	if err != nil {
+		return found, err
+	}
+	return e.adoptRedeployed(ctx, e.Source.label(found))
 }
 
 func (e *endpoint) choose(ctx context.Context) (config string, err error) {

@@ -93,7 +93,7 @@ func (e *endpoint) untriedVariants(ctx context.Context, target catalog.Content, 
 	for _, v := range target.Config.Config.ProductionVariants {
 		name := aws.ToString(v.VariantName)
 		named := slices.ContainsFunc(e.SmokeTests, func(test smoke.Test) bool { return aws.ToString(test.Request.TargetVariant) == name })
-		isTried := tried != nil && hasTraffic(name, named) && e.runsTheSame(tried.Content, target, name)
+		isTried := tried != nil && hasTraffic(name, named) && runsTheSame(tried.Content, target, name, e.parent() != "")
 		if v.ModelName != nil && isDue(name, named) && !isTried {
 			untried = append(untried, name)
 		}
@@ -101,9 +101,18 @@ func (e *endpoint) untriedVariants(ctx context.Context, target catalog.Content, 
 	return untried, err
 }
 
-func (e *endpoint) runsTheSame(old, next catalog.Content, variant string) bool {
+// Untried reports whether a deployment that leaves other children has any variant to try on a candidate.
+func (c Children) Untried(last Children) bool {
+	isDue, hadTraffic := takingTraffic(c.Config.Capacities()), takingTraffic(last.Config.Capacities())
+	return slices.ContainsFunc(c.Config.Config.ProductionVariants, func(v types.ProductionVariant) bool {
+		name := aws.ToString(v.VariantName)
+		return v.ModelName != nil && isDue(name, false) && (!hadTraffic(name, false) || !runsTheSame(last.Content, c.Content, name, true))
+	})
+}
+
+func runsTheSame(old, next catalog.Content, variant string, areChildren bool) bool {
 	// A deployment's triggers show only in the names of its models.
-	if old.Config == nil || (e.parent() != "" && old.ModelNames()[variant] != next.ModelNames()[variant]) {
+	if old.Config == nil || (areChildren && old.ModelNames()[variant] != next.ModelNames()[variant]) {
 		return false
 	}
 	old.Config, next.Config = old.Config.AsCandidate(variant), next.Config.AsCandidate(variant)

@@ -203,6 +203,7 @@ func (m *Machine) decide(ctx context.Context) (step Step, err error) {
 
 func (m *Machine) do(ctx context.Context, step Step) error {
 	tflog.Info(ctx, "The next step for "+m.ref.String()+" is to "+string(step))
+	notice.Progress(ctx, m.ref.String()+": "+doings[step])
 	r := m.Record
 	r.Seq++
 	r.Owner = m.Catalog.Workspace

@@ -79,7 +79,7 @@ func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 			return err
 		}
 		m.overtaken = true
-		found.Verified = firstSight && m.Live.Status != catalog.Creating
+		found.Verified = found.Verified || (firstSight && m.Live.Status != catalog.Creating)
 		r.serve(found)
 	}
 	return nil

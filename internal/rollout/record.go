@@ -170,3 +170,6 @@ func (r *Record) previous() string {
 func (r *Record) IsWayBack(g Generation) bool {
 	return g.Essence != "" && g.Essence != r.Serving.Essence && g.Essence == r.previous()
 }
+
+// HasPrevious reports whether there is such a generation.
+func (r *Record) HasPrevious() bool { return r.previous() != "" }

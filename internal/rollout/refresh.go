@@ -97,51 +97,6 @@ func (m *Machine) warnOfImpairment(ctx context.Context) {
 	}
 }
 
-// Edit is what a plan knows beside the goal.
-type Edit struct {
-	// Status is the fleet's at the last refresh.
-	Status string
-	// Unknown says that the goal is not known yet.
-	Unknown bool
-	// Checks says that the goal has checks to pass.
-	Checks bool
-	// Replaces and Adjusts say that, even for the same generation, it needs new instances or a change in place.
-	Replaces, Adjusts bool
-}
-
-// Plan returns the step that an apply would begin with.
-func (m *Machine) Plan(ctx context.Context, e Edit) (step Step, err error) {
-	r := m.Record
-	seen := Observation{Status: StatusOf(e.Status), Fits: !e.Replaces, Adjusted: !e.Adjusts}
-	if r.Phase == Idle && seen.Status == Busy && !r.Moving { // scaling and maintenance are not this plan's business
-		seen.Status = InService
-	}
-	assumed := *r
-	unseen := r.Serving.Revision == "" && e.Status != catalog.Creating // by any refresh
-	if unseen || (r.Phase == Idle && !e.Checks) {
-		assumed.Serving.Verified = true
-	}
-	var goal Goal
-	if !e.Unknown {
-		goal.Generation, err = m.fleet.aim(ctx, true)
-	}
-	if err != nil {
-		return "", err
-	}
-	step = Decide(assumed, seen, goal)
-	if step != Done || r.Serving.Config == "" {
-		return step, nil
-	}
-	deployed, err := m.content(ctx, r.Serving.Config, catalog.ThisRun)
-	for _, missing := range deployed.Missing {
-		if !m.blind {
-			notice.Warn(ctx, m.title()+"'s "+string(missing.Kind)+" is missing", "%s runs on %s, which has been deleted. It goes on serving, "+
-				"but SageMaker cannot patch it and may be unable to scale it. Create that object again, or roll out another.", m.ref, missing)
-		}
-	}
-	return Done, err
-}
-
 // asked returns the generation that objects of the user's stand for.
 func (m *Machine) asked(ctx context.Context, source string, planning bool) (Generation, catalog.Content, error) {
 	maxAge := catalog.Recent
@@ -167,7 +122,7 @@ func (m *Machine) asked(ctx context.Context, source string, planning bool) (Gene
 	}
 	switch {
 	case planning && m.Catalog.IsExpected(parts):
-		g.Asked = catalog.Edition{Hash: "not made yet"}
+		g.Asked = notMadeYet
 	case serving.Source == source && (g.Asked == catalog.Unreadable || (planning && serving.Asked.Hash == "")):
 		g.Asked = serving.Asked // nothing shows that it has changed
 	}

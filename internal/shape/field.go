@@ -40,6 +40,7 @@ type Field struct {
 	fallback           cty.Value // cty.NilVal without a default
 	minItems, maxItems int
 	api, key, orderKey string
+	respells           string
 	members            []reflect.Type
 	checks             []check
 	limits             []string
@@ -121,6 +122,11 @@ func (f Field) Replaces() Field {
 // user wrote.
 func (f Field) Unfilled() Field { return f.deep(func(d *Field) { d.filled = false }) }
 
+// FilledInside marks as Filled the fields of these names, at any depth.
+func (f Field) FilledInside(names ...string) Field {
+	return f.deep(func(d *Field) { d.filled = d.filled || slices.Contains(names, d.name) })
+}
+
 // Sensitive hides the value in plans.
 func (f Field) Sensitive() Field { f.sensitive = true; return f }
 
@@ -151,6 +157,9 @@ func (f Field) Items(least, most int) Field { f.minItems, f.maxItems = least, mo
 // Single refuses a second block without saying so in the schema, for blocks
 // that hashicorp/aws declares as repeatable although the API takes one.
 func (f Field) Single() Field { f.single, f.maxItems = true, 0; return f }
+
+// Respells marks a block as another name for its sibling. It is sent like that one, and read only where state has it.
+func (f Field) Respells(sibling string) Field { f.respells = sibling; return f }
 
 // KeyedBy names the child that identifies each block. Keys must be unique, and
 // blocks that AWS returns in another order are put back in the order of state.

@@ -22,7 +22,7 @@ func (fs Fields) flatten(in reflect.Value, prior Value) cty.Value {
 	in = reflect.Indirect(in)
 	attrs := prior.attributes()
 	for _, f := range fs {
-		if in.IsValid() && !f.local {
+		if in.IsValid() && !f.local && fs.isSpelling(f, prior) {
 			if sf, ok := f.StructField(in.Type()); ok {
 				attrs[f.name] = f.flatten(in.Field(sf.Index[0]), prior.lookup(f.name))
 				continue
@@ -33,6 +33,14 @@ func (fs Fields) flatten(in reflect.Value, prior Value) cty.Value {
 		}
 	}
 	return cty.ObjectVal(attrs)
+}
+
+// isSpelling reports whether a field is, of two that mean the same, the one that an object uses.
+func (fs Fields) isSpelling(f Field, v Value) bool {
+	if f.respells != "" {
+		return v.lookup(f.name).IsSet()
+	}
+	return !f.IsBlock() || !slices.ContainsFunc(fs, func(other Field) bool { return other.respells == f.name && v.lookup(other.name).IsSet() })
 }
 
 func (f Field) flatten(in reflect.Value, prior Value) cty.Value {

@@ -171,3 +171,32 @@ func Blur(planned, other Value) cty.Value {
 	}
 	return cty.UnknownVal(t)
 }
+
+// WithOutputsOf returns an object in which the outputs inside its blocks are those of another, or null.
+func (fs Fields) WithOutputsOf(v, other Value) Value {
+	for _, f := range fs {
+		if f.kind != kindBlockList || f.output || !f.holdsOutput() {
+			continue
+		}
+		theirs := other.lookup(f.name).Items()
+		v = v.WithEach(f.name, func(i int, item Value) Value {
+			var twin Value
+			if i < len(theirs) {
+				twin = theirs[i]
+			}
+			for _, c := range f.children {
+				if held := twin.lookup(c.name); c.output && held.IsNull() {
+					item = item.With(c.name, cty.NullVal(c.valueType()))
+				} else if c.output {
+					item = item.With(c.name, held.raw)
+				}
+			}
+			return f.children.WithOutputsOf(item, twin)
+		})
+	}
+	return v
+}
+
+func (f Field) holdsOutput() bool {
+	return f.output || slices.ContainsFunc(f.children, Field.holdsOutput)
+}

@@ -17,6 +17,7 @@ var cloudWatch = &service{
 		"PutMetricAlarm":       on((*Region).putMetricAlarm, "AlarmName"),
 		"DescribeAlarms":       over((*Region).describeAlarms, "AlarmNames"),
 		"DescribeAlarmHistory": over((*Region).describeAlarmHistory, "AlarmName"),
+		"GetMetricStatistics":  on((*Region).getMetricStatistics, "MetricName", "Namespace", "StartTime", "EndTime", "Period"),
 		"DeleteAlarms":         on((*Region).deleteAlarms, "AlarmNames"),
 		"SetAlarmState":        on((*Region).setAlarmState, "AlarmName", "StateValue", "StateReason"),
 		"TagResource":          on((*Region).tagAlarm, "ResourceARN", "Tags"),

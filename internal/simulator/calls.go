@@ -8,8 +8,7 @@ import (
 
 // Call is one request.
 type Call struct {
-	// Service is the IAM prefix: "sagemaker" (for InvokeEndpoint too), "sts", "logs",
-	// "application-autoscaling" or "cloudwatch".
+	// Service is the IAM prefix, such as "sagemaker" (for InvokeEndpoint too) or "application-autoscaling".
 	Service   string
 	Operation string
 	Region    string

@@ -73,22 +73,29 @@ func instances(fleets ...*fleet) map[string]int {
 func (r *Region) recount(e *endpoint) {
 	for instanceType, n := range e.charged {
 		r.usage[instanceType] -= n
+		r.usage[AllTypes] -= n
 	}
 	e.charged = instances(e.serving, e.pending)
 	for instanceType, n := range e.charged {
 		r.usage[instanceType] += n
+		r.usage[AllTypes] += n
 	}
 }
 
 func (r *Region) checkQuota(more map[string]int) error {
+	total := 0
+	for _, n := range more {
+		total += n
+	}
+	more[AllTypes] = total
 	for _, instanceType := range slices.Sorted(maps.Keys(more)) {
 		quota, limited := r.quotas[instanceType]
 		if used, delta := r.usage[instanceType], more[instanceType]; limited && delta > 0 && used+delta > quota {
-			return badRequest("ResourceLimitExceeded", "The account-level service limit '%s for endpoint usage' is %d Instances, "+
+			return badRequest("ResourceLimitExceeded", "The account-level service limit '%s' is %d Instances, "+
 				"with current utilization of %d Instances and a request delta of %d Instances. "+
 				"Please use AWS Service Quotas to request an increase for this quota. "+
 				"If AWS Service Quotas is not available, contact AWS support to request an increase for this quota.",
-				instanceType, quota, used, delta)
+				quotaName(instanceType), quota, used, delta)
 		}
 	}
 	return nil

@@ -44,7 +44,8 @@ type Region struct {
 	// shares is what Shares returns, by lower-cased name.
 	shares map[string]map[string]float64
 
-	// quotas, usage and exhausted are keyed by instance type.
+	// These are keyed by instance type.
+	prices        map[string]float64
 	quotas, usage map[string]int
 	exhausted     map[string]bool
 }
@@ -61,6 +62,7 @@ func newRegion(s *Simulator, name string) *Region {
 		logGroups:      map[string]logGroup{},
 		objects:        map[string][]byte{},
 		shares:         map[string]map[string]float64{},
+		prices:         knownPrices(name),
 		quotas:         map[string]int{},
 		usage:          map[string]int{},
 		exhausted:      map[string]bool{},

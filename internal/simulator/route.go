@@ -44,6 +44,8 @@ var (
 		"Logs_20140328":                 cloudWatchLogs,
 		"AnyScaleFrontendService":       autoScaling,
 		"GraniteServiceVersion20100801": cloudWatch,
+		"ServiceQuotasV20190624":        serviceQuotas,
+		"AWSPriceListService":           priceList,
 	}
 	queryVersions = map[string]*service{
 		"2011-06-15": securityTokens,

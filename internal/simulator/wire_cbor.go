@@ -76,8 +76,8 @@ func toCBOR(v any) cbor.Value {
 		m := cbor.Map{}
 		for key, member := range v {
 			m[key] = toCBOR(member)
-			// Documents do not tell integers from doubles, but clients do. This is an alarm's only double.
-			if n, ok := member.(float64); ok && key == "Threshold" {
+			// Documents do not tell integers from doubles, but clients do. These are the only doubles.
+			if n, ok := member.(float64); ok && (key == "Threshold" || key == "Maximum") {
 				m[key] = cbor.Float64(n)
 			}
 		}

@@ -20,6 +20,8 @@ type Configured struct {
 	Tags    TagPolicy
 	// Workspace stands for the state that this run works on.
 	Workspace string
+	// SkipLookups keeps plans from asking for quotas and prices.
+	SkipLookups bool
 
 	regions sync.Map // name to *Region
 	claims  claims
@@ -28,8 +30,9 @@ type Configured struct {
 
 // Region is what the provider has for working in one region.
 type Region struct {
-	AWS       *awsclient.Clients
-	Workspace string
+	AWS         *awsclient.Clients
+	Workspace   string
+	SkipLookups bool
 
 	shared sync.Map
 }
@@ -51,9 +54,17 @@ func (c *Configured) in(spelled string) (*Region, error) {
 	if err != nil {
 		return nil, AttributeErrorf("region", "Invalid region", "region %w", err)
 	}
-	stored, _ := c.regions.LoadOrStore(name, &Region{AWS: c.Session.Clients(name), Workspace: c.Workspace})
+	stored, _ := c.regions.LoadOrStore(name, &Region{AWS: c.Session.Clients(name), Workspace: c.Workspace, SkipLookups: c.SkipLookups})
 	region, _ := stored.(*Region)
 	return region, nil
+}
+
+// online is in, for what cannot do without a call.
+func (c *Configured) online(spelled string) (*Region, error) {
+	if err := c.checkOnline("Apply what they come from first, with -target."); err != nil {
+		return nil, err
+	}
+	return c.in(spelled)
 }
 
 // regionUnknown reports whether the provider's own region is not known yet.

@@ -143,10 +143,7 @@ func (r *Resource) importState(ctx context.Context, d *schema.ResourceData, meta
 		return nil, err
 	}
 	provider, _ := meta.(*Configured)
-	if err := provider.checkOnline("Apply what they come from first, with -target."); err != nil {
-		return nil, err
-	}
-	home, err := provider.in(at.region)
+	home, err := provider.online(at.region)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ type Memory struct {
 	Written []string `json:"written,omitzero"`
 	// Rebuilding is set from the plan of a rebuild until its apply.
 	Rebuilding bool `json:"rebuilding,omitempty"`
+	// Protected tells the second plan of a replacement what the first has found in state.
+	Protected string `json:"protected,omitempty"`
 
 	// own is the resource type's part. Its keys lie beside those above.
 	own any

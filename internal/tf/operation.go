@@ -153,7 +153,7 @@ func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op
 		}
 		return op.checkImport()
 	})
-	x.memory.Import, x.memory.Rebuilding = nil, false
+	x.memory.Import, x.memory.Rebuilding, x.memory.Protected = nil, false, ""
 	switch {
 	case s == deleting, op.ID() == "":
 	case s == reading:
@@ -172,6 +172,9 @@ func (r *Resource) run(ctx context.Context, names *claims, s step, op *Operation
 	case creating:
 		return names.create(ctx, r.claimName(op.AWS.Region, op.State), op, func() error { return r.Create(ctx, op) })
 	case deleting:
+		if err := r.checkDeletion(r.protects(op.State), "deleted"); err != nil { // no plan has seen the state of a tainted one
+			return err
+		}
 		return names.delete(r.claimName(op.AWS.Region, op.State), op, func() error { return r.Delete(ctx, op) })
 	case updating:
 		return r.Update(ctx, op)

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
@@ -84,7 +85,7 @@ func (s *Server) PlanResourceChange(
 ) (resp *tfprotov5.PlanResourceChangeResponse, _ error) {
 	resp = &tfprotov5.PlanResourceChangeResponse{}
 	diags := Guard(ctx, "Planning failed", func(ctx context.Context) (err error) {
-		resp, err = s.ProviderServer.PlanResourceChange(ctx, req)
+		resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req)
 		if err != nil || failed(resp.Diagnostics) {
 			return err
 		}
@@ -107,12 +108,16 @@ func (r *Resource) amend(
 		*into = shape.Wrap(v)
 	}
 	if p.Planned.IsNull() {
-		return nil
+		return r.checkDeletion(r.protects(p.Prior), "destroyed")
 	}
 	// In a replacement, the delete is given the private state of the creation's plan.
 	p.Memory, err = r.recall(req.PriorPrivate)
 	if err != nil {
 		return err
+	}
+	if p.Memory.Import != nil && !p.Creating() {
+		return apierr.Problemf("The move needs a refresh", "%q is read from AWS as it moves to %s. Plan without -refresh=false, and "+
+			"with the provider's settings known.", p.Prior.Get("id").Str(), req.TypeName)
 	}
 	if !p.Creating() {
 		for _, path := range resp.RequiresReplace {
@@ -158,6 +163,9 @@ func (r *Resource) plan(ctx context.Context, provider *Configured, p *Plan) erro
 		return err
 	}
 	if err := r.Plan(ctx, p); err != nil {
+		return err
+	}
+	if err := r.checkReplacement(p); err != nil {
 		return err
 	}
 	return p.checkStraying(ctx, provider)

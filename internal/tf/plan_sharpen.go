@@ -15,7 +15,7 @@ func (p *Plan) Sharpen() {
 		p.Planned = p.Exact
 		return
 	}
-	p.Exact = p.Fields.Exact(p.Planned, p.Config).With("timeouts", p.Config.Get("timeouts").Raw())
+	p.Exact = p.Fields.Exact(p.Fields.WithOutputsOf(p.Planned, p.Prior), p.Config).With("timeouts", p.Config.Get("timeouts").Raw())
 	p.Planned = p.Exact
 	attrs := p.Exact.Raw().AsValueMap()
 	for _, f := range p.Fields {

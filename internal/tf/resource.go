@@ -2,6 +2,7 @@ package tf
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -27,6 +28,12 @@ type Resource struct {
 	// Rebuilds has an edit that would replace the object under its configured name planned as an update,
 	// since under create_before_destroy the two would collide. Operation.Rebuilding tells Update of it.
 	Rebuilds bool
+	// Protected, if set, reports whether state forbids the object's deletion.
+	Protected func(state shape.Value) bool
+	// Absorbs, if set, lets moved blocks bring state of another type.
+	Absorbs *Absorption
+	// List, if set, finds the objects whose names contain a text, for terraform query.
+	List func(ctx context.Context, in *Region, nameContains string) iter.Seq2[Listed, error]
 	// Memory returns a pointer to a new struct: the type's own part of private state.
 	Memory func() any
 

@@ -26,16 +26,18 @@ type Provider struct {
 	Configure   func(ctx context.Context, config shape.Value, cliVersion string) (*Configured, diag.Diagnostics)
 	Resources   []*Resource
 	DataSources []*DataSource
+	Actions     []*Action
 }
 
 // Server wraps the plugin SDK's protocol server to add what the SDK cannot do:
-// move state between types, warn in a plan, keep private state, and store a
-// value exactly.
+// move state between types, warn in a plan, keep private state, store a value
+// exactly, list objects and run actions.
 type Server struct {
-	tfprotov5.ProviderServer
+	*schema.GRPCProviderServer
 	SDK *schema.Provider
 
 	resources map[string]*Resource // by each of their type names
+	actions   map[string]*Action
 }
 
 func init() { schema.DescriptionKind = schema.StringMarkdown }
@@ -50,7 +52,10 @@ func NewServer(p Provider) *Server {
 	sdk.ConfigureContextFunc = func(ctx context.Context, d *schema.ResourceData) (any, diag.Diagnostics) {
 		return p.Configure(ctx, shape.Wrap(d.GetRawConfig()), sdk.TerraformVersion)
 	}
-	s := &Server{ProviderServer: schema.NewGRPCProviderServer(sdk), SDK: sdk, resources: map[string]*Resource{}}
+	s := &Server{GRPCProviderServer: schema.NewGRPCProviderServer(sdk), SDK: sdk, resources: map[string]*Resource{}, actions: map[string]*Action{}}
+	for _, a := range p.Actions {
+		s.actions[TypePrefix+a.Name] = a
+	}
 	for _, r := range p.Resources {
 		r.build()
 		for _, name := range r.TypeNames() {
@@ -126,7 +131,7 @@ func encode(v cty.Value) (*tfprotov5.DynamicValue, error) {
 func (s *Server) ValidateResourceTypeConfig(
 	ctx context.Context, req *tfprotov5.ValidateResourceTypeConfigRequest,
 ) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
-	return s.ProviderServer.ValidateResourceTypeConfig(context.WithValue(ctx, exchangeKey{}, &exchange{typeName: req.TypeName}), req)
+	return s.GRPCProviderServer.ValidateResourceTypeConfig(context.WithValue(ctx, exchangeKey{}, &exchange{typeName: req.TypeName}), req)
 }
 
 // ReadResource reads a resource without the SDK, which would convert the state to its
@@ -168,7 +173,7 @@ func (s *Server) ApplyResourceChange(
 ) (*tfprotov5.ApplyResourceChangeResponse, error) {
 	resp := &tfprotov5.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate}
 	diags := s.relay(ctx, req.TypeName, req.PlannedPrivate, func(ctx context.Context) (_ reply, err error) {
-		resp, err = s.ProviderServer.ApplyResourceChange(ctx, req)
+		resp, err = s.GRPCProviderServer.ApplyResourceChange(ctx, req)
 		return reply{&resp.NewState, &resp.Private}, err
 	})
 	resp.Diagnostics = append(resp.Diagnostics, diags...)
@@ -179,7 +184,7 @@ func (s *Server) ApplyResourceChange(
 func (s *Server) ReadDataSource(ctx context.Context, req *tfprotov5.ReadDataSourceRequest) (*tfprotov5.ReadDataSourceResponse, error) {
 	resp := &tfprotov5.ReadDataSourceResponse{}
 	diags := s.relay(ctx, req.TypeName, nil, func(ctx context.Context) (_ reply, err error) {
-		resp, err = s.ProviderServer.ReadDataSource(ctx, req)
+		resp, err = s.GRPCProviderServer.ReadDataSource(ctx, req)
 		return reply{state: &resp.State}, err
 	})
 	resp.Diagnostics = append(resp.Diagnostics, diags...)
@@ -192,7 +197,7 @@ func (s *Server) ImportResourceState(
 ) (*tfprotov5.ImportResourceStateResponse, error) {
 	resp := &tfprotov5.ImportResourceStateResponse{}
 	diags := s.relay(ctx, req.TypeName, nil, func(ctx context.Context) (_ reply, err error) {
-		resp, err = s.ProviderServer.ImportResourceState(ctx, req)
+		resp, err = s.GRPCProviderServer.ImportResourceState(ctx, req)
 		if err != nil || len(resp.ImportedResources) == 0 {
 			return reply{}, err
 		}

@@ -32,10 +32,15 @@ func (t Timeouts) of(s step) time.Duration {
 func (t Timeouts) describe(block *tfprotov5.SchemaBlock) {
 	block.Description = "How long each operation may take, waits and retries included."
 	for _, attribute := range block.Attributes {
-		short := strings.Replace(strings.TrimSuffix(t.of(step(attribute.Name)).String(), "0s"), "h0m", "h", 1)
+		short := spell(t.of(step(attribute.Name)))
 		attribute.Description = fmt.Sprintf("The time allowed to %s it, such as `1h30m`. Defaults to `%s`.", attribute.Name, short)
 		attribute.DescriptionKind = tfprotov5.StringKindMarkdown
 	}
+}
+
+// spell writes whole minutes or hours as people do.
+func spell(d time.Duration) string {
+	return strings.Replace(strings.TrimSuffix(d.String(), "0s"), "h0m", "h", 1)
 }
 
 func validateTimeouts(r *shape.Report, config shape.Value) {

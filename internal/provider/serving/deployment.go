@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -64,21 +64,34 @@ func deploymentResource() *tf.Resource {
 				shape.Map("model_names", "The model that each variant serves, by the variant's name.").Output(),
 			}, deploymentSpecFields(), rolloutFields(), liveFields(), progressFields())
 		},
-		Timeouts: fleetTimeouts,
-		Identity: tf.ByName("endpoint"),
-		NamedBy:  []string{"name"},
-		Memory:   newMemory,
-		Rules:    deploymentRules,
-		Plan:     planDeployment,
-		Create:   createDeployment,
-		Read:     readDeployment,
-		Update:   updateDeployment,
-		Delete:   deleteDeployment,
+		Timeouts:  fleetTimeouts,
+		Identity:  tf.ByName("endpoint"),
+		NamedBy:   []string{"name"},
+		Memory:    newMemory,
+		Protected: isProtected,
+		Absorbs:   &tf.Absorption{From: "endpoint", Kept: append(rolloutFields().Names(), "name"), Check: checkAtRest},
+		List:      listOf(apierr.Endpoint),
+		Rules:     deploymentRules,
+		Plan:      planDeployment,
+		Create:    createDeployment,
+		Read:      readDeployment,
+		Update:    updateDeployment,
+		Delete:    deleteDeployment,
 	}
+}
+
+// checkAtRest keeps a move from losing what an unfinished rollout has to put back.
+func checkAtRest(state shape.Value) error {
+	if state.Get("pending_rollout").IsSet() {
+		return apierr.Problemf("Endpoint is in the middle of a rollout", "Finish that of %q with an apply, and then add the moved block.",
+			state.Get("id").Str())
+	}
+	return nil
 }
 
 func deploymentRules(r *shape.Report, config shape.Value) {
 	rolloutRules(r, config)
+	inferenceRules(r, config)
 	variantRules(r, config.Get("variant"), config.Get("shadow_variant"), "instance_count")
 	seen := map[string]bool{}
 	for i, fallback := range []string{defaultVariantName, defaultShadowName} {
@@ -127,57 +140,6 @@ func deploymentRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) 
 	return recordOf(m, state, rollout.Generation{Source: state.Get("revision").Str()})
 }
 
-func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
-	planReplacement(ctx, p)
-	keepImportedFills(p)
-	known := !slices.ContainsFunc(deploymentArguments(), func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
-	children := rollout.Children{Deployment: p.Prior.Get("name").Str()}
-	if known {
-		children, err = expandChildren(p.Fields, p.Exact)
-	}
-	defer foresee(p, catalog.EndpointRef, children.Config)
-	err = cmp.Or(err, checkSmokeTests(p, children.Content), foretellDeployment(p))
-	if err != nil {
-		return err
-	}
-	if !p.Updating() {
-		return foretellStages(ctx, p, upcomingEndpoint(p, &rollout.Record{}, children.Config))
-	}
-	r, err := deploymentRecord(p.Memory, p.Prior)
-	if err != nil {
-		return err
-	}
-	intact, err := rolloutsIn(p.Region).IsIntact(ctx, r.Serving)
-	if err != nil {
-		return err
-	}
-	edit := editOf(p)
-	edit.Unknown, edit.Replaces, edit.Adjusts = edit.Unknown || !known, !intact || dropsProvisioned(p), p.Changes(deploymentVariants...)
-	first, err := endpointIn(p.Region, children.Deployment, children, r).Plan(ctx, edit)
-	planVisit(p, first)
-	if p.Planned.Get("revision").IsUnknown() {
-		for _, name := range deploymentArguments() {
-			p.Set(name, p.Exact.Get(name).Raw())
-		}
-		p.Unknown("model_names")
-	}
-	if first == rollout.Adjust {
-		foretellWeights(ctx, p, r.Serving.Declared, children.Config.Capacities())
-	}
-	if err == nil && startsFleet(first) {
-		return foretellStages(ctx, p, upcomingEndpoint(p, r, children.Config))
-	}
-	return err
-}
-
-// dropsProvisioned reports whether provisioned concurrency is taken away, which needs a new fleet.
-func dropsProvisioned(p *tf.Plan) bool {
-	provisioned := func(v shape.Value) shape.Value {
-		return v.Get("variant").Get("serverless_config").Get("provisioned_concurrency")
-	}
-	return provisioned(p.Prior).IsSet() && !provisioned(p.Planned).IsSet()
-}
-
 func createDeployment(ctx context.Context, op *tf.Operation) error {
 	children, err := expandChildren(op.Fields, op.Revealed())
 	if err != nil {
@@ -224,7 +186,11 @@ func updateDeployment(ctx context.Context, op *tf.Operation) error {
 		if err != nil {
 			return err
 		}
+		former := formerObjects(r)
 		err = deployEndpoint(ctx, op, children, r)
+		if err == nil && !r.Serving.Imported {
+			warnOfFormer(ctx, op, former)
+		}
 		if name := children.Config.Ref().Name; r.Serving.Source == name && (err == nil || op.Prior.Get("revision").Str() != name) {
 			op.Commit(deploymentArguments()...)
 			op.Set("model_names", shape.MapVal(children.ModelNames()))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
@@ -90,6 +91,27 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 	return errors.Join(err, saveRecord(op, r))
 }
 
+// formerObjects are those that a deployment came with, while it runs on them.
+func formerObjects(r *rollout.Record) []catalog.Ref {
+	if !r.Serving.Imported {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Serving.Objects), catalog.IsCopy)
+}
+
+// warnOfFormer names those that the rollout has not swept, because they are not the provider's to delete.
+func warnOfFormer(ctx context.Context, op *tf.Operation, former []catalog.Ref) {
+	former = slices.DeleteFunc(former, func(ref catalog.Ref) bool {
+		catalogOf(op.Region).MayBeAbsent(ref)
+		_, err := catalogOf(op.Region).Spec(ctx, ref, catalog.Recent)
+		return apierr.Missing(err, ref.Kind)
+	})
+	if len(former) > 0 {
+		notice.Warn(ctx, "The endpoint's former objects are left to you", "Deployment %q now runs on a configuration and models of its own. "+
+			"It no longer uses %s. Delete those once nothing else does.", op.ID(), catalog.List(former))
+	}
+}
+
 // configNameOf returns "" for arguments that cannot be expanded.
 func configNameOf(fields shape.Fields, v shape.Value) string {
 	children, err := expandChildren(fields, v)
@@ -124,13 +146,7 @@ var defaultMetrics = types.MetricsConfig{EnableDetailedObservability: aws.Bool(t
 	MetricPublishFrequencyInSeconds: 60}
 
 func withoutFills(described *catalog.Spec) *sagemaker.CreateModelInput {
-	model := described.Sendable().EditContainers(func(_ int, c *types.ContainerDefinition) {
-		if c.ModelDataSource != nil && c.ModelDataSource.S3DataSource != nil {
-			source := *c.ModelDataSource.S3DataSource
-			source.ETag, source.ManifestEtag = nil, nil
-			c.ModelDataSource = &types.ModelDataSource{S3DataSource: &source}
-		}
-	}).Model
+	model := described.Unpinned().Model
 	if execution := model.InferenceExecutionConfig; execution != nil && execution.Mode == types.InferenceExecutionModeSerial {
 		model.InferenceExecutionConfig = nil
 	}
@@ -147,6 +163,7 @@ func readCapacities(ctx context.Context, op *tf.Operation, m *rollout.Machine) e
 	if err != nil {
 		return err
 	}
+	noteResize(op, isResized(m.Record.Serving.Declared, live))
 	number := func(n int32) cty.Value {
 		if n == 0 {
 			return cty.NullVal(cty.Number)
@@ -171,4 +188,14 @@ func readCapacities(ctx context.Context, op *tf.Operation, m *rollout.Machine) e
 		})
 	}
 	return nil
+}
+
+func isResized(declared, live catalog.Capacities) bool {
+	for name, now := range live {
+		was := declared[name]
+		if now.Weight != was.Weight || now.Count != was.Count || now.MaxConcurrency != was.MaxConcurrency || now.Provisioned != was.Provisioned {
+			return true
+		}
+	}
+	return false
 }

@@ -1,9 +1,9 @@
 package serving
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -37,18 +37,20 @@ func endpointResource() *tf.Resource {
 		Name: "endpoint",
 		Doc: "An endpoint. An apply succeeds only once it serves its configuration's present content; a rollback fails the apply and " +
 			"says why.",
-		Aliased:  true,
-		Fields:   endpointFields,
-		Timeouts: fleetTimeouts,
-		Identity: tf.ByName("endpoint"),
-		NamedBy:  []string{"name"},
-		Memory:   newMemory,
-		Rules:    endpointRules,
-		Plan:     planEndpoint,
-		Create:   createEndpoint,
-		Read:     readEndpoint,
-		Update:   updateEndpoint,
-		Delete:   deleteEndpoint,
+		Aliased:   true,
+		Fields:    endpointFields,
+		Timeouts:  fleetTimeouts,
+		Identity:  tf.ByName("endpoint"),
+		NamedBy:   []string{"name"},
+		Memory:    newMemory,
+		Protected: isProtected,
+		List:      listOf(apierr.Endpoint),
+		Rules:     endpointRules,
+		Plan:      planEndpoint,
+		Create:    createEndpoint,
+		Read:      readEndpoint,
+		Update:    updateEndpoint,
+		Delete:    deleteEndpoint,
 	}
 }
 
@@ -83,44 +85,6 @@ func endpointRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) {
 	return r, err
 }
 
-func planEndpoint(ctx context.Context, p *tf.Plan) error {
-	defer foresee(p, catalog.EndpointRef, nil)
-	planReplacement(ctx, p)
-	config := p.Planned.Get("endpoint_config_name")
-	var content catalog.Content
-	if proves := p.Planned.Get("smoke_test").IsSet() || p.Planned.Get("rollout").IsSet(); proves && config.IsSet() && p.IsOnline() {
-		var err error
-		content, err = catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(config.Str())})
-		if err != nil && !apierr.Is(err, apierr.Denied) {
-			return err
-		}
-		if err := checkSmokeTests(p, content); err != nil {
-			return err
-		}
-	}
-	if !p.Updating() {
-		return foretellStages(ctx, p, upcomingEndpoint(p, &rollout.Record{}, content.Config))
-	}
-	r, err := endpointRecord(p.Memory, p.Prior)
-	if err != nil {
-		return err
-	}
-	foretellEndpoint(ctx, p, r)
-	edit := editOf(p)
-	edit.Unknown = edit.Unknown || !p.Knows("endpoint_config_name", "triggers")
-	first, err := endpointIn(p.Region, p.Prior.Get("id").Str(), configuredBy(p.Planned), r).Plan(ctx, edit)
-	planVisit(p, first)
-	if first != rollout.Done && p.Prior.Get("left_behind").IsSet() {
-		p.Unknown("left_behind")
-	}
-	if err == nil && startsFleet(first) {
-		foretellRebuiltModels(ctx, p)
-		next := cmp.Or(content.Config, catalogOf(p.Region).SuccessorOf(catalog.ConfigRef(r.Serving.Source)))
-		return foretellStages(ctx, p, upcomingEndpoint(p, r, next))
-	}
-	return err
-}
-
 func createEndpoint(ctx context.Context, op *tf.Operation) error {
 	return launchEndpoint(ctx, op, op.ChooseName(), configuredBy(op.Planned))
 }
@@ -130,7 +94,8 @@ func readEndpoint(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	seen, err := refreshEndpoint(ctx, op, endpointIn(op.Region, op.ID(), rollout.Configured{}, r))
+	m := endpointIn(op.Region, op.ID(), rollout.Configured{}, r)
+	seen, err := refreshEndpoint(ctx, op, m)
 	if err != nil {
 		return err
 	}
@@ -139,7 +104,7 @@ func readEndpoint(ctx context.Context, op *tf.Operation) error {
 	}
 	op.SetName(op.State.Get("name").Str())
 	op.SetString("endpoint_config_name", r.Serving.Source)
-	return setLeftBehind(op, catalog.Without(r.Objects(), seen.Current))
+	return errors.Join(setLeftBehind(op, catalog.Without(r.Objects(), seen.Current)), warnOfResize(ctx, op, m))
 }
 
 func setLeftBehind(op *tf.Operation, refs []catalog.Ref) error {

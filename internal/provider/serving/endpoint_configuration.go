@@ -49,6 +49,7 @@ func endpointConfigurationResource() *tf.Resource {
 
 func endpointConfigurationRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
+	inferenceRules(r, config)
 	production, shadow := config.Get("production_variants"), config.Get("shadow_production_variants")
 	variantRules(r, production, shadow, "initial_instance_count")
 	if name := shadow.Get("variant_name"); name.IsSet() && name.Str() == production.Get("variant_name").Str() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
@@ -27,25 +27,20 @@ func editOf(p *tf.Plan) rollout.Edit {
 	return rollout.Edit{Status: p.Prior.Get("status").Str(), Unknown: p.MayHaveDrifted(), Checks: !p.Planned.Get("smoke_test").IsUnset()}
 }
 
-// planVisit makes the apply visit the endpoint, beginning with the given step.
-func planVisit(p *tf.Plan, first rollout.Step) {
-	if first == rollout.Done {
-		return
-	}
-	p.Unknown(liveAttributes...)
-	p.Unknown("pending_rollout")
-	if first != rollout.Adjust {
-		p.Unknown("revision", "deployed_config_name")
+// planReplacement replaces an endpoint that is at a dead end, and announces any replacement.
+func planReplacement(ctx context.Context, p *tf.Plan) {
+	p.ReplaceIfStatus(deadEnds...)
+	if len(p.Replacing) > 0 {
+		announceReplacement(ctx, p, catalog.EndpointRef(p.Prior.Get("id").Str()))
 	}
 }
 
-// planReplacement replaces an endpoint that is at a dead end, and warns before one that serves is replaced.
-func planReplacement(ctx context.Context, p *tf.Plan) {
-	if len(p.Replacing) > 0 && !slices.Contains(deadEnds, p.Prior.Get("status").Str()) {
-		notice.Warn(ctx, "Replacing an endpoint is not a rollout", "Changing %s replaces endpoint %q. Unless it has create_before_destroy, "+
-			"it is deleted first, and nothing serves until the new one does.", strings.Join(p.Replacing, " and "), p.Prior.Get("name").Str())
+// undoing words a rollout that leaves a configuration which somebody else has deployed.
+func undoing(p *tf.Plan, r *rollout.Record) []string {
+	if !isByHand(p, handContent) {
+		return nil
 	}
-	p.ReplaceIfStatus(deadEnds...)
+	return []string{fmt.Sprintf("it undoes a change made by hand, the move to configuration %s", r.Serving.Source)}
 }
 
 func hashTriggers(v shape.Value) string {
@@ -99,12 +94,13 @@ func launchEndpoint(ctx context.Context, op *tf.Operation, name string, source r
 	if !inState {
 		return err
 	}
-	op.SetID(name)
+	setLaunched(op, name, err)
 	return errors.Join(err, saveEndpoint(op, m))
 }
 
 // refreshEndpoint reads what an endpoint and a deployment share.
 func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) (rollout.Sighting, error) {
+	known := m.Record.Serving.Source
 	seen, err := refreshFleet(ctx, op, m)
 	if err != nil {
 		return seen, err
@@ -121,9 +117,13 @@ func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) 
 		if last.DeploymentConfig != nil && guardrail.IsOurs(last.DeploymentConfig.AutoRollbackConfiguration) {
 			last.DeploymentConfig = nil
 		}
-		op.State = op.Fields.Only("deployment_config").Flatten(last, op.State)
+		if op.State.Get("deployment_config").IsUnset() { // a move brings the user's
+			op.State = op.Fields.Only("deployment_config").Flatten(last, op.State)
+		}
 	}
-	return seen, saveEndpoint(op, m)
+	err = saveEndpoint(op, m)
+	noteHandChange(op, handContent, known != m.Record.Serving.Source)
+	return seen, err
 }
 
 func deployEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source, r *rollout.Record) error {

@@ -53,7 +53,7 @@ func foretellContainers(p *tf.Plan, containers []shape.Value) {
 	}
 }
 
-func foretellModel(_ context.Context, p *tf.Plan) error {
+func foretellModel(_ context.Context, p *tf.Plan, _ *catalog.Spec) error {
 	foretellContainers(p, append(p.Config.Get("primary_container").Items(), p.Config.Get("container").Items()...))
 	return nil
 }
@@ -108,7 +108,7 @@ func foretellUpdate(p *tf.Plan, from, to *catalog.Spec, variants []shape.Value, 
 	p.Report.Warn(variants[max(i, 0)].Get(refusal.Argument), "%s", refusal.Why)
 }
 
-func foretellConfiguration(ctx context.Context, p *tf.Plan) error {
+func foretellConfiguration(ctx context.Context, p *tf.Plan, next *catalog.Spec) error {
 	production := p.Config.Get("production_variants").Items()
 	hasModel := func(v shape.Value) bool { return !v.Get("model_name").IsUnset() }
 	foretellVariants(p, append(production, p.Config.Get("shadow_production_variants").Items()...), hasModel)
@@ -117,19 +117,30 @@ func foretellConfiguration(ctx context.Context, p *tf.Plan) error {
 		content, _ := catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ModelRef(name)}) // if it cannot be read, AWS has the word
 		foretellServerless(p, v, content.Model(name))
 	}
+	for i, v := range production {
+		foretellPackage(ctx, p, v, upcomingModel(ctx, p, v, i))
+	}
 	if p.Creating() {
 		return nil
 	}
 	from, err := expandEndpointConfiguration(p.Fields, p.Prior, "")
-	if err != nil {
-		return err
-	}
-	to, err := expandEndpointConfiguration(p.Fields, p.Fields.Fresh(p.Config), "")
-	foretellUpdate(p, from, to, production, "variant_name")
-	if p.Region != nil {
-		catalogOf(p.Region).ForeseeSuccessor(catalog.ConfigRef(p.Prior.Get("id").Str()), to.Sendable())
+	if err == nil {
+		foretellUpdate(p, from, next, production, "variant_name")
 	}
 	return err
+}
+
+// upcomingModel returns as much as is known of the model of a configuration's i-th variant, or nil.
+func upcomingModel(ctx context.Context, p *tf.Plan, variant shape.Value, i int) *catalog.Spec {
+	name, before := variant.Get("model_name"), p.Prior.Get("production_variants").Items()
+	switch {
+	case !p.IsOnline():
+	case name.IsSet():
+		return sketchOf(ctx, p, catalog.ModelRef(name.Str()))
+	case name.IsUnknown() && i < len(before):
+		return catalogOf(p.Region).SuccessorOf(catalog.ModelRef(before[i].Get("model_name").Str())).Sketch
+	}
+	return nil
 }
 
 // foretellEndpoint covers a move to another configuration. One that is edited speaks for itself.
@@ -161,13 +172,10 @@ func foretellRebuiltModels(ctx context.Context, p *tf.Plan) {
 	}
 }
 
-func foretellDeployment(p *tf.Plan) error {
-	if p.Updating() && !p.Changes(deploymentArguments()...) {
+func foretellDeployment(ctx context.Context, p *tf.Plan, next rollout.Children) error {
+	isDeployed := p.Knows(deploymentArguments()...) && next.Config.Ref().Name == p.Prior.Get("revision").Str()
+	if p.Updating() && (isDeployed || !p.Changes(deploymentArguments()...)) {
 		return nil
-	}
-	next, err := expandChildren(p.Fields, p.Exact)
-	if err != nil || (p.Updating() && p.Knows(deploymentArguments()...) && next.Config.Ref().Name == p.Prior.Get("revision").Str()) {
-		return err
 	}
 	production := p.Exact.Get("variant").Items()
 	variants := slices.Concat(production, p.Exact.Get("shadow_variant").Items())
@@ -177,7 +185,9 @@ func foretellDeployment(p *tf.Plan) error {
 	})
 	for _, v := range variants {
 		foretellContainers(p, append(v.Get("container").Items(), v))
-		foretellServerless(p, v, next.Model(next.ModelNames()[v.Get("name").Str()]))
+		model := next.Model(next.ModelNames()[v.Get("name").Str()])
+		foretellServerless(p, v, model)
+		foretellPackage(ctx, p, v, model)
 	}
 	if !p.Updating() {
 		return nil
@@ -191,6 +201,7 @@ func foretellComponent(ctx context.Context, p *tf.Plan) {
 	if !p.Updating() || p.Changes(componentSpecs...) {
 		for _, spec := range specificationsOf(p.Config) {
 			foretellImage(p, spec.Get("container").Get("image"))
+			foretellAccelerators(ctx, p, spec)
 		}
 	}
 	if p.Updating() || p.Region == nil {

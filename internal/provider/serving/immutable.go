@@ -18,7 +18,7 @@ type immutable struct {
 	expand  func(fields shape.Fields, planned shape.Value, name string) (*catalog.Spec, error)
 	flatten func(op *tf.Operation, spec *catalog.Spec)
 	// foretell says at plan what AWS is known to refuse, of an object that is about to be made.
-	foretell func(ctx context.Context, p *tf.Plan) error
+	foretell func(ctx context.Context, p *tf.Plan, sketch *catalog.Spec) error
 }
 
 const rebuildDoc = "While its `name` is set and stays the same, the plan shows that as an update, and not as a replacement."
@@ -30,30 +30,43 @@ func forceDeleteField() shape.Field {
 
 func (m immutable) into(r *tf.Resource) *tf.Resource {
 	r.NamedBy, r.Memory = []string{"name"}, newMemory
+	r.List = listOf(m.ref("").Kind)
 	r.Aliased, r.Rebuilds, r.Timeouts = true, true, tf.QuickTimeouts
 	r.Plan, r.Create, r.Read, r.Update, r.Delete = m.plan, m.create, m.read, m.update, m.delete
 	return r
 }
 
-func (m immutable) plan(ctx context.Context, p *tf.Plan) (err error) {
+func (m immutable) plan(ctx context.Context, p *tf.Plan) error {
 	memoryOf(p.Memory).Replaced = p.Creating()
 	if !p.Building() {
 		return nil
 	}
-	if err := m.foretell(ctx, p); err != nil || p.Region == nil {
+	name := p.Config.Get("name")
+	sketch, err := m.expand(p.Fields, p.Fields.Fresh(p.Config), name.Str())
+	if err != nil {
 		return err
 	}
-	ref := m.ref(p.Config.Get("name").Str())
-	catalogOf(p.Region).ExpectNew(ref.Kind)
-	if ref.Name == "" {
-		return nil
+	if err := m.foretell(ctx, p, sketch); err != nil || p.Region == nil {
+		return err
 	}
-	var spec *catalog.Spec
+	objects, ref := catalogOf(p.Region), m.ref(name.Str())
+	outlook := catalog.Outlook{Creates: true, Unnamed: name.IsUnset(), Sketch: sketch}
+	if sketch.Config != nil && !knowsSizes(p.Config, liveVariants, "variant_name", "initial_instance_count", "initial_variant_weight") {
+		outlook.Sketch = nil
+	}
 	if p.Config.IsWhollyKnown() {
-		spec, err = m.expand(p.Fields, p.Planned, ref.Name)
+		outlook.Spec = sketch
 	}
-	catalogOf(p.Region).Foresee(ref, catalog.Outlook{Creates: true, Spec: spec})
-	return err
+	objects.ExpectNew(ref.Kind)
+	if !p.Creating() {
+		objects.ForeseeSuccessor(m.ref(p.Prior.Get("id").Str()), outlook)
+	}
+	if name.IsSet() {
+		objects.Foresee(ref, outlook)
+	} else if sketch.Config != nil {
+		objects.ForeseeUnnamed(outlook.Sketch)
+	}
+	return nil
 }
 
 func (m immutable) create(ctx context.Context, op *tf.Operation) error {

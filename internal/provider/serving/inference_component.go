@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
@@ -16,26 +17,26 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
-var (
-	componentSpecs   = []string{"specification", "specifications"}
-	componentOutputs = []string{"status", "failure_reason", "current_copy_count"}
-)
+var componentSpecs = []string{"specification", "specifications"}
 
 func inferenceComponentResource() *tf.Resource {
 	return &tf.Resource{
-		Name:     "inference_component",
-		Doc:      "An inference component: a model, or an adapter of one, that shares an endpoint's instances with others and scales by itself.",
-		Fields:   inferenceComponentFields,
-		Timeouts: fleetTimeouts,
-		Identity: tf.ByName("inference-component"),
-		NamedBy:  []string{"name"},
-		Memory:   newMemory,
-		Rules:    inferenceComponentRules,
-		Plan:     planInferenceComponent,
-		Create:   createInferenceComponent,
-		Read:     readInferenceComponent,
-		Update:   updateInferenceComponent,
-		Delete:   deleteInferenceComponent,
+		Name:      "inference_component",
+		Doc:       "An inference component: a model, or an adapter of one, that shares an endpoint's instances with others and scales by itself.",
+		Aliased:   true,
+		Fields:    inferenceComponentFields,
+		Timeouts:  fleetTimeouts,
+		Identity:  tf.ByName("inference-component"),
+		NamedBy:   []string{"name"},
+		Memory:    newMemory,
+		Protected: isProtected,
+		List:      listOf(apierr.Component),
+		Rules:     inferenceComponentRules,
+		Plan:      planInferenceComponent,
+		Create:    createInferenceComponent,
+		Read:      readInferenceComponent,
+		Update:    updateInferenceComponent,
+		Delete:    deleteInferenceComponent,
 	}
 }
 
@@ -50,7 +51,7 @@ func componentIn(
 		return nil, err
 	}
 	request.Policy, request.Former = update.DeploymentConfig, *cmp.Or(memoryOf(m).Former, &request.Before)
-	if update.RuntimeConfig != nil && !shape.Equivalent(prior.Get("runtime_config"), wanted.Get("runtime_config")) {
+	if update.RuntimeConfig != nil && changesCopies(prior, wanted) {
 		request.Copies = update.RuntimeConfig.CopyCount
 	}
 	r, err := recordOf(m, prior, rollout.ComponentAsked(request.Before))
@@ -80,48 +81,8 @@ func componentOf(op *tf.Operation, name string) (*rollout.Machine, error) {
 	return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: request}, op.Prior, op.Revealed())
 }
 
-func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
-	defer foresee(p, catalog.ComponentRef, nil)
-	p.ReplaceIfStatus(deadEnds...)
-	if p.Updating() && losesHost(p) {
-		p.Unknown("status")
-		p.Replace("status")
-	}
-	foretellComponent(ctx, p)
-	if copies := p.Planned.Get("runtime_config").Get("copy_count"); !p.Updating() && copies.IsSet() {
-		return foretellStages(ctx, p, guardrail.OfComponent(int32(copies.Int())))
-	}
-	if !p.Updating() {
-		return nil
-	}
-	request := rollout.ComponentRequest{Request: rollout.Request{Name: p.Prior.Get("id").Str()}}
-	m, err := componentIn(p.Region, p.Fields, p.Memory, request, p.Prior, p.Planned)
-	if err != nil {
-		return err
-	}
-	edit := editOf(p)
-	edit.Replaces, edit.Adjusts = p.Changes(componentSpecs...), p.Changes("runtime_config")
-	first, err := m.Plan(ctx, edit)
-	if first != rollout.Done {
-		p.Unknown(componentOutputs...)
-		p.Unknown("pending_rollout")
-	}
-	if first != rollout.Done && first != rollout.Adjust {
-		p.Unknown("revision", "deployed_model_names")
-	}
-	if err == nil && startsFleet(first) {
-		return foretellStages(ctx, p, guardrail.OfComponent(int32(p.Prior.Get("current_copy_count").Int())))
-	}
-	return err
-}
-
-// losesHost reports whether this run replaces a component's endpoint or its base. A new one takes over nothing from the old one.
-func losesHost(p *tf.Plan) bool {
-	hosts := []catalog.Ref{catalog.EndpointRef(p.Prior.Get("endpoint_name").Str())}
-	for _, spec := range specificationsOf(p.Prior) {
-		hosts = append(hosts, catalog.ComponentRef(spec.Get("base_inference_component_name").Str()))
-	}
-	return catalogOf(p.Region).IsExpected(hosts)
+func changesCopies(before, after shape.Value) bool {
+	return !shape.Equivalent(before.Get("runtime_config").Get("copy_count"), after.Get("runtime_config").Get("copy_count"))
 }
 
 func createInferenceComponent(ctx context.Context, op *tf.Operation) error {
@@ -134,7 +95,7 @@ func createInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	if !inState {
 		return err
 	}
-	op.SetID(name)
+	setLaunched(op, name, err)
 	return errors.Join(err, saveComponent(op, m))
 }
 
@@ -143,7 +104,8 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) error {
 	op.Set("deployed_model_names", shape.ListVal(rollout.Models(m.Record.Serving.Config)))
 	if live := m.Live; live != nil && live.Component != nil && !live.Created.After(m.Record.Created) {
 		_, current := live.Component.Copies()
-		op.State = op.Fields.Only("status", "variant_name").Flatten(live.Component, op.State)
+		op.State = op.Fields.Only("status", "variant_name", "endpoint_arn", "last_modified_time").Flatten(live.Component, op.State)
+		setComponentDetails(op, live.Component)
 		op.SetString("arn", live.ARN)
 		op.SetString("failure_reason", catalogOf(op.Region).Secrets.Hide(live.Reason))
 		op.Set("current_copy_count", cty.NumberIntVal(int64(current)))
@@ -160,7 +122,24 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) error {
 	return err
 }
 
+// setComponentDetails records the outputs that lie inside blocks of arguments.
+func setComponentDetails(op *tf.Operation, c *catalog.Component) {
+	runtime := op.Fields.Only("runtime_config")[0].Children().Without("copy_count")
+	op.State = op.State.WithEach("runtime_config", func(_ int, v shape.Value) shape.Value { return runtime.Flatten(c.RuntimeConfig, v) })
+	for _, block := range componentSpecs {
+		op.State = op.State.WithEach(block, func(_ int, spec shape.Value) shape.Value {
+			image := cty.NullVal(cty.String)
+			if resolved := c.ResolvedImage(spec.Get("instance_type").Str()); resolved != "" {
+				image = cty.StringVal(resolved)
+			}
+			return spec.WithEach("container", func(_ int, container shape.Value) shape.Value { return container.With("resolved_image", image) })
+		})
+	}
+}
+
 func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
+	own := memoryOf(op.Memory)
+	own.Inherited = own.Inherited || (op.State.Get("revision").IsUnset() && !op.Importing())
 	m, err := componentOf(op, op.ID())
 	if err != nil {
 		return err
@@ -182,7 +161,13 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	if seen.Orphaned {
 		op.SetString("status", statusOrphaned)
 	}
-	return readCopyCount(ctx, op, m.Live)
+	err = readCopyCount(ctx, op, m.Live)
+	setComponentDetails(op, m.Live.Component)
+	if !seen.Orphaned {
+		noteHandChange(op, handSpecification, respecifies(op.Fields, op.Prior, op.State))
+		noteHandChange(op, handCopies, changesCopies(op.Prior, op.State))
+	}
+	return err
 }
 
 func readSpecifications(op *tf.Operation, m *rollout.Machine) error {
@@ -230,6 +215,7 @@ func updateInferenceComponent(ctx context.Context, op *tf.Operation) error {
 		err := m.Deploy(ctx)
 		if m.ServesGoal() {
 			op.Commit(componentSpecs...)
+			memoryOf(op.Memory).Inherited = memoryOf(op.Memory).Inherited && !respecifies(op.Fields, op.Prior, op.Planned)
 		}
 		return errors.Join(err, saveComponent(op, m))
 	})

@@ -18,7 +18,10 @@ func specificationFields() shape.Fields {
 		shape.Block("container", "The container to run, in place of a model.", append(environmentFields(),
 			imageField("The inference image."),
 			shape.S3URI("artifact_url", "The model's or the adapter's `.tar.gz` archive."),
-			containerMetricsField().Unfilled(),
+			containerMetricsField(
+				metricsEndpointField("metrics_endpoint", "The name that hashicorp/aws has for `metrics_endpoints`.").Respells("metrics_endpoints"),
+			).Unfilled(),
+			shape.String("resolved_image", "The image that runs, by digest.").Output().Unmapped(),
 		)...),
 		shape.Block("compute_resource_requirements", "What each copy needs.",
 			shape.Int("min_memory_required_in_mb", "The memory that is set aside.").Required().AtLeast(128),
@@ -53,6 +56,12 @@ func inferenceComponentFields() shape.Fields {
 		shape.Block("runtime_config", "How many copies run. An adapter has none.",
 			shape.Int("copy_count", "The copies. An edit applies without a rollout. "+
 				"While an autoscaler owns the count, the live count is not drift.").Required().AtLeast(0),
+			shape.Int("current_copy_count", "The copies that run.").Output(),
+			shape.Int("desired_copy_count", "The copies that should run.").Output(),
+			shape.Blocks("placement_status", "Where they run.",
+				shape.String("instance_type", "An instance type."),
+				shape.Int("current_copy_count", "The copies on it."),
+			).Output(),
 		),
 		shape.Block("deployment_config", policyDoc,
 			rollingPolicyField(shape.Enum[types.InferenceComponentCapacitySizeType]("type", "What `value` counts.")).Required(),
@@ -61,10 +70,14 @@ func inferenceComponentFields() shape.Fields {
 		smokeTestField(bodyField("The request.").Required()),
 		rolloutField(),
 		logLinesField(),
+		protectionField(),
 	}, shape.Fields{
 		shape.String("status", "The component's status, such as `InService`; `Orphaned` once its endpoint is gone.").
 			API("InferenceComponentStatus"),
+		shape.String("endpoint_arn", "The ARN of its endpoint."),
 		shape.String("creation_time", "When the component was created, in RFC 3339."),
+		shape.String("last_modified_time", "When it was last changed or scaled, in RFC 3339."),
+		plannedChangeField(),
 		shape.String("pending_rollout", "Set while a rollout is unfinished: its record as JSON. The next apply finishes it."),
 		shape.String("failure_reason", "SageMaker's reason for the last failure. It stays after a later success."),
 		shape.Int("current_copy_count", "The copies that run."),
@@ -92,6 +105,8 @@ func inferenceComponentRules(r *shape.Report, config shape.Value) {
 		base, compute := spec.Get("base_inference_component_name"), spec.Get("compute_resource_requirements")
 		r.NotAbove(compute.Get("min_memory_required_in_mb"), compute.Get("max_memory_required_in_mb"))
 		secretRules(r, spec.Get("container"))
+		metrics := spec.Get("container").Get("container_metrics_config")
+		r.Exclusive(metrics.Get("metrics_endpoints"), metrics.Get("metrics_endpoint"))
 		r.Exclusive(base, compute)
 		r.Exclusive(base, config.Get("runtime_config"))
 		if artifact := spec.Get("container").Get("artifact_url"); base.IsSet() && artifact.IsUnset() {

@@ -22,19 +22,26 @@ import (
 // This file reads the smoke_test and rollout blocks, and says at plan what cannot be done as they ask.
 
 // expandProof adds what the two blocks ask for to a request.
-func expandProof(fields shape.Fields, v shape.Value, request *rollout.Request) error {
-	for _, block := range v.Get("smoke_test").Items() {
-		test, err := expandSmokeTest(fields, block)
-		if err != nil {
-			return err
-		}
-		request.SmokeTests = append(request.SmokeTests, test)
+func expandProof(fields shape.Fields, v shape.Value, request *rollout.Request) (err error) {
+	if request.SmokeTests, err = expandSmokeTests(fields, v); err != nil {
+		return err
 	}
 	if block := v.Get("rollout"); block.IsSet() {
 		request.TestFirst = block.Get("test_before_traffic").BoolOr(len(request.SmokeTests) > 0)
-		request.FastRevert = block.Get("fast_revert").BoolOr(true)
+		request.FastRevert = fields.Only("rollout")[0].Children().Has("fast_revert") && block.Get("fast_revert").BoolOr(true)
 	}
 	return expandGuards(fields, v, &request.Guards)
+}
+
+func expandSmokeTests(fields shape.Fields, v shape.Value) (tests []smoke.Test, _ error) {
+	for _, block := range v.Get("smoke_test").Items() {
+		test, err := expandSmokeTest(fields, block)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, test)
+	}
+	return tests, nil
 }
 
 func expandGuards(fields shape.Fields, v shape.Value, policy *guardrail.Policy) error {
@@ -101,31 +108,6 @@ func foretellWeights(ctx context.Context, p *tf.Plan, before, after catalog.Capa
 				"its whole share at once, after its smoke tests and with no alarms. To be careful, raise its weight over several applies.", name)
 		}
 	}
-}
-
-// upcomingEndpoint describes a rollout to a configuration. If that is nil, the endpoint is taken to keep its shape.
-func upcomingEndpoint(p *tf.Plan, r *rollout.Record, config *catalog.Spec) guardrail.Fleet {
-	wanted, live := config.Capacities(), catalog.Capacities{}
-	if config == nil {
-		wanted = maps.Clone(r.Serving.Declared)
-	}
-	var shadows []string
-	for _, v := range p.Prior.Get("shadow_production_variants").Items() {
-		shadows = append(shadows, v.Get("variant_name").Str())
-	}
-	for _, v := range slices.Concat(p.Prior.Get("production_variants").Items(), p.Prior.Get("shadow_production_variants").Items()) {
-		name := v.Get("variant_name").Str()
-		live[name] = r.Serving.Declared[name]
-		// A count that has not been edited, and has moved, is an autoscaler's.
-		if c, stays := wanted[name]; stays && c.Count == live[name].Count {
-			c.Count = int32(v.Get("desired_instance_count").Int())
-			wanted[name] = c
-		}
-	}
-	if !p.Updating() {
-		live = wanted
-	}
-	return guardrail.OfEndpoint(live, wanted, shadows)
 }
 
 // startsFleet reports whether an apply that begins with a step is going to start new instances.

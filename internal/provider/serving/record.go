@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hashicorp/go-cty/cty"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
@@ -44,7 +46,8 @@ func recordOf(m *tf.Memory, state shape.Value, asked rollout.Generation) (*rollo
 
 // saveRecord puts a record in state.
 func saveRecord(op *tf.Operation, r *rollout.Record) error {
-	*memoryOf(op.Memory) = memory{Record: r}
+	own := memoryOf(op.Memory)
+	*own = memory{Record: r, ByHand: own.ByHand, Inherited: own.Inherited}
 	op.SetString("revision", r.Serving.Revision)
 	op.SetString("pending_rollout", "")
 	if !r.Created.IsZero() {
@@ -69,6 +72,20 @@ const (
 // deadEnds are the statuses from which a fleet never serves again.
 var deadEnds = []string{catalog.Failed, catalog.Deleting, statusDeleted, statusOrphaned}
 
+// isProtected does not hold for a dead end, which serves nobody, and stands in the way of the next apply.
+func isProtected(state shape.Value) bool {
+	return state.Get("deletion_protection").Bool() && !slices.Contains(deadEnds, state.Get("status").Str())
+}
+
+// setLaunched records a fleet that a create has made. If that has failed, the next apply must be free to replace it.
+func setLaunched(op *tf.Operation, name string, failure error) {
+	op.SetID(name)
+	forgetPlannedChange(op)
+	if failure != nil {
+		op.Set("deletion_protection", cty.NullVal(cty.Bool))
+	}
+}
+
 // setGone records that a refresh has not found the fleet.
 func setGone(op *tf.Operation, seen rollout.Sighting) {
 	op.SetString("status", statusDeleted)
@@ -77,11 +94,11 @@ func setGone(op *tf.Operation, seen rollout.Sighting) {
 	}
 }
 
-// foresee tells what is planned later, such as autoscaling and components, of a fleet's plan. config may be nil.
-func foresee(p *tf.Plan, refer func(string) catalog.Ref, config *catalog.Spec) {
+// foresee tells what is planned later, such as autoscaling and components, of a fleet's plan. The outlook brings an endpoint's configuration.
+func foresee(p *tf.Plan, refer func(string) catalog.Ref, o catalog.Outlook) {
 	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
-		moves := !p.Updating() || p.Planned.Get("revision").IsUnknown()
-		catalogOf(p.Region).Foresee(refer(name.Str()), catalog.Outlook{Creates: !p.Updating(), Moves: moves, Spec: config})
+		o.Creates, o.Moves = !p.Updating(), !p.Updating() || p.Planned.Get("revision").IsUnknown()
+		catalogOf(p.Region).Foresee(refer(name.Str()), o)
 	}
 }
 
@@ -109,10 +126,13 @@ func removeFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine, how 
 // updateFleet changes the tags, and deploys if the plan has asked for that.
 func updateFleet(ctx context.Context, op *tf.Operation, deploy func() error) error {
 	retag := func() error { return tf.UpdateTags(ctx, op) }
-	steps := []func() error{retag, deploy}
+	own, steps := memoryOf(op.Memory), []func() error{retag, deploy}
+	visit := own.Visit
+	own.Visit = false
+	forgetPlannedChange(op)
 	switch {
-	case !op.Planned.Get("status").IsUnknown():
-		steps = steps[:1]
+	case !visit:
+		return retag()
 	case op.Prior.Get("pending_rollout").IsSet():
 		slices.Reverse(steps) // the record may fill the room that new tags need
 	}
@@ -121,5 +141,8 @@ func updateFleet(ctx context.Context, op *tf.Operation, deploy func() error) err
 			return err
 		}
 	}
+	own.ByHand = nil
+	// The plan has kept what the apply does not change. An autoscaler may have.
+	op.Keep(op.Fields.Only(append([]string{"pending_rollout", "current_copy_count"}, liveAttributes...)...).Names()...)
 	return nil
 }

@@ -33,12 +33,15 @@ func publishFrequencyField() shape.Field {
 		Among(10, 30, 60, 120, 180, 240, 300)
 }
 
-func containerMetricsField() shape.Field {
+func containerMetricsField(more ...shape.Field) shape.Field {
 	return shape.Block("container_metrics_config", "Where the container offers Prometheus metrics.",
-		shape.Blocks("metrics_endpoints", "A path to scrape.",
-			shape.String("metrics_endpoint_path", "The path, such as `/metrics`.").Required().MaxLength(256),
-			publishFrequencyField().Filled(),
-		),
+		append(more, metricsEndpointField("metrics_endpoints", "A path to scrape."))...)
+}
+
+func metricsEndpointField(name, doc string) shape.Field {
+	return shape.Blocks(name, doc,
+		shape.String("metrics_endpoint_path", "The path, such as `/metrics`.").Required().MaxLength(256),
+		publishFrequencyField().Filled(),
 	)
 }
 

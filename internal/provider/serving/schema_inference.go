@@ -46,10 +46,23 @@ func inferenceFields() shape.Fields {
 			shape.Bool("enable_detailed_observability", "Publish the container's own metrics, and those of each GPU and host.").Filled(),
 			publishFrequencyField().Filled(),
 		).Filled(),
+		shape.Block("tracing_config", "Log a sample of the requests, with their payloads.",
+			shape.Bool("enable_tracing", "Whether tracing is on.").Required(),
+			shape.Int("initial_sampling_percentage", "The share of requests that is traced.").Required().Between(0, 100),
+			shape.S3URI("large_payload_delivery_s3_uri", "Where payloads of more than 512 KiB are kept whole."),
+			shape.String("kms_key_id", "The key that encrypts them there.").MaxLength(2048),
+		),
 		shape.Block("cross_region_traffic_config", "Take requests from inference routers in other regions.",
 			shape.Int("max_cross_region_percent_per_endpoint", "The share of capacity that they may use.").Required().Between(0, 100),
 			shape.Int("max_invocations_per_second_per_instance", "The load that one instance can bear.").Required().AtLeast(1),
 		),
+	}
+}
+
+func inferenceRules(r *shape.Report, config shape.Value) {
+	tracing := config.Get("tracing_config")
+	if place := tracing.Get("large_payload_delivery_s3_uri"); tracing.Get("kms_key_id").IsSet() && place.IsUnset() {
+		r.Fail(tracing.Get("kms_key_id"), "needs large_payload_delivery_s3_uri")
 	}
 }
 

@@ -80,7 +80,18 @@ func rolloutFields() shape.Fields {
 		shape.Bool("force_delete_components",
 			"Delete the endpoint's inference components with it, instead of refusing. It must be applied before the deletion.").Local(),
 		logLinesField(),
+		protectionField(),
 	}
+}
+
+func protectionField() shape.Field {
+	return shape.Bool("deletion_protection", "Refuse any plan that destroys or replaces it, also once its block is removed. "+
+		"To lift that, apply `false` first. One that has failed for good is not protected.").Local()
+}
+
+func plannedChangeField() shape.Field {
+	return shape.String("planned_change", "In a plan: what the apply does (`new fleet`, `in place` or `resume`), why and how. "+
+		"For a replacement, or where unknown values decide, a warning says it instead. It is null in state, so pass it to no other resource.")
 }
 
 // liveFields are what DescribeEndpoint says about an endpoint right now.
@@ -109,6 +120,7 @@ func liveFields() shape.Fields {
 // progressFields show what has been rolled out.
 func progressFields() shape.Fields {
 	return shape.Fields{
+		plannedChangeField(),
 		shape.String("creation_time", "When the endpoint was created, in RFC 3339."),
 		shape.String("revision", "Stands for the content of the configuration and models that were deployed."),
 		shape.String("deployed_config_name",
@@ -118,10 +130,14 @@ func progressFields() shape.Fields {
 	}.Each(shape.Field.Output)
 }
 
-func rolloutRules(r *shape.Report, config shape.Value) {
+func smokeTestRules(r *shape.Report, config shape.Value) {
 	for _, test := range config.Get("smoke_test").Items() {
 		r.ExactlyOne(test.Get("body"), test.Get("input_location"))
 	}
+}
+
+func rolloutRules(r *shape.Report, config shape.Value) {
+	smokeTestRules(r, config)
 	policy := config.Get("deployment_config")
 	blueGreen, rolling := policy.Get("blue_green_update_policy"), policy.Get("rolling_update_policy")
 	r.Exclusive(blueGreen, rolling)

@@ -2,8 +2,12 @@
 package serving
 
 import (
+	"context"
+	"iter"
 	"time"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/budget"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
@@ -30,6 +34,9 @@ func DataSources() []*tf.DataSource {
 	}
 }
 
+// Actions returns the package's actions.
+func Actions() []*tf.Action { return []*tf.Action{smokeTestAction(), redeployAction()} }
+
 // A deployment policy may run for 8 hours, and its rollback as long again. Delete has to wait out an update.
 var fleetTimeouts = tf.Timeouts{Create: 4 * time.Hour, Update: 18 * time.Hour, Delete: 18 * time.Hour}
 
@@ -47,6 +54,12 @@ type memory struct {
 	Scaling scaling.Progress `json:"scaling,omitzero"`
 	// Former is a component's last verified specification, while state shows one that is not.
 	Former *catalog.ComponentSpecs `json:"former,omitempty"`
+	// ByHand lists what refreshes have found changed outside Terraform since the last rollout.
+	ByHand []handChange `json:"by_hand,omitempty"`
+	// Inherited is set while a component's specification is as hashicorp/aws stored it, with what AWS has filled in.
+	Inherited bool `json:"inherited,omitempty"`
+	// Visit is set from the plan of an update that has more to do than tags, until its apply.
+	Visit bool `json:"visit,omitempty"`
 
 	// Version 0 of the state format has these in place of Record.
 	Serving   *rollout.ServingV0   `json:"serving,omitempty"`
@@ -62,3 +75,20 @@ func rolloutsIn(r *tf.Region) *rollout.Service {
 }
 
 func catalogOf(r *tf.Region) *catalog.Catalog { return rolloutsIn(r).Catalog }
+
+func budgetOf(r *tf.Region) *budget.Service {
+	return tf.Shared(r, func() *budget.Service { return budget.New(r.AWS) })
+}
+
+// listOf serves terraform query.
+func listOf(kind apierr.Subject) func(context.Context, *tf.Region, string) iter.Seq2[tf.Listed, error] {
+	return func(ctx context.Context, region *tf.Region, nameContains string) iter.Seq2[tf.Listed, error] {
+		return func(yield func(tf.Listed, error) bool) {
+			for entry, err := range catalogOf(region).ListOwn(ctx, kind, nameContains) {
+				if !yield(tf.Listed(entry), err) {
+					return
+				}
+			}
+		}
+	}
+}

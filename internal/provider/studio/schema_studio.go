@@ -76,6 +76,7 @@ func userSettingsFields() shape.Fields {
 			shape.OfEnum[types.AppType](shape.Set("hidden_app_types", "App types to hide.")),
 			shape.OfEnum[types.AppInstanceType](shape.Set("hidden_instance_types", "Instance types to hide.")),
 			shape.OfEnum[types.MlTools](shape.Set("hidden_ml_tools", "Tools to hide.")),
+			shape.OfEnum[types.SpaceFeature](shape.Set("hidden_space_features", "Features of spaces to hide. Their API calls still work.")),
 			shape.Blocks("hidden_sagemaker_image_version_aliases", "Image versions to hide.",
 				shape.Enum[types.SageMakerImageName]("sagemaker_image_name", "The image."),
 				shape.Set("version_aliases", "Its versions, such as `1.9`.").Items(0, 20),

@@ -1,0 +1,70 @@
+package catalog
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+)
+
+// Outlook is what this run plans for an object. Terraform plans what depends on it later.
+type Outlook struct {
+	// Creates is set for a replacement too. Unnamed says that the new object gets a name which is made up at apply.
+	Creates, Unnamed bool
+	// Moves is set for the creation or the rollout of a fleet.
+	Moves bool
+	// Spec is the object itself, or an endpoint's configuration; nil if it is not known yet.
+	Spec *Spec
+	// Sketch is Spec without the values that are not known yet. For a configuration it is nil unless the sizes are known.
+	Sketch *Spec
+}
+
+// Foresee notes a plan for what depends on the object, which can then act although no name changes.
+func (c *Catalog) Foresee(ref Ref, o Outlook) { c.outlooks.store(ref.folded(), o) }
+
+// Outlook returns what Foresee has noted.
+func (c *Catalog) Outlook(ref Ref) Outlook {
+	o, _ := c.outlooks.load(ref.folded())
+	return o
+}
+
+// ForeseeSuccessor notes what is planned in place of an object, whose name may not be known yet.
+func (c *Catalog) ForeseeSuccessor(ref Ref, successor Outlook) {
+	c.heirs.store(ref.folded(), successor)
+}
+
+// SuccessorOf returns what ForeseeSuccessor has noted.
+func (c *Catalog) SuccessorOf(ref Ref) Outlook {
+	successor, _ := c.heirs.load(ref.folded())
+	return successor
+}
+
+// ExpectNew notes that this run plans to create a model or a configuration, whatever its name.
+func (c *Catalog) ExpectNew(kind apierr.Subject) { c.arriving.store(kind, true) }
+
+// unnamed stands for the configurations that are planned without a name.
+type unnamed struct {
+	mu     sync.Mutex
+	sketch *Spec
+	vary   bool
+}
+
+// ForeseeUnnamed notes the Outlook.Sketch of one.
+func (c *Catalog) ForeseeUnnamed(sketch *Spec) {
+	u := &c.unnamed
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.vary = u.vary || sketch == nil || (u.sketch != nil && !maps.Equal(u.sketch.Capacities(), sketch.Capacities()))
+	u.sketch = sketch
+}
+
+// AnyUnnamed returns one of them if all have the same sizes, so that it does not matter which one an endpoint means. Otherwise it is nil.
+func (c *Catalog) AnyUnnamed() *Spec {
+	u := &c.unnamed
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.vary {
+		return nil
+	}
+	return u.sketch
+}

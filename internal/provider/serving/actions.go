@@ -1,0 +1,92 @@
+package serving
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+// An action is not shown any resource's state, so its block says all that it needs.
+
+func actionTestsField(doc string) shape.Field {
+	return shape.Blocks("smoke_test", doc, smokeTestField(endpointTargetFields()...).Children()...).Local()
+}
+
+func smokeTestAction() *tf.Action {
+	return &tf.Action{
+		Name: "smoke_test", Timeout: 20 * time.Minute,
+		Doc: "Sends smoke tests to what an endpoint, a deployment or an inference component serves now, and fails if one does. It changes nothing.",
+		Fields: func() shape.Fields {
+			return shape.Fields{
+				tf.NameField("endpoint_name", "The endpoint or deployment to test."),
+				tf.NameField("inference_component_name", "The component to test, in place of an endpoint."),
+				actionTestsField("A request that must be answered, as in a resource. `max_difference_from_live` is passed over.").Required(),
+				logLinesField(),
+			}
+		},
+		Rules: func(r *shape.Report, config shape.Value) {
+			component := config.Get("inference_component_name")
+			r.ExactlyOne(config.Get("endpoint_name"), component)
+			smokeTestRules(r, config)
+			for _, test := range config.Get("smoke_test").Items() {
+				for _, name := range endpointTargetFields().Without("body").Names() {
+					r.Exclusive(component, test.Get(name))
+				}
+			}
+		},
+		Invoke: invokeSmokeTest,
+	}
+}
+
+func invokeSmokeTest(ctx context.Context, op *tf.Operation) (err error) {
+	ref, argument := catalog.EndpointRef(op.Config.Get("endpoint_name").Str()), "endpoint_name"
+	if ref.Name == "" {
+		ref, argument = catalog.ComponentRef(op.Config.Get("inference_component_name").Str()), "inference_component_name"
+	}
+	request := rollout.Request{Name: ref.Name, LogLines: op.Config.Get("failure_log_lines").IntOr(defaultLogLines)}
+	if request.SmokeTests, err = expandSmokeTests(op.Fields, op.Config); err != nil {
+		return err
+	}
+	err = rolloutsIn(op.Region).Test(ctx, ref, request)
+	if apierr.Missing(err, ref.Kind) {
+		return tf.AttributeErrorf(argument, "Nothing to test", "There is no %s in %s.", ref, op.AWS.Region)
+	}
+	return err
+}
+
+func redeployAction() *tf.Action {
+	return &tf.Action{
+		Name: "redeploy", Timeout: fleetTimeouts.Update,
+		Doc: "Moves an endpoint or a deployment to new instances of what it serves, which fetch its artifacts and images afresh. " +
+			"Its size stays, and its resource shows no change afterwards.",
+		Fields: func() shape.Fields {
+			return shape.Fields{
+				tf.NameField("endpoint_name", "The endpoint or deployment.").Required(),
+				actionTestsField("A request that the new instances must answer, first on a candidate, as in a resource."),
+				shape.Block("rollout", "How the new instances get their traffic.", rolloutField().Children().Without("fast_revert")...).Local(),
+				deploymentConfigField(),
+				logLinesField(),
+			}
+		},
+		Rules:  rolloutRules,
+		Invoke: invokeRedeploy,
+	}
+}
+
+func invokeRedeploy(ctx context.Context, op *tf.Operation) error {
+	request := rollout.EndpointRequest{Request: rollout.Request{
+		Name: op.Config.Get("endpoint_name").Str(), LogLines: op.Config.Get("failure_log_lines").IntOr(defaultLogLines), PreserveScaling: true,
+	}}
+	if err := cmp.Or(expandProof(op.Fields, op.Config, &request.Request), op.Fields.Only("deployment_config").Expand(op.Config, &request.Update)); err != nil {
+		return err
+	}
+	// Going back would fetch the same artifact, so only a candidate keeps a bad one from customers.
+	request.TestFirst = op.Config.Get("rollout").Get("test_before_traffic").BoolOr(len(request.SmokeTests) > 0)
+	return rolloutsIn(op.Region).Redeploy(ctx, request)
+}

@@ -1,0 +1,128 @@
+package serving
+
+import (
+	"context"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+func planEndpoint(ctx context.Context, p *tf.Plan) error {
+	var next *catalog.Spec
+	defer func() { foresee(p, catalog.EndpointRef, catalog.Outlook{Sketch: next}) }()
+	memoryOf(p.Memory).Visit = false
+	planReplacement(ctx, p)
+	if err := checkEndpointTests(ctx, p); err != nil || len(p.Replacing) > 0 {
+		return err
+	}
+	if p.Creating() {
+		next = upcomingConfig(ctx, p, &rollout.Record{})
+		s := sizesOf(p, &rollout.Record{}, next.Capacities())
+		announceCreation(ctx, p, true)
+		reviewBudget(ctx, p, s, rollout.Create)
+		return foretellStages(ctx, p, s.fleet())
+	}
+	r, err := endpointRecord(p.Memory, p.Prior)
+	if err != nil {
+		return err
+	}
+	foretellEndpoint(ctx, p, r)
+	edit := editOf(p)
+	edit.Unknown = edit.Unknown || !p.Knows("endpoint_config_name", "triggers")
+	forecast, err := endpointIn(p.Region, p.Prior.Get("id").Str(), configuredBy(p.Planned), r).Plan(ctx, edit)
+	if err != nil || forecast.First == rollout.Done {
+		announceQuietEdit(p)
+		return err
+	}
+	next = upcomingConfig(ctx, p, r)
+	return planEndpointVisit(ctx, p, r, forecast, next)
+}
+
+func checkEndpointTests(ctx context.Context, p *tf.Plan) error {
+	config := p.Planned.Get("endpoint_config_name")
+	if p.Planned.Get("smoke_test").IsUnset() || !config.IsSet() || !p.IsOnline() {
+		return nil
+	}
+	content, err := catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(config.Str())})
+	if err != nil && !apierr.Is(err, apierr.Denied) {
+		return err
+	}
+	return checkSmokeTests(p, content)
+}
+
+// upcomingConfig returns as much as is known of the configuration that the endpoint is to serve; nil unless that includes its sizes.
+func upcomingConfig(ctx context.Context, p *tf.Plan, r *rollout.Record) *catalog.Spec {
+	if !p.IsOnline() {
+		return nil
+	}
+	objects, name := catalogOf(p.Region), p.Planned.Get("endpoint_config_name")
+	if name.IsSet() {
+		return sketchOf(ctx, p, catalog.ConfigRef(name.Str()))
+	}
+	if successor := objects.SuccessorOf(catalog.ConfigRef(r.Serving.Source)); successor.Creates {
+		return successor.Sketch
+	}
+	return objects.AnyUnnamed()
+}
+
+// sketchOf returns an object as this run is going to leave it, or nil. If it cannot be read, AWS has the word.
+func sketchOf(ctx context.Context, p *tf.Plan, ref catalog.Ref) *catalog.Spec {
+	objects := catalogOf(p.Region)
+	if outlook := objects.Outlook(ref); outlook.Creates && !objects.IsNew([]catalog.Ref{ref}) {
+		return outlook.Sketch
+	}
+	spec, _ := objects.Spec(ctx, ref, catalog.ThisRun)
+	return spec
+}
+
+func planEndpointVisit(ctx context.Context, p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, next *catalog.Spec) error {
+	s := sizesOf(p, r, next.Capacities())
+	unchanged := s
+	unchanged.wanted = nil
+	c := endpointChange(p, r, forecast, unchanged)
+	// A configuration that was made a moment ago shows that this is the plan at apply. It must know all that the first one may have.
+	if p.IsOnline() && catalogOf(p.Region).IsNew([]catalog.Ref{catalog.ConfigRef(p.Planned.Get("endpoint_config_name").Str())}) {
+		planLiveVariants(p, s.live, forecast.First)
+	} else {
+		planLiveVariants(p, s.declared, forecast.First)
+		if exact := endpointChange(p, r, forecast, s); exact.String() != c.String() {
+			c, c.open = exact, true
+		}
+	}
+	planVisit(p, forecast.First)
+	announce(ctx, p, catalog.EndpointRef(p.Prior.Get("id").Str()), c)
+	if p.Prior.Get("left_behind").IsSet() {
+		p.Unknown("left_behind")
+	}
+	if !startsFleet(forecast.Next) {
+		return nil
+	}
+	foretellRebuiltModels(ctx, p)
+	reviewBudget(ctx, p, s, forecast.Next)
+	return foretellStages(ctx, p, s.fleet())
+}
+
+func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s sizes) change {
+	c := changeOf(p, r, forecast)
+	if !startsFleet(forecast.Next) {
+		return c
+	}
+	name := p.Planned.Get("endpoint_config_name")
+	c.why = append(c.why, changing(edited(p.Fields.Only("endpoint_config_name", "triggers"), p.Prior, p.Planned), "")...)
+	if name.Str() != r.Serving.Source {
+		c.why = append(c.why, undoing(p, r)...)
+	}
+	if len(c.why) == 0 {
+		c.why = []string{"configuration " + name.Str() + " or one of its models is not what the instances were started from"}
+	}
+	how, known := proof{fleet: s.fleet(), candidate: "any new model is tested on 1 candidate", mayGoBack: r.HasPrevious()}.words(p)
+	c.how = append(c.how, how)
+	if running := s.live.Instances(); len(running) > 0 {
+		c.how = append(c.how, "beside the "+running.String()+" running now")
+	}
+	isNamed := !name.IsUnknown() || (p.IsOnline() && r.Phase == rollout.Idle && catalogOf(p.Region).SuccessorOf(catalog.ConfigRef(r.Serving.Source)).Unnamed)
+	c.open = c.open || !known || !isNamed || !p.Knows("triggers", "retain_deployment_config")
+	return c
+}

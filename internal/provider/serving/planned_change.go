@@ -1,0 +1,228 @@
+package serving
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+// Terraform plans each change again at apply, and fails unless a value that was known comes out the same. So planned_change
+// is made only of state and of the resource's own arguments. Where anything else could alter it, it is unknown, and a warning says it.
+
+// The kinds of change.
+const (
+	newFleet = "new fleet"
+	inPlace  = "in place"
+	resume   = "resume"
+	replace  = "replace"
+)
+
+// change is what planned_change says.
+type change struct {
+	kind     string
+	why, how []string
+	// open says that values which are not known yet may lead to another.
+	open bool
+}
+
+func (c change) String() string {
+	return c.kind + ": " + strings.Join(append([]string{strings.Join(c.why, ", ")}, c.how...), "; ")
+}
+
+// announce puts a change in the plan.
+func announce(ctx context.Context, p *tf.Plan, subject catalog.Ref, c change) {
+	if !c.open {
+		p.Set("planned_change", cty.StringVal(c.String()))
+		return
+	}
+	p.Unknown("planned_change")
+	if p.IsOnline() && !p.Creating() {
+		notice.Warn(ctx, "Planned change of "+subject.String(), "As far as it is known before the apply, %s.", c)
+	}
+}
+
+// forgetPlannedChange keeps it out of state, where the next plan would hide it if it were the same, or show it beside its successor.
+func forgetPlannedChange(op *tf.Operation) {
+	op.SetString("planned_change", "")
+	op.Keep("planned_change")
+}
+
+// announceCreation takes what the fleet runs on, if that is certain.
+func announceCreation(ctx context.Context, p *tf.Plan, known bool, how ...string) {
+	// At apply, the creation that ends a replacement cannot be told from any other.
+	replaces := memoryOf(p.Memory).Record != nil
+	announce(ctx, p, catalog.Ref{}, change{kind: newFleet, why: []string{"it is created"}, how: how, open: replaces || !known})
+}
+
+// announceReplacement can only warn: Terraform takes the values of a replacement from the plan of its creation.
+func announceReplacement(ctx context.Context, p *tf.Plan, subject catalog.Ref) {
+	c := change{kind: replace, why: changing(slices.DeleteFunc(slices.Clone(p.Replacing), func(name string) bool { return name == "status" }), "")}
+	switch status := p.Prior.Get("status").Str(); {
+	case slices.Contains(deadEnds, status):
+		c.why = append(c.why, "it is "+status+", and never serves again")
+	case len(c.why) == 0:
+		c.why = []string{"its endpoint or its base is replaced"}
+		fallthrough
+	default:
+		c.how = []string{"unless it has create_before_destroy, it is deleted first, and nothing serves until the new one does"}
+	}
+	summary := "Planned change of " + subject.String()
+	if len(c.how) > 0 && subject.Kind == apierr.Endpoint {
+		summary = "Replacing an endpoint is not a rollout"
+		c.how = append(c.how, "the endpoint is "+strconv.Quote(subject.Name))
+	}
+	notice.Warn(ctx, summary, "%s.", c)
+}
+
+// announceQuietEdit is for an update that leaves the fleet alone, if there is one.
+func announceQuietEdit(p *tf.Plan) {
+	switch {
+	case p.Planned.Raw().RawEquals(p.Prior.Raw()):
+	case p.Planned.IsWhollyKnown() && p.Config.IsWhollyKnown():
+		p.Set("planned_change", cty.StringVal(change{kind: inPlace, why: []string{"what serves is not touched"}}.String()))
+	default:
+		p.Unknown("planned_change")
+	}
+}
+
+// changing words edits: of is a variant's name, or "".
+func changing(arguments []string, of string) []string {
+	if len(arguments) == 0 {
+		return nil
+	}
+	last, verb := len(arguments)-1, "changes"
+	names := arguments[last]
+	if last > 0 {
+		names = strings.Join(arguments[:last], ", ") + " and " + names
+	}
+	if last > 0 || strings.HasSuffix(names, "s") {
+		verb = "change"
+	}
+	if of != "" {
+		names = "the " + names + " of " + of
+	}
+	return []string{names + " " + verb}
+}
+
+// edited names the fields that differ between two objects.
+func edited(fields shape.Fields, before, after shape.Value) (names []string) {
+	for _, f := range fields {
+		was, now := before.Get(f.Name()), after.Get(f.Name())
+		if !f.IsOutput() && !f.IsWriteOnly() && (!now.IsWhollyKnown() || !f.MayDescribe(now, was)) {
+			names = append(names, f.Name())
+		}
+	}
+	return names
+}
+
+// remainders words the steps that start no instances.
+var remainders = map[rollout.Step]string{
+	rollout.Verify:  "what serves is checked",
+	rollout.Restore: "its autoscaling and its size are restored",
+	rollout.Adjust:  "counts and weights are set",
+	rollout.Sweep:   "what is left over is deleted",
+}
+
+// changeOf gives the kind of a visit, and the reasons that lie in the fleet itself. The caller adds the edits, and how a new fleet comes.
+func changeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) change {
+	c := change{kind: inPlace, open: f.Open || p.MayHaveDrifted()}
+	if startsFleet(f.Next) {
+		c.kind = newFleet
+	}
+	switch status := p.Prior.Get("status").Str(); {
+	case f.Resumes:
+		c.kind, c.why = resume, []string{"the last rollout stopped while " + string(r.Phase)}
+	case rollout.StatusOf(status) == rollout.Impaired:
+		c.why = []string{"it is " + status}
+	case f.First == rollout.Wait && r.Phase == rollout.Idle:
+		c.kind, c.why = newFleet, []string{"an update made by hand is under way, and is undone once it has ended"}
+	case f.Next == rollout.Verify:
+		c.why = []string{"its instances have not passed the smoke tests yet"}
+	}
+	if rest := remainders[f.Next]; rest != "" && (f.Resumes || f.Next != rollout.Adjust) {
+		c.how = []string{rest}
+	}
+	return c
+}
+
+// proof is what decides how a new fleet gets its traffic, beside the rollout block.
+type proof struct {
+	fleet guardrail.Fleet
+	// candidate words the test on one; "" if there is nothing to test.
+	candidate string
+	// wayBack says that it is the previous revision, and mayGoBack that this is not known.
+	wayBack, mayGoBack bool
+}
+
+// words returns how the traffic moves, and whether that is certain.
+func (pr proof) words(p *tf.Plan) (how string, known bool) {
+	block, tests, own := p.Planned.Get("rollout"), p.Planned.Get("smoke_test"), p.Planned.Get("deployment_config")
+	known = block.IsWhollyKnown() && own.IsWhollyKnown() && !tests.IsUnknown()
+	fast := block.IsSet() && block.Get("fast_revert").BoolOr(true)
+	how = stagesOf(p, pr.fleet).String()
+	switch {
+	case fast && pr.wayBack:
+		return "back to the previous revision, all traffic at once", known
+	case own.IsSet():
+		how = "the traffic moves as deployment_config says"
+	case p.Fields.Has("retain_deployment_config") && p.Planned.Get("retain_deployment_config").Bool():
+		how = "the traffic moves as it did the last time"
+	}
+	if block.IsSet() && block.Get("test_before_traffic").BoolOr(tests.IsSet()) && pr.candidate != "" {
+		how = pr.candidate + ", then " + how
+	} else if tests.IsSet() {
+		how += ", then the smoke tests"
+	}
+	if fast && pr.mayGoBack {
+		how += " (at once, if it is the previous revision)"
+	}
+	return how, known
+}
+
+func stagesOf(p *tf.Plan, fleet guardrail.Fleet) guardrail.Stages {
+	var policy guardrail.Policy
+	if len(fleet.Counts) == 0 || expandGuards(p.Fields, p.Planned, &policy) != nil { // foretellStages reports the error
+		return guardrail.Stages{}
+	}
+	return policy.StagesFor(fleet)
+}
+
+// planVisit makes the apply visit the fleet, and leaves open what any visit may change.
+func planVisit(p *tf.Plan, first rollout.Step) {
+	memoryOf(p.Memory).Visit = true
+	if p.Prior.Get("status").Str() != catalog.InService {
+		p.Unknown("status")
+	}
+	for _, name := range []string{"failure_reason", "pending_rollout"} {
+		if p.Prior.Get(name).IsSet() {
+			p.Unknown(name)
+		}
+	}
+	if first != rollout.Adjust {
+		p.Unknown("revision")
+	}
+}
+
+// blurred returns an object in which some attributes are unknown.
+func blurred(v shape.Value, names ...string) shape.Value {
+	for _, name := range names {
+		v = v.With(name, cty.UnknownVal(v.Get(name).Raw().Type()))
+	}
+	return v
+}
+
+func fromTo[T any](what string, before, after T) string {
+	return fmt.Sprintf("%s goes from %v to %v", what, before, after)
+}

@@ -1,0 +1,92 @@
+package rollout
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+)
+
+// notMadeYet is the Edition of objects that this run is going to make.
+var notMadeYet = catalog.Edition{Hash: "not made yet"}
+
+// Edit is what a plan knows beside the goal.
+type Edit struct {
+	// Status is the fleet's at the last refresh.
+	Status string
+	// Unknown says that the goal is not known yet.
+	Unknown bool
+	// Checks says that the goal has checks to pass.
+	Checks bool
+	// Replaces and Adjusts say that, even for the same generation, it needs new instances or a change in place.
+	Replaces, Adjusts bool
+}
+
+// Forecast is what Decide says of an apply before it begins.
+type Forecast struct {
+	// First is the step that it begins with, and Next the one that it takes once the fleet is at rest and has no candidate.
+	First, Next Step
+	// Resumes says that an unfinished rollout is for the same goal, or has only to be cleared away.
+	Resumes bool
+	// WayBack says that the goal is the previous verified generation.
+	WayBack bool
+	// Open says that objects which this run makes under their old names decide, and that it cannot be told how.
+	Open bool
+}
+
+// Plan says what an apply would do, and writes nothing.
+func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
+	r := m.Record
+	seen := Observation{Status: StatusOf(e.Status), Fits: !e.Replaces, Adjusted: !e.Adjusts}
+	if r.Phase == Idle && seen.Status == Busy && !r.Moving { // scaling and maintenance are not this plan's business
+		seen.Status = InService
+	}
+	assumed := *r
+	unseen := r.Serving.Revision == "" && e.Status != catalog.Creating // by any refresh
+	if unseen || (r.Phase == Idle && !e.Checks) {
+		assumed.Serving.Verified = true
+	}
+	var goal Goal
+	if !e.Unknown {
+		goal.Generation, err = m.fleet.aim(ctx, true)
+	}
+	if err != nil {
+		return f, err
+	}
+	f.First = Decide(assumed, seen, goal)
+	if assumed.Candidate = false; seen.Status == Busy {
+		seen.Status = InService
+	}
+	f.Next = Decide(assumed, seen, goal)
+	f.Resumes = r.Phase != Idle && (f.Next != Prepare || (r.Target.Is(goal.Generation) && r.Target.Spec == goal.Spec))
+	f.WayBack = r.IsWayBack(goal.Generation)
+	if goal.Asked == notMadeYet {
+		f.Open = r.Phase != Idle || (goal.Source == r.Serving.Source && goal.Triggers == r.Serving.Triggers && !m.isSureToChange(ctx))
+	}
+	if f.First == Done && r.Serving.Config != "" {
+		err = m.warnOfMissing(ctx)
+	}
+	return f, err
+}
+
+// isSureToChange reports whether the objects that were asked for are as they were deployed, and are going to be otherwise.
+func (m *Machine) isSureToChange(ctx context.Context) bool {
+	serving := m.Record.Serving
+	now, err := m.content(ctx, serving.Source, catalog.ThisRun)
+	return err == nil && serving.Asked.Is(now.Edition()) && slices.ContainsFunc(now.Specs(), func(spec *catalog.Spec) bool {
+		next := m.Catalog.Outlook(spec.Ref()).Spec
+		return m.Catalog.SuccessorOf(spec.Ref()).Unnamed || (next != nil && spec.SurelyDiffers(next))
+	})
+}
+
+func (m *Machine) warnOfMissing(ctx context.Context) error {
+	deployed, err := m.content(ctx, m.Record.Serving.Config, catalog.ThisRun)
+	for _, missing := range deployed.Missing {
+		if !m.blind {
+			notice.Warn(ctx, m.title()+"'s "+string(missing.Kind)+" is missing", "%s runs on %s, which has been deleted. It goes on serving, "+
+				"but SageMaker cannot patch it and may be unable to scale it. Create that object again, or roll out another.", m.ref, missing)
+		}
+	}
+	return err
+}

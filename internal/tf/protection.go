@@ -1,0 +1,38 @@
+package tf
+
+import (
+	"strings"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+)
+
+// protects returns the ID of an object that must not be deleted, and "" for any other.
+func (r *Resource) protects(state shape.Value) string {
+	if r.Protected == nil || state.IsNull() || !r.Protected(state) {
+		return ""
+	}
+	return state.Get("id").Str()
+}
+
+// checkDeletion refuses what would delete a protected object. id is what protects has returned.
+func (r *Resource) checkDeletion(id, deed string) error {
+	if id == "" {
+		return nil
+	}
+	return apierr.Problemf("Protected from deletion", "%s %q has deletion_protection, so it is not %s. If that is meant, first apply "+
+		"deletion_protection = false, with the rest of its block as it was. To keep it and stop managing it, use a removed block with "+
+		"destroy = false.", strings.ReplaceAll(r.Name, "_", " "), id, deed)
+}
+
+// checkReplacement also meets -replace and replace_triggered_by, which show only in that a creation is planned next.
+func (r *Resource) checkReplacement(p *Plan) error {
+	if p.Creating() {
+		return r.checkDeletion(p.Memory.Protected, "replaced")
+	}
+	p.Memory.Protected = r.protects(p.Prior)
+	if p.Updating() {
+		return nil
+	}
+	return r.checkDeletion(p.Memory.Protected, "replaced for a change of "+strings.Join(p.Replacing, " and "))
+}
