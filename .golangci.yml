@@ -59,7 +59,7 @@ linters:
               desc: tf knows no resource
         rules-of-the-service:
           files:
-            - "**/internal/{rollout,smoke,guardrail,images,jumpstart,hardware,scaling,catalog,studio}/*.go"
+            - "**/internal/{rollout,budget,smoke,guardrail,images,jumpstart,hardware,scaling,catalog,studio}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider

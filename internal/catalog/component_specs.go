@@ -91,7 +91,7 @@ func (c *Component) Specs() ComponentSpecs {
 // that were written: a model's container, a base's compute needs, and the default for caching.
 func (c ComponentSpecs) WithoutFills(written ComponentSpecs) ComponentSpecs {
 	return c.Edit(func(spec *types.InferenceComponentSpecification) {
-		was, _ := written.counterpart(spec)
+		was, _ := written.Counterpart(spec)
 		adapter := spec.BaseInferenceComponentName != nil
 		if adapter {
 			spec.ComputeResourceRequirements = nil
@@ -118,13 +118,14 @@ func caches(spec *types.InferenceComponentSpecification) bool {
 // since one that AWS has begun to report cannot be told from one that was added by hand.
 func (c ComponentSpecs) Pruned(written ComponentSpecs) ComponentSpecs {
 	return c.Edit(func(spec *types.InferenceComponentSpecification) {
-		if was, ok := written.counterpart(spec); ok {
+		if was, ok := written.Counterpart(spec); ok {
 			*spec = object.Prune(*spec, was)
 		}
 	})
 }
 
-func (c ComponentSpecs) counterpart(spec *types.InferenceComponentSpecification) (types.InferenceComponentSpecification, bool) {
+// Counterpart returns the specification that is for the same instance type as another.
+func (c ComponentSpecs) Counterpart(spec *types.InferenceComponentSpecification) (types.InferenceComponentSpecification, bool) {
 	for _, own := range c.All() {
 		if c.Specification != nil || own.InstanceType == spec.InstanceType {
 			return own, true

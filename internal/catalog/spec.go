@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/secretenv"
 )
 
 // Spec is one of the two immutable objects, a model or an endpoint
@@ -122,6 +124,15 @@ func (s *Spec) SurelyDiffers(next *Spec) bool {
 		}
 	}
 	return false
+}
+
+// HasSecretsOf reports whether two models have the same write-only variables, which no hash covers.
+func (s *Spec) HasSecretsOf(other *Spec) bool {
+	return slices.EqualFunc(s.containers(), other.containers(), func(a, b types.ContainerDefinition) bool {
+		_, _, ours := secretenv.Split(a.Environment)
+		_, _, theirs := secretenv.Split(b.Environment)
+		return maps.Equal(ours, theirs)
+	})
 }
 
 // Packages names the model packages that a model runs.

@@ -27,6 +27,18 @@ func (t *Table) ImagesOf(framework string, processor hardware.Processor) (found 
 	return found
 }
 
+// Tagged returns the image of a tag, in the repository of the known image that is most like it:
+// one with that tag, or else with the version that it starts with, or else the first.
+func Tagged(known []Image, tag string) Image {
+	i := slices.IndexFunc(known, func(image Image) bool { return image.Tag == tag })
+	if i < 0 {
+		i = slices.IndexFunc(known, func(image Image) bool { return strings.HasPrefix(tag, image.Version+"-") })
+	}
+	image := known[max(i, 0)]
+	image.Tag = tag
+	return image
+}
+
 // AccountOf returns the account that holds a registry in a region, or "".
 func (t *Table) AccountOf(registry, region string) string {
 	for _, row := range t.Published {

@@ -17,7 +17,10 @@ type document struct {
 	Package                                                   string `json:"HostingModelPackageArn"`
 	Artifact                                                  string `json:"HostingArtifactUri"`
 	HostingArtifactS3DataType, HostingArtifactCompressionType string
-	HostingAdditionalDataSources                              map[string][]channel
+	// A model that needs a script has it packed into another artifact, or cannot be served as it is.
+	Prepacked                    string `json:"HostingPrepackedArtifactUri"`
+	NeedsScript                  bool   `json:"HostingUseScriptUri"`
+	HostingAdditionalDataSources map[string][]channel
 
 	GatedBucket bool
 	Licence     string `json:"HostingEulaUri"`
@@ -54,6 +57,7 @@ type needs struct{ MinMemoryMb, NumAccelerators *int32 }
 // overrides are for one family or type of instances.
 type overrides struct {
 	Image                string `json:"ImageUri"`
+	Package              string `json:"ModelPackageArn"`
 	EnvironmentVariables map[string]scalar
 	ResourceRequirements needs
 }

@@ -78,7 +78,7 @@ func Resolve(text string, choice Choice) (*Model, error) {
 func (d document) on(choice Choice) (*Model, error) {
 	m := &Model{
 		ConfigName: choice.ConfigName, InstanceType: choice.InstanceType, SupportedInstanceTypes: d.SupportedInferenceInstanceTypes,
-		Image: d.Image, Environment: map[string]string{},
+		Image: d.Image, ModelPackageName: d.Package, Environment: map[string]string{},
 		ModelDataDownloadTimeoutInSeconds: d.ModelDataDownloadTimeout, ContainerStartupHealthCheckTimeoutInSeconds: d.ContainerStartupHealthCheckTimeout,
 		EnableNetworkIsolation: d.InferenceEnableNetworkIsolation, InferenceAmiVersion: d.InferenceAmiVersion,
 	}
@@ -96,8 +96,10 @@ func (d document) on(choice Choice) (*Model, error) {
 	m.apply(variants[m.InstanceType].Properties)
 	m.addData(d)
 	m.addSample(d)
-	if d.Package != "" { // it brings all of these itself
-		m.ModelPackageName, m.Image, m.Environment, m.Data = d.Package, "", map[string]string{}, Data{}
+	if m.ModelPackageName != "" { // it brings all of these itself
+		m.Image, m.Environment, m.Data = "", map[string]string{}, Data{}
+	} else if d.NeedsScript && d.Prepacked == "" {
+		return nil, &Refusal{"model_id", "names a model whose inference script has to be packed into its artifact first. Try its newest version"}
 	}
 	if m.Image == "" && m.ModelPackageName == "" {
 		return nil, &Refusal{"model_id", "names a model that has no image to serve it with on " + cmp.Or(m.InstanceType, "any instance type")}
@@ -106,7 +108,7 @@ func (d document) on(choice Choice) (*Model, error) {
 }
 
 func (m *Model) apply(o overrides) {
-	m.Image = cmp.Or(o.Image, m.Image)
+	m.Image, m.ModelPackageName = cmp.Or(o.Image, m.Image), cmp.Or(o.Package, m.ModelPackageName)
 	m.MinMemoryRequiredInMb = cmp.Or(o.ResourceRequirements.MinMemoryMb, m.MinMemoryRequiredInMb)
 	m.NumberOfAcceleratorDevicesRequired = cmp.Or(o.ResourceRequirements.NumAccelerators, m.NumberOfAcceleratorDevicesRequired)
 	if n := m.NumberOfAcceleratorDevicesRequired; n != nil && *n == 0 { // which a component may not ask for
@@ -118,6 +120,9 @@ func (m *Model) apply(o overrides) {
 }
 
 func (m *Model) addData(d document) {
+	if d.Prepacked != "" && d.Prepacked != d.Artifact { // its form shows in its name
+		d.Artifact, d.HostingArtifactS3DataType, d.HostingArtifactCompressionType = d.Prepacked, "", ""
+	}
 	if d.Artifact != "" {
 		kind, compression := "S3Object", "Gzip"
 		if strings.HasSuffix(d.Artifact, "/") {

@@ -76,3 +76,18 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestScriptsAndPackages(t *testing.T) {
+	const needsScript = `"HostingEcrUri": "image", "HostingUseScriptUri": true, "HostingArtifactUri": "s3://b/bare.tar.gz"`
+	if _, err := Resolve("{"+needsScript+"}", Choice{}); err == nil || !strings.Contains(err.Error(), "inference script") {
+		t.Errorf("a model without its script gives %v", err)
+	}
+	m, err := Resolve("{"+needsScript+`, "HostingPrepackedArtifactUri": "s3://b/whole/"}`, Choice{})
+	if want := (Data{"", "s3://b/whole/", "S3Prefix", "None"}); err != nil || m.Data != want {
+		t.Errorf("got %v, %v, want %v", m, err, want)
+	}
+	const byFamily = `{"HostingModelPackageArn": "any", "HostingInstanceTypeVariants": {"Variants": {"g5": {"Properties": {"ModelPackageArn": "g5"}}}}}`
+	if m, err := Resolve(byFamily, Choice{InstanceType: "ml.g5.xlarge"}); err != nil || m.ModelPackageName != "g5" {
+		t.Errorf("got %v, %v, want the family's package", m, err)
+	}
+}

@@ -100,6 +100,7 @@ func TestPolicyStatementsAreEnough(t *testing.T) {
 	acctest.Do(e, e.Scaling().DeregisterScalableTarget, &aas.DeregisterScalableTargetInput{
 		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID), ScalableDimension: "sagemaker:variant:DesiredInstanceCount",
 	})
+	e.AWS.Scale("live", "main", 1)
 	lift()
 	e.AllowOnly(append(scaling, "ForAutoscaling")...)
 	e.Apply(stack{instanceType: "ml.c5.large", other: autoscalingOf("sagemaker_endpoint.e.name", 1, 4, trackDefault)}.hcl()).IsQuiet()

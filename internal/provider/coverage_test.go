@@ -58,7 +58,7 @@ func unmapped(fields shape.Fields, t reflect.Type, path string) (gaps []string) 
 		sf, ok := f.StructField(t)
 		if !ok {
 			// Secrets are merged into Environment by hand.
-			if path != "" && !strings.HasPrefix(f.Name(), "secret_environment_wo") {
+			if path != "" && !f.IsOutput() && !strings.HasPrefix(f.Name(), "secret_environment_wo") {
 				gaps = append(gaps, path+f.Name()+" (not in the API)")
 			}
 			continue

@@ -40,7 +40,7 @@ var (
 	readmeBlock     = regexp.MustCompile("(?ms)^```(?:terraform|hcl)\n(.*?)^```")
 )
 
-// exampleFolders returns the configuration in each folder under examples, without its import blocks' files.
+// exampleFolders returns the configuration in each folder under examples, without its import blocks' files and the actions.
 func exampleFolders(t *testing.T) map[string]string {
 	t.Helper()
 	found, files := map[string]string{}, os.DirFS(examplesDir)
@@ -48,7 +48,7 @@ func exampleFolders(t *testing.T) map[string]string {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == ".terraform":
+		case entry.IsDir() && (entry.Name() == ".terraform" || path == "actions"):
 			return fs.SkipDir
 		case filepath.Ext(path) != ".tf" || strings.HasPrefix(entry.Name(), "import"):
 			return nil
@@ -113,6 +113,25 @@ func TestExampleOfTerraformTest(t *testing.T) {
 	e.Must(os.CopyFS(e.Dir, os.DirFS(examplesDir+"/guides/terraform-test")))
 	e.Exits(0, "test").Says("2 passed, 0 failed")
 	acctest.Equal(t, "rollouts and what is left", []int{e.Sim.Count("UpdateEndpoint"), len(e.AWS.Endpoints())}, []int{1, 0})
+}
+
+func TestExamplesOfActionsAndLists(t *testing.T) {
+	needsQueriesAndActions(t)
+	e := acctest.New(t, acctest.Options{})
+	hcl := readmeExamples(t)["README-1"]
+	e.ApplyOnly(hcl)
+	for _, name := range []string{"smoke_test", "redeploy"} {
+		e.Must(os.CopyFS(filepath.Join(e.Dir, name), os.DirFS(examplesDir+"/actions/sagemaker_"+name)))
+		e.Apply(hcl+e.Read(name+"/action.tf"), "-invoke=action.sagemaker_"+name+".churn").Says("sending smoke_test[0]")
+	}
+	lists, err := filepath.Glob(examplesDir + "/list-resources/*/*.hcl")
+	e.Must(err)
+	for i, path := range lists {
+		text, err := os.ReadFile(path)
+		e.Must(err)
+		e.File(fmt.Sprint(i, ".tfquery.hcl"), string(text))
+	}
+	acctest.Equal(t, "the endpoint, under two types", e.Exits(0, "query").Count("name=churn,"), 2)
 }
 
 func runExample(e *acctest.Env, name, hcl string) {

@@ -55,7 +55,8 @@ func TestFixedNamesRollOutAndGoBack(t *testing.T) {
 		e.Serves("live", v1)
 		acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.m5.xlarge")
 
-		e.Apply(s.with(v2).hcl()).IsQuiet()
+		out := e.Apply(s.with(v2).hcl())
+		acctest.Equal(e.T, "other warnings", out.Count("Warning:")-out.Count("Warning: Planned change"), out.Count("Warning: Provider development"))
 		e.Serves("live", v2)
 		holdsOnlyWhatIsNeeded(e)
 		e.Destroy()

@@ -72,6 +72,9 @@ func TestStateAfterImportEqualsStateAfterCreate(t *testing.T) {
 				created, imports := instancesIn(e, e.Read("terraform.tfstate")), ""
 				for address, attrs := range created {
 					imports += importByID(address, fmt.Sprint(attrs["id"]))
+					if attrs["planned_change"] != nil { // an import has had no change
+						attrs["planned_change"] = nil
+					}
 				}
 				other := e.Neighbour()
 				other.Apply(hcl + "\n" + imports).Says("0 added, 0 changed, 0 destroyed")

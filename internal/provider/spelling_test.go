@@ -1,16 +1,19 @@
 package provider
 
 import (
+	"context"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 )
 
@@ -54,6 +57,16 @@ func declaredNames() map[string]bool {
 		attributesOf(d.SchemaMap(), "data."+name+".", all)
 	}
 	known := map[string]bool{"id": true, "timeouts": true} // the SDK adds these
+	whole, _ := New(Options{}).GetProviderSchema(context.Background(), &tfprotov5.GetProviderSchemaRequest{})
+	blocks := slices.Collect(maps.Values(whole.ListResourceSchemas))
+	for _, action := range whole.ActionSchemas {
+		blocks = append(blocks, action.Schema)
+	}
+	for _, s := range blocks {
+		for _, attribute := range s.Block.Attributes {
+			known[attribute.Name] = true
+		}
+	}
 	for path := range all {
 		known[path[strings.LastIndex(path, ".")+1:]] = true
 	}

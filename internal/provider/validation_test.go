@@ -66,8 +66,9 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 			`variant[1].name is a duplicate: another variant has the same name`},
 		{"deployment", roleArgument + "name = \"d\"\nvariant {\n image = \"i\"\n container {}\n" + instance + "}",
 			"variant[0].image is for a variant with one container"},
-		{"deployment", roleArgument + "name = \"d\"\n" + variant("a", v1) + "\n" + smokeTest +
-			"\nasync_inference_config {\n output_config { s3_output_path = \"s3://b/o\" }\n}", "smoke_test cannot work"},
+		{"deployment", roleArgument + "name = \"d\"\n" + variant("a", v1) +
+			"\ntracing_config {\n enable_tracing = true\n initial_sampling_percentage = 1\n kms_key_id = \"k\"\n}",
+			"kms_key_id needs large_payload_delivery_s3_uri"},
 		{"inference_component", `endpoint_name = "e"`, "specification or specifications must be set"},
 		{"inference_component", "endpoint_name = \"e\"\nspecification { base_inference_component_name = \"b\" }",
 			"artifact_url must be set for an adapter"},

@@ -169,6 +169,15 @@ func (s *Secrets) Hide(text string) string {
 	return shown.String()
 }
 
+// HideAgain is Hide for a text that an earlier run may have shown already, knowing secrets that this one does not.
+func (s *Secrets) HideAgain(text, shown string) string {
+	pattern := `(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(shown), regexp.QuoteMeta(mask), ".+") + `$`
+	if same, _ := regexp.MatchString(pattern, Clean(text)); same {
+		return shown
+	}
+	return s.Hide(text)
+}
+
 func (s *Secrets) compiled() []*regexp.Regexp {
 	s.mu.Lock()
 	defer s.mu.Unlock()

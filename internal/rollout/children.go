@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
@@ -79,6 +80,8 @@ func (c Children) provide(ctx context.Context, e *endpoint) error {
 		case old.Tags[catalog.MarkChild] != c.Deployment:
 			return false, apierr.Problemf("A child's name is taken", "%s exists, but does not belong to this deployment, so it was left alone. "+
 				"Delete it, or change triggers to give the deployment's children other names.", old.Ref())
+		case old.Model != nil && !old.HasSecretsOf(c.Model(old.Ref().Name)): // an unfinished run has left it, unless it serves
+			return !slices.Contains(catalog.Union(e.Record.Serving.Objects, e.Record.Fallback.Objects), old.Ref()), nil
 		case e.Live != nil || !c.hasOtherCapacity(old):
 			return false, nil
 		}

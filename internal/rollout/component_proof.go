@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -70,7 +69,8 @@ func (c *component) canRevert(way *wayBack) bool {
 	r := c.Record
 	isKnown := len(c.Former.All()) > 0 && joined(c.Former.Models()) == r.Fallback.Source
 	differs := r.Fallback.Config != r.Serving.Config || len(way.standIns) > 0 || c.Former.Leaves().Hash() != c.specs.Leaves().Hash()
-	return isKnown && differs
+	_, isWhole := c.formerWithSecrets()
+	return isKnown && isWhole && differs
 }
 
 // reassemble needs no copy: a component can run the keepsakes themselves.
@@ -91,27 +91,32 @@ func (c *component) revert(ctx context.Context) error {
 	if err := c.saveIfPossible(ctx); err != nil {
 		return err
 	}
-	arrived, err := c.switchTo(ctx, swapModels(c.formerWithSecrets(), r.Fallback.Source, r.Fallback.Config), nil)
+	former, _ := c.formerWithSecrets()
+	arrived, err := c.switchTo(ctx, swapModels(former, r.Fallback.Source, r.Fallback.Config), nil)
 	if err == nil && !arrived {
 		return fmt.Errorf("it is %s on %s. %s", c.Live.Status, c.named(c.deployed()), c.Catalog.Secrets.Hide(c.Live.Reason))
 	}
 	return err
 }
 
-// formerWithSecrets gives a former specification that comes from state the secrets of the goal: its own are known no more.
-func (c *component) formerWithSecrets() catalog.ComponentSpecs {
-	present := map[string]string{}
-	for _, spec := range c.specs.All() {
-		_, _, secrets := secretenv.Split(cmp.Or(spec.Container, &types.InferenceComponentContainerSpecification{}).Environment)
-		maps.Copy(present, secrets)
-	}
-	return c.Former.Edit(func(spec *types.InferenceComponentSpecification) {
-		if spec.Container == nil {
+// formerWithSecrets gives a former specification that comes from state the secrets of the goal, since its own are known no more.
+// They keep the goal's version, so that a refresh shows which they are. Where the goal has none, it is not whole.
+func (c *component) formerWithSecrets() (_ catalog.ComponentSpecs, isWhole bool) {
+	isWhole = true
+	former := c.Former.Edit(func(spec *types.InferenceComponentSpecification) {
+		plain, version, own := secretenv.Split(environmentOf(*spec))
+		if version == 0 || len(own) > 0 {
 			return
 		}
-		if plain, version, own := secretenv.Split(spec.Container.Environment); version > 0 && len(own) == 0 {
-			spec.Container = new(*spec.Container)
-			spec.Container.Environment = secretenv.With(plain, version, present)
-		}
+		goal, _ := c.specs.Counterpart(spec)
+		_, version, secrets := secretenv.Split(environmentOf(goal))
+		isWhole = isWhole && version > 0
+		spec.Container = new(*spec.Container)
+		spec.Container.Environment = secretenv.With(plain, version, secrets)
 	})
+	return former, isWhole
+}
+
+func environmentOf(spec types.InferenceComponentSpecification) map[string]string {
+	return cmp.Or(spec.Container, &types.InferenceComponentContainerSpecification{}).Environment
 }

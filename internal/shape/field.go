@@ -131,8 +131,9 @@ func (f Field) FilledInside(names ...string) Field {
 func (f Field) Sensitive() Field { f.sensitive = true; return f }
 
 // WriteOnly marks a string that Terraform keeps out of plans and state. Only a create and an update are given it.
+// It is not Sensitive too: Terraform would plan an update of every older state, which lacks that mark.
 func (f Field) WriteOnly() Field {
-	f.writeOnly, f.sensitive, f.unmapped, f.freeText = true, true, true, true
+	f.writeOnly, f.unmapped, f.freeText = true, true, true
 	return f
 }
 

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
@@ -25,7 +26,8 @@ type Configured struct {
 
 	regions sync.Map // name to *Region
 	claims  claims
-	warned  sync.Once // that nothing is refreshed
+	warned  sync.Once   // that nothing is refreshed
+	applied atomic.Bool // this run has begun to change a resource
 }
 
 // Region is what the provider has for working in one region.

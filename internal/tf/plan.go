@@ -32,8 +32,12 @@ type Plan struct {
 	// Report takes what is to be said about single attributes.
 	Report shape.Report
 
-	edited []string // the top-level attributes that force a rebuild
+	edited   []string // the top-level attributes that force a rebuild
+	applying bool
 }
+
+// IsApplying reports whether this is sure to be the plan at apply: it is, once any other resource has been changed.
+func (p *Plan) IsApplying() bool { return p.applying }
 
 // Creating reports whether there is no object yet, or this is the second plan of a replacement.
 func (p *Plan) Creating() bool { return p.Prior.IsNull() }
@@ -98,7 +102,7 @@ func (s *Server) PlanResourceChange(
 func (r *Resource) amend(
 	ctx context.Context, provider *Configured, req *tfprotov5.PlanResourceChangeRequest, resp *tfprotov5.PlanResourceChangeResponse,
 ) (err error) {
-	p := &Plan{Fields: r.allFields()}
+	p := &Plan{Fields: r.allFields(), applying: provider.applied.Load()}
 	for into, from := range map[*shape.Value]*tfprotov5.DynamicValue{&p.Planned: resp.PlannedState, &p.Prior: req.PriorState,
 		&p.Config: req.Config} {
 		v, err := msgpack.Unmarshal(from.MsgPack, r.valueType())

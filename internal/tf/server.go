@@ -171,6 +171,7 @@ func (s *Server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest
 func (s *Server) ApplyResourceChange(
 	ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest,
 ) (*tfprotov5.ApplyResourceChangeResponse, error) {
+	s.configured().applied.Store(true)
 	resp := &tfprotov5.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate}
 	diags := s.relay(ctx, req.TypeName, req.PlannedPrivate, func(ctx context.Context) (_ reply, err error) {
 		resp, err = s.GRPCProviderServer.ApplyResourceChange(ctx, req)

@@ -22,6 +22,7 @@ resource "sagemaker_model" "llm" {
   enable_network_isolation = local.llm.enable_network_isolation
 
   primary_container {
+    # For a model that comes as a package, set model_package_name in place of all of this.
     image       = local.llm.image
     environment = local.llm.environment
 
@@ -36,6 +37,20 @@ resource "sagemaker_model" "llm" {
           content {
             accept_eula = var.accept_eula
           }
+        }
+      }
+    }
+
+    # Some configurations bring a second artifact, such as a draft model.
+    dynamic "additional_model_data_source" {
+      for_each = local.llm.additional_model_data_sources
+      iterator = source
+      content {
+        channel_name = source.value.channel_name
+        s3_data_source {
+          s3_uri           = source.value.s3_uri
+          s3_data_type     = source.value.s3_data_type
+          compression_type = source.value.compression_type
         }
       }
     }

@@ -38,6 +38,7 @@ func run(ctx context.Context) error {
 		dropAliases(schema.ResourceSchemas)
 		dropAliases(schema.ResourceIdentitySchemas)
 		dropAliases(schema.DataSourceSchemas)
+		dropAliases(schema.ListResourceSchemas)
 		describeOutputs(schema.ResourceSchemas, resources)
 		describeOutputs(schema.DataSourceSchemas, dataSources)
 		// tfplugindocs finds a provider outside the hashicorp namespace only by its bare name.

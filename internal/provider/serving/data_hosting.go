@@ -65,6 +65,12 @@ func readEndpointData(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return op.NoMatch(err, apierr.Endpoint, "name")
 	}
+	if e.Reason != "" { // reading the models teaches what to hide in it
+		_, err := catalogOf(op.Region).Content(ctx, []catalog.Ref{catalog.ConfigRef(e.Config)}, catalog.ThisRun)
+		if err != nil && !apierr.Is(err, apierr.Denied) {
+			return err
+		}
+	}
 	setLive(op, e)
 	op.SetString("endpoint_config_name", e.Config)
 

@@ -71,12 +71,11 @@ func findImage(config shape.Value) (images.Image, error) {
 			return len(images.BuiltIn().ImagesOf(framework, hardware.Processor(other))) == 0
 		})
 		return images.Image{}, tf.AttributeErrorf("instance_type", "No such image",
-			"instance_type needs an image for %s, and the provider knows %s images only for %s.", processor, framework, strings.Join(has, " and "))
+			"instance_type needs an image for %s, and the provider knows %s images only for %s. If AWS has published one, give its "+
+				"repository and its tag to sagemaker_prebuilt_ecr_image, or write out its URI.", processor, framework, strings.Join(has, " and "))
 	}
 	if tag := config.Get("tag"); tag.IsSet() {
-		image := known[max(0, slices.IndexFunc(known, func(i images.Image) bool { return i.Tag == tag.Str() }))]
-		image.Tag = tag.Str()
-		return image, nil
+		return images.Tagged(known, tag.Str()), nil
 	}
 	var versions []string
 	for _, image := range slices.SortedFunc(slices.Values(known), images.NewestFirst) {

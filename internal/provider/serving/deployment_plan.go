@@ -133,7 +133,7 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s s
 	if !startsFleet(forecast.Next) {
 		c.why = append(c.why, resizes...)
 		if len(c.why) == 0 {
-			c.why = []string{"what serves is not touched"}
+			c.why = []string{untouched}
 		}
 		return c, nil
 	}

@@ -82,8 +82,7 @@ func planEndpointVisit(ctx context.Context, p *tf.Plan, r *rollout.Record, forec
 	unchanged := s
 	unchanged.wanted = nil
 	c := endpointChange(p, r, forecast, unchanged)
-	// A configuration that was made a moment ago shows that this is the plan at apply. It must know all that the first one may have.
-	if p.IsOnline() && catalogOf(p.Region).IsNew([]catalog.Ref{catalog.ConfigRef(p.Planned.Get("endpoint_config_name").Str())}) {
+	if p.IsApplying() { // this plan must know all that the first one may have
 		planLiveVariants(p, s.live, forecast.First)
 	} else {
 		planLiveVariants(p, s.declared, forecast.First)

@@ -79,8 +79,8 @@ func setLive(op *tf.Operation, live *catalog.Live) {
 	shown.ProductionVariants = slices.SortedFunc(slices.Values(shown.ProductionVariants), func(a, b types.ProductionVariantSummary) int {
 		return strings.Compare(aws.ToString(a.VariantName), aws.ToString(b.VariantName))
 	})
-	op.State = op.Fields.Only(liveAttributes...).Flatten(&shown, op.State)
-	op.SetString("failure_reason", catalogOf(op.Region).Secrets.Hide(live.Reason))
+	op.State = op.Fields.Only(liveAttributes...).Without("failure_reason").Flatten(&shown, op.State)
+	setReason(op, live)
 }
 
 // launchEndpoint creates the endpoint, and keeps in state whatever comes to exist.

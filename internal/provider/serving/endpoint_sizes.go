@@ -1,7 +1,6 @@
 package serving
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -84,10 +83,13 @@ func (s sizes) peak(p *tf.Plan, step rollout.Step) catalog.Instances {
 
 // reviewBudget has the quotas and the prices looked up, if the sizes are known and a step changes the instances.
 func reviewBudget(ctx context.Context, p *tf.Plan, s sizes, step rollout.Step) {
-	if s.wanted == nil || !p.IsOnline() || p.SkipLookups {
+	if s.wanted == nil || !p.IsOnline() || p.SkipLookups || p.IsApplying() {
 		return
 	}
-	name := cmp.Or(p.Planned.Get("name").Str(), p.Planned.Get("name_prefix").Str()+"…")
+	name := p.Planned.Get("name").Str()
+	if name == "" && p.Fields.Has("name_prefix") {
+		name = p.Planned.Get("name_prefix").Str() + "..."
+	}
 	need := budget.Need{Endpoint: catalog.EndpointRef(name), After: s.wanted.Instances()}
 	switch old := memoryOf(p.Memory).Record; {
 	case p.Updating():

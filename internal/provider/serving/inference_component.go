@@ -107,7 +107,7 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) error {
 		op.State = op.Fields.Only("status", "variant_name", "endpoint_arn", "last_modified_time").Flatten(live.Component, op.State)
 		setComponentDetails(op, live.Component)
 		op.SetString("arn", live.ARN)
-		op.SetString("failure_reason", catalogOf(op.Region).Secrets.Hide(live.Reason))
+		setReason(op, live)
 		op.Set("current_copy_count", cty.NumberIntVal(int64(current)))
 	}
 	former := memoryOf(op.Memory).Former

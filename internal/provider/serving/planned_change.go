@@ -29,6 +29,8 @@ const (
 	replace  = "replace"
 )
 
+const untouched = "what serves is not touched"
+
 // change is what planned_change says.
 type change struct {
 	kind     string
@@ -43,8 +45,8 @@ func (c change) String() string {
 
 // announce puts a change in the plan.
 func announce(ctx context.Context, p *tf.Plan, subject catalog.Ref, c change) {
-	if !c.open {
-		p.Set("planned_change", cty.StringVal(c.String()))
+	if !c.open || p.IsApplying() {
+		setPlannedChange(p, c)
 		return
 	}
 	p.Unknown("planned_change")
@@ -53,10 +55,13 @@ func announce(ctx context.Context, p *tf.Plan, subject catalog.Ref, c change) {
 	}
 }
 
-// forgetPlannedChange keeps it out of state, where the next plan would hide it if it were the same, or show it beside its successor.
-func forgetPlannedChange(op *tf.Operation) {
-	op.SetString("planned_change", "")
-	op.Keep("planned_change")
+// setPlannedChange never repeats the last text, which Terraform would hide as unchanged.
+func setPlannedChange(p *tf.Plan, c change) {
+	text := c.String()
+	if text == p.Prior.Get("planned_change").Str() {
+		text += " (again)"
+	}
+	p.Set("planned_change", cty.StringVal(text))
 }
 
 // announceCreation takes what the fleet runs on, if that is certain.
@@ -91,7 +96,7 @@ func announceQuietEdit(p *tf.Plan) {
 	switch {
 	case p.Planned.Raw().RawEquals(p.Prior.Raw()):
 	case p.Planned.IsWhollyKnown() && p.Config.IsWhollyKnown():
-		p.Set("planned_change", cty.StringVal(change{kind: inPlace, why: []string{"what serves is not touched"}}.String()))
+		setPlannedChange(p, change{kind: inPlace, why: []string{untouched}})
 	default:
 		p.Unknown("planned_change")
 	}
@@ -205,10 +210,11 @@ func planVisit(p *tf.Plan, first rollout.Step) {
 	if p.Prior.Get("status").Str() != catalog.InService {
 		p.Unknown("status")
 	}
-	for _, name := range []string{"failure_reason", "pending_rollout"} {
-		if p.Prior.Get(name).IsSet() {
-			p.Unknown(name)
-		}
+	if p.Prior.Get("pending_rollout").IsSet() {
+		p.Unknown("pending_rollout", "failure_reason")
+	}
+	if p.Prior.Get("failure_reason").IsSet() || first == rollout.Wait {
+		p.Unknown("failure_reason")
 	}
 	if first != rollout.Adjust {
 		p.Unknown("revision")

@@ -80,10 +80,14 @@ func isProtected(state shape.Value) bool {
 // setLaunched records a fleet that a create has made. If that has failed, the next apply must be free to replace it.
 func setLaunched(op *tf.Operation, name string, failure error) {
 	op.SetID(name)
-	forgetPlannedChange(op)
 	if failure != nil {
 		op.Set("deletion_protection", cty.NullVal(cty.Bool))
 	}
+}
+
+// setReason keeps masked what the apply that met the failure has masked: a refresh is not given that apply's secrets.
+func setReason(op *tf.Operation, live *catalog.Live) {
+	op.SetString("failure_reason", catalogOf(op.Region).Secrets.HideAgain(live.Reason, op.State.Get("failure_reason").Str()))
 }
 
 // setGone records that a refresh has not found the fleet.
@@ -129,7 +133,6 @@ func updateFleet(ctx context.Context, op *tf.Operation, deploy func() error) err
 	own, steps := memoryOf(op.Memory), []func() error{retag, deploy}
 	visit := own.Visit
 	own.Visit = false
-	forgetPlannedChange(op)
 	switch {
 	case !visit:
 		return retag()

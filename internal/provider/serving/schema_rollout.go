@@ -90,8 +90,8 @@ func protectionField() shape.Field {
 }
 
 func plannedChangeField() shape.Field {
-	return shape.String("planned_change", "In a plan: what the apply does (`new fleet`, `in place` or `resume`), why and how. "+
-		"For a replacement, or where unknown values decide, a warning says it instead. It is null in state, so pass it to no other resource.")
+	return shape.String("planned_change", "What the apply does (`new fleet`, `in place` or `resume`), why and how. "+
+		"For `replace`, or where unknown values decide, a warning says it instead. It stays until the next change.")
 }
 
 // liveFields are what DescribeEndpoint says about an endpoint right now.

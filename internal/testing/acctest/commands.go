@@ -92,10 +92,10 @@ const (
 // Interrupt applies hcl, and ends the run once the first call that at accepts has
 // taken effect, before its reply. From then on the simulator's transitions stand
 // still until release is called.
-func (e *Env) Interrupt(hcl string, ending Ending, at func(simulator.Call) bool) (out Output, release func()) {
+func (e *Env) Interrupt(hcl string, ending Ending, at func(simulator.Call) bool, flags ...string) (out Output, release func()) {
 	e.T.Helper()
 	e.File("main.tf", hcl)
-	cmd := e.Command(e.T.Context(), "apply", "-auto-approve")
+	cmd := e.Command(e.T.Context(), append([]string{"apply", "-auto-approve"}, flags...)...)
 	var text bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &text, &text
 

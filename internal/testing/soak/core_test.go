@@ -55,6 +55,21 @@ type change struct {
 	action  action
 	after   cty.Value
 	private []byte
+	// shown is after as the first plan had it, if this is the second.
+	shown cty.Value
+}
+
+// promised is what the result is held to. Of an endpoint's live variants, the second plan must know all that the first one may
+// have, and cannot tell what that was. Only the first is given to other resources.
+func (c change) promised() cty.Value {
+	if c.shown == cty.NilVal || !c.shown.Type().HasAttribute("left_behind") {
+		return c.after
+	}
+	attrs := c.after.AsValueMap()
+	for _, name := range []string{"production_variants", "shadow_production_variants"} {
+		attrs[name] = c.shown.GetAttr(name)
+	}
+	return cty.ObjectVal(attrs)
 }
 
 var errKilled = errors.New("the process was killed")
@@ -205,6 +220,7 @@ func (c *command) createOrUpdate(p plugin, i int) error {
 	if final.action == keep {
 		return nil
 	}
+	final.shown = planned.after
 	result, err := p.apply(c.ctx, kind, prior, config, final)
 	if result != nil {
 		if prior == nil && s.current != nil {

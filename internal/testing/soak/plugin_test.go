@@ -147,7 +147,7 @@ func (p plugin) apply(ctx context.Context, kind string, o *object, config cty.Va
 	case !v.IsWhollyKnown():
 		violated("a value is unknown after apply", "%#v", v)
 	case err == nil:
-		if broken := keepsKnown(kind, c.after, v); broken != nil {
+		if broken := keepsKnown(kind, c.promised(), v); broken != nil {
 			violated("the result differs from the plan", "%v", broken)
 		}
 	}

@@ -1,0 +1,7 @@
+list "sagemaker_deployment" "found" {
+  provider = sagemaker
+
+  config {
+    name_contains = "churn"
+  }
+}

@@ -1,0 +1,7 @@
+list "sagemaker_endpoint" "found" {
+  provider = sagemaker
+
+  config {
+    name_contains = "churn"
+  }
+}

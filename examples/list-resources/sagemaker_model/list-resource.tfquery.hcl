@@ -1,0 +1,7 @@
+list "sagemaker_model" "found" {
+  provider = sagemaker
+
+  config {
+    name_contains = "churn"
+  }
+}

@@ -1,0 +1,90 @@
+package provider_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+)
+
+func action(name string, config ...string) string {
+	return fmt.Sprintf("action \"sagemaker_%s\" \"now\" {\n config {\n%s\n}\n}\n", name, strings.Join(config, "\n"))
+}
+
+func invoke(name string) string { return "-invoke=action.sagemaker_" + name + ".now" }
+
+const onLive = `endpoint_name = "live"`
+
+func TestSmokeTestAction(t *testing.T) {
+	needsQueriesAndActions(t)
+	e := acctest.New(t, acctest.Options{})
+	hcl := hosted{}.hcl() + "\n" + strings.NewReplacer(`"d"`, `"plain"`, `"live"`, `"plain"`).Replace(deployment(variant("a", v1), variant("b", unanswering)))
+	e.ApplyOnly(hcl)
+	e.Sim.ResetCalls()
+	test := func(config ...string) string { return hcl + action("smoke_test", config...) }
+	const onPlain, onComponent = `endpoint_name = "plain"`, `inference_component_name = "llm"`
+	e.ApplyOnly(test(onComponent, smokeTest), invoke("smoke_test")).Says(`"llm": sending smoke_test[0]`, `"llm": passed`)
+	e.ApplyOnly(test(onPlain, smokeWith(`target_variant = "a"`)), invoke("smoke_test")).Says("sending smoke_test[0] on variant a")
+	e.ApplyFails(test(onPlain, smokeWith("")), invoke("smoke_test")).Says("Smoke test failed", "on variant b")
+	e.ApplyFails(test(`endpoint_name = "absent"`, smokeTest), invoke("smoke_test")).Says(`There is no endpoint "absent" in us-east-1`)
+	e.PlanFails(test(onPlain, onComponent, smokeTest)).Says("inference_component_name")
+	acctest.Equal(t, "writes", e.Writes(), nil)
+}
+
+func TestRedeployAction(t *testing.T) {
+	needsQueriesAndActions(t)
+	t.Parallel()
+	const artifact = `model_data_url = "s3://models/model.tar.gz"`
+	for name, hcl := range map[string]string{
+		"deployment": deployment(variant("main", v1, artifact, "instance_count = 4"), smokeTest),
+		"endpoint":   stack{container: artifact, count: 4, endpoint: smokeTest + "\ntriggers = { run = 1 }"}.hcl(),
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := acctest.Quirky(t)
+			e.ApplyOnly(hcl)
+			stop := watchServing(e)
+			hcl += action("redeploy", onLive, canary)
+			e.Apply(hcl, invoke("redeploy")).Says("testing a candidate", "moving the traffic to new instances", "new instances serve")
+			e.Apply(hcl, invoke("redeploy"))
+			live := e.Endpoint("live")
+			acctest.Equal(t, "rollouts and instances", []int{live.Rollouts, live.Variants[0].Count}, []int{2, 4})
+			acctest.Equal(t, "a model that does not pin the old artifact", strings.Contains(live.Variants[0].Model, "-tf"), true)
+			e.Holds(2, 2)
+
+			picky := strings.Replace(hcl, canary, smokeWith(`response_pattern = "never"`), 1)
+			e.ApplyFails(picky, invoke("redeploy")).Says("answered no customer")
+			e.PlanIsEmpty(hcl)
+			e.Holds(2, 2)
+
+			e.Apply(strings.Replace(hcl, v1, v2, 1)).Omits("by hand")
+			stop()
+			e.Serves("live", v2)
+			e.Holds(1, 1)
+		})
+	}
+}
+
+func TestAKilledRedeployIsFinishedByTheNextApply(t *testing.T) {
+	needsQueriesAndActions(t)
+	e := acctest.New(t, acctest.Options{})
+	hcl := deployment(variant("main", v1, `model_data_url = "s3://models/model.tar.gz"`), smokeTest) + action("redeploy", onLive, canary)
+	e.ApplyOnly(hcl)
+	for _, operation := range []string{"CreateEndpoint", "UpdateEndpoint"} {
+		_, release := e.Interrupt(hcl, acctest.Kill, acctest.On(operation), invoke("redeploy"))
+		release()
+		e.Apply(hcl)
+		acctest.Equal(t, "endpoints", e.AWS.Endpoints(), []string{"live"})
+	}
+	e.Destroy()
+}
+
+func TestRedeployDeploysNothingThatWasNotServing(t *testing.T) {
+	needsQueriesAndActions(t)
+	e := acctest.New(t, acctest.Options{})
+	s := stack{modelName: fixed, configName: fixed, other: action("redeploy", onLive)}
+	e.ApplyOnly(s.hcl())
+	e.ApplyFails(s.with(broken).hcl())
+	e.ApplyFails(s.with(broken).hcl(), invoke("redeploy")).Says("Nothing was redeployed", "replaced since its instances started")
+	e.Serves("live", v1)
+}
