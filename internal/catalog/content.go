@@ -87,6 +87,18 @@ func (c Content) ModelNames() map[string]string {
 	return names
 }
 
+// ContainersOf returns how many a variant runs, and 0 if that does not show.
+func (c Content) ContainersOf(variant string) int {
+	if c.Config == nil {
+		return 0
+	}
+	model := c.Model(c.ModelNames()[variant])
+	if model == nil || len(model.Packages()) > 0 {
+		return 0
+	}
+	return len(model.containers())
+}
+
 // IsOlder reports whether every part was created by the given time.
 func (c Content) IsOlder(than time.Time) bool {
 	return !slices.ContainsFunc(c.Specs(), func(s *Spec) bool { return s.Created.After(than) })

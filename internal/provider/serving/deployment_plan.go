@@ -94,7 +94,7 @@ func (d deploymentPlan) planUpdate(ctx context.Context) error {
 }
 
 func (d deploymentPlan) planOutputs(forecast rollout.Forecast, s sizes) {
-	planLiveVariants(d.Plan, s.declared, forecast.First)
+	planLiveVariants(d.Plan, s.declared, d.goal().Content, forecast.First)
 	planVisit(d.Plan, forecast.First)
 	if forecast.First == rollout.Adjust {
 		return

@@ -126,6 +126,7 @@ func updateEndpoint(ctx context.Context, op *tf.Operation) error {
 		op.SetString("endpoint_config_name", r.Serving.Source)
 		if err == nil {
 			op.SetString("left_behind", "")
+			op.Keep(liveVariants...) // the plan at apply holds on to the old ones
 		}
 		return err
 	})

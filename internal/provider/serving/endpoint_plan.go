@@ -83,9 +83,9 @@ func planEndpointVisit(ctx context.Context, p *tf.Plan, r *rollout.Record, forec
 	unchanged.wanted = nil
 	c := endpointChange(p, r, forecast, unchanged)
 	if p.IsApplying() { // this plan must know all that the first one may have
-		planLiveVariants(p, s.live, forecast.First)
+		planLiveVariants(p, s.live, catalog.Content{}, forecast.First)
 	} else {
-		planLiveVariants(p, s.declared, forecast.First)
+		planLiveVariants(p, s.declared, catalog.Content{}, forecast.First)
 		if exact := endpointChange(p, r, forecast, s); exact.String() != c.String() {
 			c, c.open = exact, true
 		}

@@ -104,7 +104,8 @@ func reviewBudget(ctx context.Context, p *tf.Plan, s sizes, step rollout.Step) {
 }
 
 // planLiveVariants leaves open only what a visit can change in them. What is known here must also be known when Terraform plans again.
-func planLiveVariants(p *tf.Plan, declared catalog.Capacities, first rollout.Step) {
+// next holds the models, if they are known.
+func planLiveVariants(p *tf.Plan, declared catalog.Capacities, next catalog.Content, first rollout.Step) {
 	if first != rollout.Adjust {
 		p.Unknown("deployed_config_name")
 	}
@@ -121,12 +122,16 @@ func planLiveVariants(p *tf.Plan, declared catalog.Capacities, first rollout.Ste
 	}
 	for _, block := range liveVariants {
 		p.Planned = p.Planned.WithEach(block, func(_ int, v shape.Value) shape.Value {
-			return planLiveVariant(v, declared[v.Get("variant_name").Str()], first)
+			name := v.Get("variant_name").Str()
+			if v = planLiveSize(v, declared[name]); first == rollout.Adjust {
+				return v
+			}
+			return planLiveImages(v, next.ContainersOf(name))
 		})
 	}
 }
 
-func planLiveVariant(v shape.Value, next catalog.Capacity, first rollout.Step) shape.Value {
+func planLiveSize(v shape.Value, next catalog.Capacity) shape.Value {
 	if int(next.Count) != v.Get("current_instance_count").Int() {
 		v = blurred(v, "current_instance_count", "desired_instance_count")
 	}
@@ -136,8 +141,12 @@ func planLiveVariant(v shape.Value, next catalog.Capacity, first rollout.Step) s
 	if next.MaxConcurrency > 0 || v.Get("current_serverless_config").IsSet() {
 		v = blurred(v, "current_serverless_config")
 	}
-	if first == rollout.Adjust {
-		return v
+	return v
+}
+
+func planLiveImages(v shape.Value, containers int) shape.Value {
+	if containers == 0 || containers != len(v.Get("deployed_images").Items()) {
+		return blurred(v, "deployed_images")
 	}
 	return v.WithEach("deployed_images", func(_ int, image shape.Value) shape.Value { return blurred(image, "specified_image", "resolved_image") })
 }

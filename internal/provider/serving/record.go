@@ -145,7 +145,5 @@ func updateFleet(ctx context.Context, op *tf.Operation, deploy func() error) err
 		}
 	}
 	own.ByHand = nil
-	// The plan has kept what the apply does not change. An autoscaler may have.
-	op.Keep(op.Fields.Only(append([]string{"pending_rollout", "current_copy_count"}, liveAttributes...)...).Names()...)
 	return nil
 }
