@@ -56,7 +56,8 @@ func (p *prices) sum(instances catalog.Instances) (total float64) {
 
 func (p *prices) of(ctx context.Context, instanceType string) price {
 	home := priceListFor(p.aws.Region)
-	if known, asked := p.byType[instanceType]; asked || instanceType == "" || home == "" || !isBeside(p.aws, p.aws.Pricing().Options().BaseEndpoint) {
+	known, asked := p.byType[instanceType]
+	if asked || instanceType == "" || home == "" || !isBeside(p.aws, p.aws.Pricing().Options().BaseEndpoint) {
 		return known
 	}
 	in := &pricing.GetProductsInput{ServiceCode: new("AmazonSageMaker")}

@@ -159,7 +159,9 @@ func (q *quotas) usageOf(ctx context.Context, limit *quota) int32 {
 	limit.measured = q.usage.ask(ctx, func() error {
 		out, err := q.aws.CloudWatch().GetMetricStatistics(ctx, in, func(o *cloudwatch.Options) { o.RetryMaxAttempts = attempts })
 		if err == nil && len(out.Datapoints) > 0 {
-			last := slices.MaxFunc(out.Datapoints, func(a, b metrics.Datapoint) int { return aws.ToTime(a.Timestamp).Compare(aws.ToTime(b.Timestamp)) })
+			last := slices.MaxFunc(out.Datapoints, func(a, b metrics.Datapoint) int {
+				return aws.ToTime(a.Timestamp).Compare(aws.ToTime(b.Timestamp))
+			})
 			limit.used = int32(aws.ToFloat64(last.Maximum))
 		}
 		return err

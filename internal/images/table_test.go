@@ -26,7 +26,8 @@ func TestPublishedAnswersNeverChange(t *testing.T) {
 
 func TestPublishingAgainKeepsTheFirstAnswer(t *testing.T) {
 	table := Parse("image\ttgi\t1\tgpu\tr\trepo\tfirst\n")
-	table.Publish(Row{Image: &Image{"tgi", "1", hardware.GPU, "r", "repo", "moved"}}, Row{Image: &Image{"tgi", "2", hardware.GPU, "r", "repo", "new"}})
+	table.Publish(Row{Image: &Image{"tgi", "1", hardware.GPU, "r", "repo", "moved"}},
+		Row{Image: &Image{"tgi", "2", hardware.GPU, "r", "repo", "new"}})
 	if got := table.ImagesOf("tgi", hardware.GPU); len(got) != 2 || got[0].Tag != "first" || got[1].Tag != "new" {
 		t.Errorf("got %v", got)
 	}

@@ -79,8 +79,9 @@ func (d document) on(choice Choice) (*Model, error) {
 	m := &Model{
 		ConfigName: choice.ConfigName, InstanceType: choice.InstanceType, SupportedInstanceTypes: d.SupportedInferenceInstanceTypes,
 		Image: d.Image, ModelPackageName: d.Package, Environment: map[string]string{},
-		ModelDataDownloadTimeoutInSeconds: d.ModelDataDownloadTimeout, ContainerStartupHealthCheckTimeoutInSeconds: d.ContainerStartupHealthCheckTimeout,
-		EnableNetworkIsolation: d.InferenceEnableNetworkIsolation, InferenceAmiVersion: d.InferenceAmiVersion,
+		ModelDataDownloadTimeoutInSeconds:           d.ModelDataDownloadTimeout,
+		ContainerStartupHealthCheckTimeoutInSeconds: d.ContainerStartupHealthCheckTimeout,
+		EnableNetworkIsolation:                      d.InferenceEnableNetworkIsolation, InferenceAmiVersion: d.InferenceAmiVersion,
 	}
 	if !hardware.HasOwnDisks(m.InstanceType) {
 		m.VolumeSizeInGB = d.InferenceVolumeSize

@@ -49,7 +49,8 @@ func TestResolve(t *testing.T) {
 			Environment: map[string]string{"REPLACED": "x"}, Gated: true, Licences: []string{"s3://hub/eula"},
 			AdditionalModelDataSources: []Data{{"draft", "s3://hub/d/", "S3Prefix", "None"}},
 		},
-		{"sold", "ml.m5.large"}: {ConfigName: "sold", InstanceType: "ml.m5.large", ModelPackageName: "arn:package", VolumeSizeInGB: aws.Int32(64)},
+		{"sold", "ml.m5.large"}: {ConfigName: "sold", InstanceType: "ml.m5.large", ModelPackageName: "arn:package",
+			VolumeSizeInGB: aws.Int32(64)},
 	} {
 		want.SupportedInstanceTypes, want.MinMemoryRequiredInMb = []string{want.InstanceType}, aws.Int32(1000)
 		want.SampleBody, want.SampleContentType = `{"inputs":"hi"}`, "application/json"
@@ -86,7 +87,8 @@ func TestScriptsAndPackages(t *testing.T) {
 	if want := (Data{"", "s3://b/whole/", "S3Prefix", "None"}); err != nil || m.Data != want {
 		t.Errorf("got %v, %v, want %v", m, err, want)
 	}
-	const byFamily = `{"HostingModelPackageArn": "any", "HostingInstanceTypeVariants": {"Variants": {"g5": {"Properties": {"ModelPackageArn": "g5"}}}}}`
+	const byFamily = `{"HostingModelPackageArn": "any",
+		"HostingInstanceTypeVariants": {"Variants": {"g5": {"Properties": {"ModelPackageArn": "g5"}}}}}`
 	if m, err := Resolve(byFamily, Choice{InstanceType: "ml.g5.xlarge"}); err != nil || m.ModelPackageName != "g5" {
 		t.Errorf("got %v, %v, want the family's package", m, err)
 	}

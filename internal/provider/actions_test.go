@@ -19,7 +19,8 @@ const onLive = `endpoint_name = "live"`
 func TestSmokeTestAction(t *testing.T) {
 	needsQueriesAndActions(t)
 	e := acctest.New(t, acctest.Options{})
-	hcl := hosted{}.hcl() + "\n" + strings.NewReplacer(`"d"`, `"plain"`, `"live"`, `"plain"`).Replace(deployment(variant("a", v1), variant("b", unanswering)))
+	renamed := strings.NewReplacer(`"d"`, `"plain"`, `"live"`, `"plain"`)
+	hcl := hosted{}.hcl() + "\n" + renamed.Replace(deployment(variant("a", v1), variant("b", unanswering)))
 	e.ApplyOnly(hcl)
 	e.Sim.ResetCalls()
 	test := func(config ...string) string { return hcl + action("smoke_test", config...) }

@@ -56,7 +56,8 @@ func TestFixedNamesRollOutAndGoBack(t *testing.T) {
 		acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.m5.xlarge")
 
 		out := e.Apply(s.with(v2).hcl())
-		acctest.Equal(e.T, "other warnings", out.Count("Warning:")-out.Count("Warning: Planned change"), out.Count("Warning: Provider development"))
+		acctest.Equal(e.T, "other warnings", out.Count("Warning:")-out.Count("Warning: Planned change"),
+			out.Count("Warning: Provider development"))
 		e.Serves("live", v2)
 		holdsOnlyWhatIsNeeded(e)
 		e.Destroy()

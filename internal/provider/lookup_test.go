@@ -14,7 +14,8 @@ func TestImagesAreLookedUpWithNoCall(t *testing.T) {
 	const dlc, algorithms = "763104351884.dkr.ecr.us-east-1.amazonaws.com/", "683313688378.dkr.ecr.us-east-1.amazonaws.com/"
 	cases := [][4]string{
 		{"vllm", `version = "0.27.1"`, "ml.g6.xlarge", dlc + "vllm:0.27.1-gpu-py312-cu130-ubuntu22.04-sagemaker"},
-		{"huggingface-vllm", `version = "0.21.0"`, "ml.p5.48xlarge", dlc + "huggingface-vllm:0.21.0-transformers5.8.1-gpu-py312-cu130-ubuntu22.04"},
+		{"huggingface-vllm", `version = "0.21.0"`, "ml.p5.48xlarge",
+			dlc + "huggingface-vllm:0.21.0-transformers5.8.1-gpu-py312-cu130-ubuntu22.04"},
 		{"lmi", `version = "27.0.0"`, "ml.g5.xlarge", dlc + "djl-inference:0.36.0-lmi27.0.0-cu130"},
 		{"tgi", `version = "3.3.6"`, "ml.g5.xlarge", dlc + "huggingface-pytorch-tgi-inference:2.7.0-tgi3.3.6-gpu-py311-cu124-ubuntu22.04"},
 		{"tei", `version = "1.8.2"`, "ml.g4dn.xlarge", algorithms + "tei:2.0.1-tei1.8.2-gpu-py310-cu122-ubuntu22.04"},
@@ -29,7 +30,8 @@ func TestImagesAreLookedUpWithNoCall(t *testing.T) {
 		{"tei", `tag = "new"`, "ml.m5.large", algorithms + "tei-cpu:new"},
 		{"vllm", "tag = \"new\"\nregion = \"cn-north-1\"", "ml.g5.xlarge", "727897471807.dkr.ecr.cn-north-1.amazonaws.com.cn/vllm:new"},
 	}
-	hcl := "data \"aws_sagemaker_prebuilt_ecr_image\" \"p\" {\n provider = sagemaker\n repository_name = \"kmeans\"\n region = \"eu-west-1\"\n}\n"
+	hcl := "data \"aws_sagemaker_prebuilt_ecr_image\" \"p\" {\n provider = sagemaker\n" +
+		" repository_name = \"kmeans\"\n region = \"eu-west-1\"\n}\n"
 	for i, c := range cases {
 		hcl += imageLookup(i, c[0], c[1], c[2])
 	}
@@ -49,7 +51,8 @@ func TestImagesAreLookedUpWithNoCall(t *testing.T) {
 }
 
 func imageLookup(i int, framework, version, instanceType string) string {
-	return fmt.Sprintf("data \"sagemaker_image\" \"i%d\" {\n framework = %q\n %s\n instance_type = %q\n}\n", i, framework, version, instanceType)
+	return fmt.Sprintf("data \"sagemaker_image\" \"i%d\" {\n framework = %q\n %s\n instance_type = %q\n}\n",
+		i, framework, version, instanceType)
 }
 
 func TestGatedJumpStartModelNeedsItsLicenceAccepted(t *testing.T) {
@@ -59,7 +62,8 @@ func TestGatedJumpStartModelNeedsItsLicenceAccepted(t *testing.T) {
 	with := func(pairs ...string) string {
 		return strings.NewReplacer(append(pairs, "huggingface-llm-mistral-7b-instruct", "gated-llm")...).Replace(string(example))
 	}
-	e.PlanFails(with()).Says("Licence not accepted", "https://jumpstart-cache-prod-us-east-1.s3.us-east-1.amazonaws.com/licences/gated-llm.txt")
+	e.PlanFails(with()).Says("Licence not accepted",
+		"https://jumpstart-cache-prod-us-east-1.s3.us-east-1.amazonaws.com/licences/gated-llm.txt")
 	e.File("terraform.tfvars", "accept_eula = true")
 	e.Apply(with()).IsQuiet()
 	component, _ := e.AWS.Component("llm")

@@ -79,7 +79,8 @@ func TestValuesThatBecomeKnownLeaveThePlanConsistent(t *testing.T) {
 		late := fmt.Sprintf("resource \"terraform_data\" \"late\" {\n input = { image = %q, count = %d, round = %d }\n}\n", image, count, round)
 		plain := strings.Replace(stack{modelName: fixed, configName: fixed, image: "late"}.hcl(), `"live"`, `"plain"`, 1)
 		hcl := deployment(variant("main", "late", "instance_count = terraform_data.late.output.count"), canary) + plain
-		hcl += "resource \"terraform_data\" \"reader\" {\n input = [sagemaker_deployment.d.planned_change, sagemaker_endpoint.e.planned_change]\n}\n"
+		hcl += "resource \"terraform_data\" \"reader\" {\n" +
+			"input = [sagemaker_deployment.d.planned_change, sagemaker_endpoint.e.planned_change]\n}\n"
 		return late + strings.ReplaceAll(hcl, `image = "late"`, "image = terraform_data.late.output.image")
 	}
 	e.ApplyOnly(with(v1, 4, 0))

@@ -147,7 +147,8 @@ func TestBadSecretsAreRefusedWithoutAnEcho(t *testing.T) {
 		model(`jsonencode({ "`+hush+`" = "x" })`, "has a key that is not allowed"),
 		model(`jsonencode({ A = format("`+hush+`%02000d", 1) })`, "has a value of more than 1024 characters"),
 		model(`null`, "secret_environment_wo must be set with secret_environment_wo_version"),
-		{"model", "primary_container {\nsecret_environment_wo = jsonencode({ A = \"" + hush + "\" })\n}", "secret_environment_wo_version must be set"},
+		{"model", "primary_container {\nsecret_environment_wo = jsonencode({ A = \"" + hush + "\" })\n}",
+			"secret_environment_wo_version must be set"},
 	})
 	e.PlanFails(hcl).Says(messages...).Omits(hush)
 }

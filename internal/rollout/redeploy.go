@@ -127,7 +127,8 @@ func (a *again) read(ctx context.Context, m *Machine) error {
 		return apierr.Problemf("Nothing was redeployed", "the configuration or a model of %s has been deleted or replaced since its "+
 			"instances started, so new ones would not run the same. Apply its configuration instead.", m.ref)
 	case len(content.Models) == 0:
-		return apierr.Problemf("Nothing to redeploy", "%s has no model of its own. To redeploy an inference component, edit it or its model.", m.ref)
+		return apierr.Problemf("Nothing to redeploy", "%s has no model of its own. To redeploy an inference component, edit it or its model.",
+			m.ref)
 	}
 	a.Triggers, a.copies = onDemand+time.Now().UTC().Format(time.RFC3339Nano), map[string]*catalog.Spec{}
 	for _, model := range content.Models {

@@ -15,7 +15,8 @@ const gatedBucket = "s3://jumpstart-private-cache-prod-"
 func (r *Region) describeHubContent(q *request) (doc, error) {
 	version := cmp.Or(q.in.str("HubContentVersion"), newestHubVersion)
 	isKnown := version == newestHubVersion || strings.HasPrefix(version, "1.") || strings.HasPrefix(version, "2.")
-	if q.in.str("HubName") != "SageMakerPublicHub" || q.in.str("HubContentType") != "Model" || strings.Contains(q.Name, wordMissing) || !isKnown {
+	isPublicModel := q.in.str("HubName") == "SageMakerPublicHub" && q.in.str("HubContentType") == "Model"
+	if !isPublicModel || strings.Contains(q.Name, wordMissing) || !isKnown {
 		return nil, badRequest("ResourceNotFound", "The hub has no such content.")
 	}
 	status := "Supported"

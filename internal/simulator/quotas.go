@@ -18,7 +18,7 @@ var serviceQuotas = &service{
 	rules: rules{"MaxResults": between(1, 100)},
 }
 
-// AllTypes, given to SetQuota, stands for the instances of all types together.
+// AllTypes stands, in SetQuota, for the instances of all types together.
 const AllTypes = "all"
 
 // otherQuotas stand for the hundreds that have nothing to do with endpoints, and make the list long.
@@ -55,7 +55,7 @@ func (r *Region) listQuotas(q *request) (doc, error) {
 		all = append(all, quotaOf(instanceType, value))
 	}
 	for i := 0; i < otherQuotas && len(r.quotas) > 0; i++ {
-		all = append(all, doc{"ServiceCode": sageMakerName, "QuotaName": fmt.Sprint("Other ", i), "QuotaCode": fmt.Sprintf("L-%08d", i), "Value": 1})
+		all = append(all, doc{"QuotaName": fmt.Sprint("Other ", i), "QuotaCode": fmt.Sprintf("L-%08d", i), "Value": 1})
 	}
 	return pageOfQuotas(q, all)
 }

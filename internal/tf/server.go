@@ -52,7 +52,8 @@ func NewServer(p Provider) *Server {
 	sdk.ConfigureContextFunc = func(ctx context.Context, d *schema.ResourceData) (any, diag.Diagnostics) {
 		return p.Configure(ctx, shape.Wrap(d.GetRawConfig()), sdk.TerraformVersion)
 	}
-	s := &Server{GRPCProviderServer: schema.NewGRPCProviderServer(sdk), SDK: sdk, resources: map[string]*Resource{}, actions: map[string]*Action{}}
+	s := &Server{GRPCProviderServer: schema.NewGRPCProviderServer(sdk), SDK: sdk}
+	s.resources, s.actions = map[string]*Resource{}, map[string]*Action{}
 	for _, a := range p.Actions {
 		s.actions[TypePrefix+a.Name] = a
 	}

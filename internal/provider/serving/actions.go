@@ -21,7 +21,8 @@ func actionTestsField(doc string) shape.Field {
 func smokeTestAction() *tf.Action {
 	return &tf.Action{
 		Name: "smoke_test", Timeout: 20 * time.Minute,
-		Doc: "Sends smoke tests to what an endpoint, a deployment or an inference component serves now, and fails if one does. It changes nothing.",
+		Doc: "Sends smoke tests to what an endpoint, a deployment or an inference component serves now, and fails if one does. " +
+			"It changes nothing.",
 		Fields: func() shape.Fields {
 			return shape.Fields{
 				tf.NameField("endpoint_name", "The endpoint or deployment to test."),
@@ -70,7 +71,7 @@ func redeployAction() *tf.Action {
 				tf.NameField("endpoint_name", "The endpoint or deployment.").Required(),
 				actionTestsField("A request that the new instances must answer, first on a candidate, as in a resource."),
 				shape.Block("rollout", "How the new instances get their traffic.", rolloutField().Children().Without("fast_revert")...).Local(),
-				deploymentConfigField(),
+				shape.Block("deployment_config", "SageMaker's own policy, in place of the stages of `rollout`.", deploymentConfigField().Children()...),
 				logLinesField(),
 			}
 		},
@@ -83,7 +84,8 @@ func invokeRedeploy(ctx context.Context, op *tf.Operation) error {
 	request := rollout.EndpointRequest{Request: rollout.Request{
 		Name: op.Config.Get("endpoint_name").Str(), LogLines: op.Config.Get("failure_log_lines").IntOr(defaultLogLines), PreserveScaling: true,
 	}}
-	if err := cmp.Or(expandProof(op.Fields, op.Config, &request.Request), op.Fields.Only("deployment_config").Expand(op.Config, &request.Update)); err != nil {
+	err := cmp.Or(expandProof(op.Fields, op.Config, &request.Request), op.Fields.Expand(op.Config, &request.Update))
+	if err != nil {
 		return err
 	}
 	// Going back would fetch the same artifact, so only a candidate keeps a bad one from customers.

@@ -121,7 +121,7 @@ func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s 
 	if running := s.live.Instances(); len(running) > 0 {
 		c.how = append(c.how, "beside the "+running.String()+" running now")
 	}
-	isNamed := !name.IsUnknown() || (p.IsOnline() && r.Phase == rollout.Idle && catalogOf(p.Region).SuccessorOf(catalog.ConfigRef(r.Serving.Source)).Unnamed)
-	c.open = c.open || !known || !isNamed || !p.Knows("triggers", "retain_deployment_config")
+	getsNewName := r.Phase == rollout.Idle && catalogOf(p.Region).SuccessorOf(catalog.ConfigRef(r.Serving.Source)).Unnamed
+	c.open = c.open || !known || (name.IsUnknown() && !getsNewName) || !p.Knows("triggers", "retain_deployment_config")
 	return c
 }

@@ -135,7 +135,7 @@ func planLiveSize(v shape.Value, next catalog.Capacity) shape.Value {
 	if int(next.Count) != v.Get("current_instance_count").Int() {
 		v = blurred(v, "current_instance_count", "desired_instance_count")
 	}
-	if next.Weight != float32(v.Get("current_weight").Float()) && !next.NoModel {
+	if next.Weight != float32(v.Get("current_weight").Float()) {
 		v = blurred(v, "current_weight", "desired_weight")
 	}
 	if next.MaxConcurrency > 0 || v.Get("current_serverless_config").IsSet() {
@@ -148,7 +148,9 @@ func planLiveImages(v shape.Value, containers int) shape.Value {
 	if containers == 0 || containers != len(v.Get("deployed_images").Items()) {
 		return blurred(v, "deployed_images")
 	}
-	return v.WithEach("deployed_images", func(_ int, image shape.Value) shape.Value { return blurred(image, "specified_image", "resolved_image") })
+	return v.WithEach("deployed_images", func(_ int, image shape.Value) shape.Value {
+		return blurred(image, "specified_image", "resolved_image")
+	})
 }
 
 // knowsSizes reports whether the names, types, counts and weights of some variant blocks are known. own are the block's names for them.

@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -64,7 +65,8 @@ func keepInheritedFills(p *tf.Plan) {
 // respecifies reports whether two states send different specifications, however they spell them.
 func respecifies(fields shape.Fields, before, after shape.Value) bool {
 	var was, now catalog.ComponentSpecs
-	return expandComponent(fields, before, &was) != nil || expandComponent(fields, after, &now) != nil || !maps.Equal(was.Leaves(), now.Leaves())
+	err := cmp.Or(expandComponent(fields, before, &was), expandComponent(fields, after, &now))
+	return err != nil || !maps.Equal(was.Leaves(), now.Leaves())
 }
 
 func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
@@ -121,7 +123,8 @@ func componentChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, e
 		}
 		// With no model of another resource, the arguments alone say whether it is the way back.
 		hasModel := hasAnyModel(p.Planned)
-		tried := proof{fleet: fleet, candidate: "tested on 1 candidate", wayBack: !hasModel && forecast.WayBack, mayGoBack: hasModel && r.HasPrevious()}
+		tried := proof{fleet: fleet, candidate: "tested on 1 candidate"}
+		tried.wayBack, tried.mayGoBack = !hasModel && forecast.WayBack, hasModel && r.HasPrevious()
 		how, known := tried.words(p)
 		c.how, c.open = append(c.how, how), c.open || !known || !knowsSpecifications(p, r)
 	}
@@ -167,7 +170,9 @@ func knowsSpecifications(p *tf.Plan, r *rollout.Record) bool {
 	former := catalog.ModelRef(p.Prior.Get("specification").Get("model_name").Str())
 	planned := p.Planned
 	if r.Phase == rollout.Idle && catalogOf(p.Region).SuccessorOf(former).Unnamed {
-		planned = planned.WithEach("specification", func(_ int, spec shape.Value) shape.Value { return spec.With("model_name", cty.StringVal("")) })
+		planned = planned.WithEach("specification", func(_ int, spec shape.Value) shape.Value {
+			return spec.With("model_name", cty.StringVal(""))
+		})
 	}
 	return planned.Get("specification").IsWhollyKnown() && planned.Get("specifications").IsWhollyKnown()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/go-cty/cty"
@@ -73,22 +72,21 @@ func announceCreation(ctx context.Context, p *tf.Plan, known bool, how ...string
 
 // announceReplacement can only warn: Terraform takes the values of a replacement from the plan of its creation.
 func announceReplacement(ctx context.Context, p *tf.Plan, subject catalog.Ref) {
-	c := change{kind: replace, why: changing(slices.DeleteFunc(slices.Clone(p.Replacing), func(name string) bool { return name == "status" }), "")}
-	switch status := p.Prior.Get("status").Str(); {
-	case slices.Contains(deadEnds, status):
+	edits := slices.DeleteFunc(slices.Clone(p.Replacing), func(name string) bool { return name == "status" })
+	c, summary := change{kind: replace, why: changing(edits, "")}, "Planned change of "+subject.String()
+	if status := p.Prior.Get("status").Str(); slices.Contains(deadEnds, status) {
 		c.why = append(c.why, "it is "+status+", and never serves again")
-	case len(c.why) == 0:
+		notice.Warn(ctx, summary, "%s.", c)
+		return
+	}
+	if len(edits) == 0 {
 		c.why = []string{"its endpoint or its base is replaced"}
-		fallthrough
-	default:
-		c.how = []string{"unless it has create_before_destroy, it is deleted first, and nothing serves until the new one does"}
 	}
-	summary := "Planned change of " + subject.String()
-	if len(c.how) > 0 && subject.Kind == apierr.Endpoint {
+	if subject.Kind == apierr.Endpoint {
 		summary = "Replacing an endpoint is not a rollout"
-		c.how = append(c.how, "the endpoint is "+strconv.Quote(subject.Name))
 	}
-	notice.Warn(ctx, summary, "%s.", c)
+	notice.Warn(ctx, summary, "%s; unless it has create_before_destroy, %s is deleted first, and nothing serves until the new one does.",
+		c, subject)
 }
 
 // announceQuietEdit is for an update that leaves the fleet alone, if there is one.

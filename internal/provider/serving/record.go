@@ -98,7 +98,8 @@ func setGone(op *tf.Operation, seen rollout.Sighting) {
 	}
 }
 
-// foresee tells what is planned later, such as autoscaling and components, of a fleet's plan. The outlook brings an endpoint's configuration.
+// foresee tells what is planned later, such as autoscaling and components, of a fleet's plan.
+// The outlook brings an endpoint's configuration.
 func foresee(p *tf.Plan, refer func(string) catalog.Ref, o catalog.Outlook) {
 	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
 		o.Creates, o.Moves = !p.Updating(), !p.Updating() || p.Planned.Get("revision").IsUnknown()

@@ -54,6 +54,7 @@ data "aws_sagemaker_prebuilt_ecr_image" %[1]q {
   dns_suffix      = [null, "example.org"][count.index]
 }`, provider)
 	}
-	e.ApplyOnly(hcl + "\noutput \"same\" { value = data.aws_sagemaker_prebuilt_ecr_image.aws == data.aws_sagemaker_prebuilt_ecr_image.sagemaker }").
+	const lookup = "data.aws_sagemaker_prebuilt_ecr_image."
+	e.ApplyOnly(hcl + "\noutput \"same\" { value = " + lookup + "aws == " + lookup + "sagemaker }").
 		Says("same = true")
 }
