@@ -134,8 +134,8 @@ func newEnv(t *testing.T, sim *simulator.Server, o Options) *Env {
 	workspace, err := tfcli.New(tfcli.Options{
 		CLI: found.cli, Dir: t.TempDir(), ProviderBinary: found.provider, EndpointURL: sim.URL,
 		Mirrors: o.Mirrors, DevOverride: len(o.Mirrors) == 0, Overrides: o.Overrides,
-		// This saves making a key for each start of the provider.
-		Env: append([]string{"TF_DISABLE_PLUGIN_TLS=1"}, o.Env...),
+		// This saves making a key for each start of the provider, and collecting garbage in processes that end within a second.
+		Env: append([]string{"TF_DISABLE_PLUGIN_TLS=1", "GOGC=off", "GOMEMLIMIT=400MiB"}, o.Env...),
 	})
 	if err != nil {
 		t.Fatal(err)
