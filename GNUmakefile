@@ -67,10 +67,12 @@ test: build ## Run the unit tests, and the acceptance tests on the simulator (go
 	$(LOCAL) TF_ACC=1 $(GO_TEST) -timeout 30m ./... $(ARGS)
 
 # The race detector needs cgo, and so a second build of every dependency. Less
-# optimisation makes that build shorter and leaves all of it instrumented.
+# optimisation makes that build shorter and leaves all of it instrumented. SageMaker's
+# schemas are too large for the compiler with none.
 test-race: build ## Run the unit and protocol tests with the race detector (needs a C compiler)
 	@$(LOCAL) CGO_ENABLED=1 $(GO_TEST) -short -race -gcflags='all=-l -dwarf=false' \
-		-gcflags='github.com/aws/aws-sdk-go-v2/service/...=-N -l -dwarf=false' ./... $(ARGS)
+		-gcflags='github.com/aws/aws-sdk-go-v2/service/...=-N -l -dwarf=false' \
+		-gcflags='github.com/aws/aws-sdk-go-v2/service/sagemaker/schemas=-l -dwarf=false' ./... $(ARGS)
 
 testacc: real-aws build ## Run the acceptance tests on real AWS, which costs money (opt-in)
 	@$(call use-cli,$(FIND_CLI)); \

@@ -13,6 +13,9 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 45
+    strategy:
+      matrix:
+        targets: ["", test-race]
     steps:
       - uses: actions/checkout@v5
         with:
@@ -25,4 +28,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.targets }}

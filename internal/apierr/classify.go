@@ -232,3 +232,9 @@ func IgnoreMissing(err error, subject Subject) error {
 
 // LacksRoom reports whether an error or a failure reason says that an endpoint's instances cannot take another copy of a component.
 func LacksRoom(text string) bool { return strings.Contains(text, "not enough hardware resources") }
+
+// IsGarbled reports whether a reply was not in the API's format at all.
+func IsGarbled(err error) bool {
+	_, garbled := errors.AsType[*smithy.DeserializationError](err)
+	return garbled
+}

@@ -66,6 +66,11 @@ func CopyName(source, hash string) string {
 	return strings.TrimRight(source[:min(len(source), 52)], "-") + "-tf" + hash[:8]
 }
 
+// IsCopyOf reports whether an object is named like a copy of another.
+func IsCopyOf(ref, source Ref) bool {
+	return IsCopy(ref) && ref == Ref{source.Kind, CopyName(source.Name, ref.Name[len(ref.Name)-8:])}
+}
+
 // SourceOf returns what a marked copy stands for, or the object's own name.
 func (c *Catalog) SourceOf(ctx context.Context, ref Ref) (source, revision string, err error) {
 	if !IsCopy(ref) {

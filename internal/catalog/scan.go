@@ -180,17 +180,27 @@ func (c *Catalog) endpointsModified(ctx context.Context, p period) (listing, err
 	return listed, nil
 }
 
+// componentsModified takes a service that cannot list components, as moto cannot, to have none, unless there is a sign of one.
 func (c *Catalog) componentsModified(ctx context.Context, p period) (listing, error) {
+	if !c.usage.components.needed.Load() {
+		listed, err := c.listComponents(ctx, nil, p, func(o *sagemaker.Options) { o.RetryMaxAttempts = 4 })
+		if apierr.IsGarbled(err) {
+			return listing{}, nil
+		}
+		if !apierr.Is(err, apierr.Transient, apierr.Throttled, apierr.Other) {
+			return listed, err
+		}
+	}
 	return c.listComponents(ctx, nil, p)
 }
 
-func (c *Catalog) listComponents(ctx context.Context, endpoint *string, p period) (listing, error) {
+func (c *Catalog) listComponents(ctx context.Context, endpoint *string, p period, options ...func(*sagemaker.Options)) (listing, error) {
 	in := sagemaker.ListInferenceComponentsInput{
 		EndpointNameEquals: endpoint, LastModifiedTimeAfter: p.after, LastModifiedTimeBefore: p.before, MaxResults: p.pageSize(),
 	}
 	listed := listing{}
 	for pages := sagemaker.NewListInferenceComponentsPaginator(c.AWS.SageMaker(), &in); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
+		page, err := pages.NextPage(ctx, options...)
 		if err != nil {
 			return nil, err
 		}

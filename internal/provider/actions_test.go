@@ -66,6 +66,27 @@ func TestRedeployAction(t *testing.T) {
 	}
 }
 
+func TestRolloutAfterARedeployKeepsTheCountAndTheNewArtifact(t *testing.T) {
+	needsQueriesAndActions(t)
+	e := acctest.Quirky(t)
+	with := func(count int, more string) string {
+		const trigger = "lifecycle {\n action_trigger {\n events = [after_create]\n actions = [action.sagemaker_redeploy.now]\n}\n}"
+		main := variant("main", v1, `model_data_url = "s3://models/model.tar.gz"`, fmt.Sprint("instance_count = ", count))
+		return deployment(main, more, trigger) + action("redeploy", onLive)
+	}
+	e.ApplyOnly(with(2, "")).Says("new instances serve")
+	e.ApplyOnly(with(3, ""))
+	scaleByHand(e, "main")
+	e.ApplyOnly(with(3, ""), invoke("redeploy")).IsQuiet()
+	e.PlanChanges(with(4, "")).Says("the instance_count of main goes from 6 to 4").Omits("by hand")
+
+	e.Sim.ResetCalls()
+	e.Apply(with(3, `kms_key_arn = "key"`))
+	acctest.Equal(t, "instances", e.Endpoint("live").Variants[0].Count, 6)
+	acctest.Equal(t, "models made, to pin the artifact as it is now", e.Sim.Count("CreateModel"), 1)
+	e.Holds(1, 1)
+}
+
 func TestAKilledRedeployIsFinishedByTheNextApply(t *testing.T) {
 	needsQueriesAndActions(t)
 	e := acctest.New(t, acctest.Options{})

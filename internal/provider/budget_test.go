@@ -63,3 +63,12 @@ func TestLookupsAreOptional(t *testing.T) {
 	e.PlanChanges(onGPUs("a", v1, 2) + onGPUs("b", v1, 2)).IsQuiet()
 	acctest.Equal(t, "lookups that are denied", lookups(e), []string{"GetProducts", "ListServiceQuotas"})
 }
+
+func TestRetainedCountsChangeThePriceOnlyInAReplacement(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	s := stack{instanceType: "ml.g5.xlarge", count: 4, endpoint: "retain_all_variant_properties = true"}
+	e.ApplyOnly(s.hcl())
+	s.count = 1
+	e.PlanChanges(s.hcl()).IsQuiet()
+	e.PlanChanges(strings.Replace(s.hcl(), `"live"`, `"other"`, 1)).Says("Replace: name changes", "-4.224 USD an hour")
+}

@@ -97,11 +97,28 @@ func TestPlanSaysResumeAndReplace(t *testing.T) {
 	e.ApplyOnly(deployment(variant("main", v1), smokeTest))
 	_, release := e.Interrupt(deployment(variant("main", v2), smokeTest), acctest.Kill, acctest.On("UpdateEndpoint"))
 	release()
-	e.ApplyOnly(deployment(variant("main", v2), smokeTest)).Says(`-> "resume: the last rollout stopped while`, "what serves is checked")
+	e.ApplyOnly(deployment(variant("main", v2), smokeTest)).Says(planned("resume: an earlier rollout is unfinished; what serves is checked"))
+
+	e.PlanChanges(deployment(variant("main", v2), smokeTest), "-replace="+deploymentAddress).Omits("it is created")
+	e.Exits(0, "taint", deploymentAddress)
+	e.PlanChanges(deployment(variant("main", v2), smokeTest)).Says("Replace: it is tainted").Omits("it is created")
+	e.Exits(0, "untaint", deploymentAddress)
 
 	e.AWS.SetStatus("live", "Failed", "The hardware is gone.")
 	e.Apply(deployment(variant("main", v2), smokeTest)).Says("Replace: it is Failed, and never serves again")
 	e.Serves("live", v2)
+}
+
+func TestPromotingAShadowLeavesThePlanConsistent(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	const reader = "resource \"terraform_data\" \"names\" {\n input = sagemaker_deployment.d.production_variants[*].variant_name\n}"
+	e.ApplyOnly(deployment(variant("a", v1), "shadow_"+variant("b", v2)) + reader)
+	e.Apply(deployment(variant("a", v1), variant("b", v2)) + reader)
+	acctest.Equal(t, "names", e.Attr("terraform_data.names", "output.value"), `["a","b"]`)
+
+	acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: new(e.Attr(deploymentAddress, "model_names.a"))})
+	e.Apply(deployment(variant("a", v1), variant("b", v2))).Says("in place: its configuration or a model has been deleted, and is made again")
+	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 1)
 }
 
 func TestPlanSaysWhatItUndoes(t *testing.T) {

@@ -35,11 +35,14 @@ func TestProtectionRefusesAtPlan(t *testing.T) {
 func TestProtectionDoesNotKeepTheNextApplyFromConverging(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyFails(deployment(variant("main", unanswering), smokeTest, protected)).Says("Smoke test failed")
-	e.ApplyOnly(deployment(variant("main", v1), smokeTest, protected))
+	e.ApplyOnly(deployment(variant("main", v1), smokeTest))
+	e.ApplyFails(deployment(variant("main", broken), protected))
+	e.PlanFails("").Says("Protected from deletion")
 	e.AWS.SetStatus("live", "Failed", "The hardware is gone.")
 	e.Apply(deployment(variant("main", v1), protected))
 
 	e.Exits(0, "taint", deploymentAddress)
-	e.ApplyFails(deployment(variant("main", v1), protected)).Says("Protected from deletion")
+	e.PlanFails(deployment(variant("main", v1), protected)).Says("Protected from deletion")
+	e.ApplyFails(deployment(variant("main", v1), protected), "-refresh=false").Says("Protected from deletion")
 	e.Serves("live", v1)
 }

@@ -77,6 +77,16 @@ func TestImportedDeploymentNamesItsFormerObjects(t *testing.T) {
 	e.Holds(2, 2)
 }
 
+func TestImportRefusesToBlendModelsThatAreIsolatedDifferently(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.Neighbour().ApplyOnly(stack{
+		config: "production_variants {\n variant_name = \"b\"\n model_name = sagemaker_model.b.name\n instance_type = \"ml.m5.large\"\n}",
+		other: fmt.Sprintf("resource \"sagemaker_model\" \"b\" {\n execution_role_arn = %q\n enable_network_isolation = true\n"+
+			"primary_container { image = %q }\n}", acctest.Role, v1),
+	}.hcl())
+	e.PlanFails(deployment(variant("main", v1), variant("b", v1)) + importByID(deploymentAddress, "live")).Says("network isolation")
+}
+
 func forget(addresses ...string) (hcl string) {
 	for _, address := range addresses {
 		hcl += fmt.Sprintf("removed {\n from = %s\n lifecycle { destroy = false }\n}\n", address)

@@ -98,7 +98,7 @@ func (m *Machine) raiseAlarms(ctx context.Context) error {
 	if !m.stages.Watched {
 		return nil
 	}
-	alarms, err := policy.AlarmsFor(fleet, series, m.alarmStem()+strconv.Itoa(m.attempt)+"/", len(configured)+len(policy.Alarms))
+	alarms, err := policy.AlarmsFor(fleet, series, m.alarmStem()+strconv.FormatInt(m.attempt, 10)+"/", len(configured)+len(policy.Alarms))
 	if err != nil {
 		return fmt.Errorf("rollout %w", err)
 	}

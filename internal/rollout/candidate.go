@@ -33,7 +33,7 @@ type candidate struct {
 // proof is what one run knows of how its target is tried out.
 type proof struct {
 	// attempt tells this run's alarms from those of an earlier one.
-	attempt int
+	attempt int64
 	// fast is set on the quick way back, and proven once a candidate has passed.
 	fast, proven bool
 	candidate    *candidate

@@ -55,9 +55,13 @@ func (c Children) fits(ctx context.Context, e *endpoint) (bool, error) {
 	if serving.Config == serving.Source {
 		return true, nil
 	}
-	// A copy, or what was imported, is not made again: the endpoint moves off it.
 	deployed, err := e.content(ctx, serving.Config, catalog.Recent)
-	return deployed.Config != nil && (len(deployed.Missing) == 0 || !serving.Imported), err
+	return !mustLeave(serving, deployed.Missing), err
+}
+
+// mustLeave reports whether a deployment has lost a copy, or what it was imported with. Those are not made again.
+func mustLeave(serving Generation, missing []catalog.Ref) bool {
+	return slices.ContainsFunc(missing, func(ref catalog.Ref) bool { return serving.Imported || catalog.IsCopy(ref) })
 }
 
 func (c Children) isStale(ctx context.Context, e *endpoint) (bool, error) {
@@ -80,6 +84,8 @@ func (c Children) provide(ctx context.Context, e *endpoint) error {
 		case old.Tags[catalog.MarkChild] != c.Deployment:
 			return false, apierr.Problemf("A child's name is taken", "%s exists, but does not belong to this deployment, so it was left alone. "+
 				"Delete it, or change triggers to give the deployment's children other names.", old.Ref())
+		case old.Model != nil && e.Record.Phase == Preparing && e.runsCopyOf(old.Ref()): // it pins an artifact that is no more
+			return true, nil
 		case old.Model != nil && !old.HasSecretsOf(c.Model(old.Ref().Name)): // an unfinished run has left it, unless it serves
 			return !slices.Contains(catalog.Union(e.Record.Serving.Objects, e.Record.Fallback.Objects), old.Ref()), nil
 		case e.Live != nil || !c.hasOtherCapacity(old):
@@ -96,6 +102,11 @@ func (c Children) provide(ctx context.Context, e *endpoint) error {
 		}
 	}
 	return nil
+}
+
+// runsCopyOf reports whether a redeploy has put a copy in a model's place.
+func (e *endpoint) runsCopyOf(model catalog.Ref) bool {
+	return slices.ContainsFunc(e.Record.Serving.Objects, func(ref catalog.Ref) bool { return catalog.IsCopyOf(ref, model) })
 }
 
 // adjust makes children again that were deleted by hand, and changes counts and weights in place.
@@ -128,17 +139,17 @@ func (c Children) leavings(ctx context.Context, e *endpoint, _ bool) (catalog.Sw
 	return catalog.Sweep{Candidates: catalog.Union(e.Record.Objects(), named), Deployment: c.Deployment}, err
 }
 
-// IsIntact reports whether the objects that a deployment serves from all exist.
-func (s *Service) IsIntact(ctx context.Context, serving Generation) (bool, error) {
+// Damage says whether objects that a deployment serves from are missing, and whether it takes a new fleet to mend that.
+func (s *Service) Damage(ctx context.Context, serving Generation) (damaged, needsFleet bool, _ error) {
 	if s.Catalog.AWS.Offline {
-		return true, nil
+		return false, false, nil
 	}
 	configs := []catalog.Ref{catalog.ConfigRef(serving.Config)}
 	if !serving.Imported {
 		configs = append(configs, catalog.ConfigRef(serving.Source))
 	}
 	content, err := s.Catalog.Content(ctx, catalog.Union(configs), catalog.ThisRun)
-	return len(content.Missing) == 0, err
+	return len(content.Missing) > 0, mustLeave(serving, content.Missing), err
 }
 
 // RetagChildren applies a change of a deployment's tags to the children that it owns.

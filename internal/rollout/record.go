@@ -62,7 +62,7 @@ func (g Generation) Is(other Generation) bool {
 // because a killed process writes no state. Its JSON must stay readable by later releases.
 type Record struct {
 	// Seq rises with every step. Of the two copies, the later counts.
-	Seq   int   `json:"seq,omitempty"`
+	Seq   int64 `json:"seq,omitempty"`
 	Phase Phase `json:"phase"`
 	// Created tells the fleet from a later one of the same name.
 	Created time.Time `json:"created,omitzero"`

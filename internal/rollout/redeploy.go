@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -76,12 +77,13 @@ func (s *Service) Redeploy(ctx context.Context, request EndpointRequest) error {
 		return err
 	}
 	// Should this run be killed, its record in the tags has to count as later than the one in state.
-	r.Seq = max(r.Seq, int(time.Now().Unix()))
+	r.Seq = max(r.Seq, time.Now().UnixMilli())
 	m.request.Tags = m.store.tags.Plain()
 	if err := m.Deploy(ctx); err != nil {
 		return err
 	}
 	notice.Progress(ctx, m.ref.String()+": new instances serve")
+	source.warnOfPinned(ctx, s.Catalog)
 	if len(request.SmokeTests) == 0 {
 		return nil
 	}
@@ -99,8 +101,12 @@ func (g Generation) isOnDemand() bool { return strings.HasPrefix(g.Triggers, onD
 
 // adoptRedeployed adds to a copy that was found what a redeploy has kept of the generation before.
 func (e *endpoint) adoptRedeployed(ctx context.Context, found Generation) (Generation, error) {
-	if was := e.Record.Serving; was.Imported && slices.Contains(was.Objects, catalog.ConfigRef(found.Source)) {
+	was := e.Record.Serving
+	if was.Imported && slices.Contains(was.Objects, catalog.ConfigRef(found.Source)) {
 		found.Source, found.Revision, found.Imported = was.Source, was.Revision, true
+	}
+	if found.Source == was.Source && found.Asked.Is(was.Asked) && was.Declared != nil {
+		found.Declared = was.Declared // which a resize in place has taken past the configuration
 	}
 	copied, err := e.Catalog.Lookup(ctx, catalog.ConfigRef(found.Config), catalog.ThisRun)
 	found.Verified = copied != nil && copied.Tags.Has(catalog.MarkVerified)
@@ -162,6 +168,16 @@ func (a *again) read(ctx context.Context, m *Machine) error {
 		Declared: a.content.Config.Capacities(), Objects: a.content.Config.Models(),
 	}
 	return nil
+}
+
+// warnOfPinned is for the user's own models. A deployment makes its models again.
+func (a *again) warnOfPinned(ctx context.Context, objects *catalog.Catalog) {
+	for _, name := range slices.Sorted(maps.Keys(a.copies)) {
+		if model, _ := objects.Lookup(ctx, catalog.ModelRef(name), catalog.ThisRun); model != nil && !model.Tags.Has(catalog.MarkChild) {
+			notice.Warn(ctx, "A model still pins the old artifact", "%s holds the ETag that its artifact had, so a copy without it was "+
+				"deployed. The next rollout goes back to that model. Replace it first, with -replace or an edit.", model.Ref())
+		}
+	}
 }
 
 func (a *again) nameOf(model *string) *string {

@@ -90,5 +90,6 @@ func invokeRedeploy(ctx context.Context, op *tf.Operation) error {
 	}
 	// Going back would fetch the same artifact, so only a candidate keeps a bad one from customers.
 	request.TestFirst = op.Config.Get("rollout").Get("test_before_traffic").BoolOr(len(request.SmokeTests) > 0)
-	return rolloutsIn(op.Region).Redeploy(ctx, request)
+	// What this run has made, and deployed, must not count as news.
+	return rollout.New(op.AWS, op.Workspace).Redeploy(ctx, request)
 }

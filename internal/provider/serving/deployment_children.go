@@ -52,6 +52,10 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 		return apierr.Problemf("Cannot import the deployment", "the endpoint's %s has been deleted, so its settings are unknown. "+
 			"Import it as a sagemaker_endpoint instead.", c.Missing[0])
 	}
+	if slices.ContainsFunc(c.Models, func(model *catalog.Spec) bool { return accessOf(model) != accessOf(c.Models[0]) }) {
+		return apierr.Problemf("Cannot import the deployment", "the endpoint's models differ in their VPC or their network isolation, "+
+			"and a deployment has one setting for all. Import it as a sagemaker_endpoint instead.")
+	}
 	config := *c.Config.Config
 	if object.LeavesOf(defaultMetrics).Covers(object.LeavesOf(config.MetricsConfig)) {
 		config.MetricsConfig = nil
@@ -89,6 +93,10 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 	r.Serving.Imported = r.Serving.Source != name
 	r.Serving.Source, r.Serving.Revision = name, name
 	return errors.Join(err, saveRecord(op, r))
+}
+
+func accessOf(spec *catalog.Spec) string {
+	return object.Hash(spec.Model.VpcConfig, aws.ToBool(spec.Model.EnableNetworkIsolation))
 }
 
 // formerObjects are those that a deployment came with, while it runs on them.

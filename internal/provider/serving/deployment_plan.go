@@ -19,6 +19,8 @@ type deploymentPlan struct {
 	// next leaves out what is not known, and then its names mean nothing.
 	next         rollout.Children
 	known, sized bool
+	// damaged says that its configuration or a model has been deleted.
+	damaged bool
 }
 
 func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
@@ -31,11 +33,11 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	defer func() { foresee(p, catalog.EndpointRef, catalog.Outlook{Spec: d.goal().Config, Sketch: d.sketch()}) }()
 	err = cmp.Or(err, checkSmokeTests(p, d.goal().Content), foretellDeployment(ctx, p, d.next))
 	switch {
-	case err != nil, len(p.Replacing) > 0:
+	case err != nil:
 		return err
-	case p.Creating():
-		s := sizesOf(p, &rollout.Record{}, d.sketch().Capacities())
-		announceCreation(ctx, p, d.sized, cmp.Or(s.wanted.Instances().String(), "serverless"))
+	case !p.Updating():
+		s := sizesOf(p, &rollout.Record{}, d.sketch())
+		announceCreation(ctx, p, catalog.EndpointRef, d.sized, cmp.Or(s.wanted.Instances().String(), "serverless"))
 		reviewBudget(ctx, p, s, rollout.Create)
 		return foretellStages(ctx, p, s.fleet())
 	}
@@ -63,18 +65,20 @@ func (d deploymentPlan) planUpdate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	intact, err := rolloutsIn(p.Region).IsIntact(ctx, r.Serving)
+	var needsFleet bool
+	d.damaged, needsFleet, err = rolloutsIn(p.Region).Damage(ctx, r.Serving)
 	if err != nil {
 		return err
 	}
 	edit := editOf(p)
-	edit.Unknown, edit.Replaces, edit.Adjusts = edit.Unknown || !d.known, !intact || dropsProvisioned(p), p.Changes(deploymentVariants...)
+	edit.Unknown = edit.Unknown || !d.known
+	edit.Replaces, edit.Adjusts = needsFleet || dropsProvisioned(p), d.damaged || p.Changes(deploymentVariants...)
 	forecast, err := endpointIn(p.Region, p.Prior.Get("name").Str(), d.goal(), r).Plan(ctx, edit)
 	if err != nil || forecast.First == rollout.Done {
 		announceQuietEdit(p)
 		return err
 	}
-	s := sizesOf(p, r, d.sketch().Capacities())
+	s := sizesOf(p, r, d.sketch())
 	c, err := d.change(r, forecast, s)
 	if err != nil {
 		return err
@@ -94,7 +98,7 @@ func (d deploymentPlan) planUpdate(ctx context.Context) error {
 }
 
 func (d deploymentPlan) planOutputs(forecast rollout.Forecast, s sizes) {
-	planLiveVariants(d.Plan, s.declared, d.goal().Content, forecast.First)
+	planLiveVariants(d.Plan, s, d.goal().Content, forecast.First)
 	planVisit(d.Plan, forecast.First)
 	if forecast.First == rollout.Adjust {
 		return
@@ -123,8 +127,8 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s s
 	if err != nil {
 		return c, err
 	}
-	edits, resizes := d.edits(), resizing(last.Config.Capacities(), s.declared)
-	if isByHand(d.Plan, handSize) && len(resizes) > 0 {
+	edits, resizes := d.edits(), resizing(last.Config.Capacities(), s)
+	if isByHand(d.Plan, handSize) && len(resizes) > 0 && !isResized(r.Serving.Declared, s.declared) {
 		resizes = append(resizes, "it undoes a resize made by hand")
 	}
 	if !d.known && len(edits) == 0 && len(c.why) == 0 {
@@ -132,7 +136,11 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s s
 	}
 	if !startsFleet(forecast.Next) {
 		c.why = append(c.why, resizes...)
-		if len(c.why) == 0 {
+		switch {
+		case len(c.why) > 0:
+		case d.damaged:
+			c.why = []string{"its configuration or a model has been deleted, and is made again"}
+		default:
 			c.why = []string{untouched}
 		}
 		return c, nil
@@ -200,13 +208,16 @@ func variantsByName(blocks shape.Value) map[string]shape.Value {
 }
 
 // resizing words the edits that apply in place.
-func resizing(before, after catalog.Capacities) (why []string) {
-	for _, name := range slices.Sorted(maps.Keys(after)) {
+func resizing(before catalog.Capacities, s sizes) (why []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.declared)) {
 		was, stays := before[name]
 		if !stays {
 			continue
 		}
-		now := after[name]
+		now := s.declared[name]
+		if was.Count != now.Count && was.MaxConcurrency == 0 {
+			was.Count = s.live[name].Count // an autoscaler may have moved it
+		}
 		note := func(argument string, from, to float32) {
 			if from != to {
 				why = append(why, fromTo("the "+argument+" of "+name, from, to))

@@ -14,13 +14,13 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	defer func() { foresee(p, catalog.EndpointRef, catalog.Outlook{Sketch: next}) }()
 	memoryOf(p.Memory).Visit = false
 	planReplacement(ctx, p)
-	if err := checkEndpointTests(ctx, p); err != nil || len(p.Replacing) > 0 {
+	if err := checkEndpointTests(ctx, p); err != nil {
 		return err
 	}
-	if p.Creating() {
-		next = upcomingConfig(ctx, p, &rollout.Record{})
-		s := sizesOf(p, &rollout.Record{}, next.Capacities())
-		announceCreation(ctx, p, true)
+	if !p.Updating() {
+		next = upcomingConfig(ctx, p)
+		s := sizesOf(p, &rollout.Record{}, next)
+		announceCreation(ctx, p, catalog.EndpointRef, true)
 		reviewBudget(ctx, p, s, rollout.Create)
 		return foretellStages(ctx, p, s.fleet())
 	}
@@ -36,7 +36,7 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 		announceQuietEdit(p)
 		return err
 	}
-	next = upcomingConfig(ctx, p, r)
+	next = upcomingConfig(ctx, p)
 	return planEndpointVisit(ctx, p, r, forecast, next)
 }
 
@@ -53,7 +53,7 @@ func checkEndpointTests(ctx context.Context, p *tf.Plan) error {
 }
 
 // upcomingConfig returns as much as is known of the configuration that the endpoint is to serve; nil unless that includes its sizes.
-func upcomingConfig(ctx context.Context, p *tf.Plan, r *rollout.Record) *catalog.Spec {
+func upcomingConfig(ctx context.Context, p *tf.Plan) *catalog.Spec {
 	if !p.IsOnline() {
 		return nil
 	}
@@ -61,10 +61,10 @@ func upcomingConfig(ctx context.Context, p *tf.Plan, r *rollout.Record) *catalog
 	if name.IsSet() {
 		return sketchOf(ctx, p, catalog.ConfigRef(name.Str()))
 	}
-	if successor := objects.SuccessorOf(catalog.ConfigRef(r.Serving.Source)); successor.Creates {
-		return successor.Sketch
+	if p.Creating() {
+		return objects.AnyUnnamed()
 	}
-	return objects.AnyUnnamed()
+	return objects.SuccessorOf(catalog.ConfigRef(p.Prior.Get("endpoint_config_name").Str())).Sketch
 }
 
 // sketchOf returns an object as this run is going to leave it, or nil. If it cannot be read, AWS has the word.
@@ -78,14 +78,12 @@ func sketchOf(ctx context.Context, p *tf.Plan, ref catalog.Ref) *catalog.Spec {
 }
 
 func planEndpointVisit(ctx context.Context, p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, next *catalog.Spec) error {
-	s := sizesOf(p, r, next.Capacities())
-	unchanged := s
-	unchanged.wanted = nil
-	c := endpointChange(p, r, forecast, unchanged)
+	s := sizesOf(p, r, next)
+	c := endpointChange(p, r, forecast, s.unchanged())
 	if p.IsApplying() { // this plan must know all that the first one may have
-		planLiveVariants(p, s.live, catalog.Content{}, forecast.First)
+		planLiveVariants(p, s.unchanged(), catalog.Content{}, forecast.First)
 	} else {
-		planLiveVariants(p, s.declared, catalog.Content{}, forecast.First)
+		planLiveVariants(p, s, catalog.Content{}, forecast.First)
 		if exact := endpointChange(p, r, forecast, s); exact.String() != c.String() {
 			c, c.open = exact, true
 		}

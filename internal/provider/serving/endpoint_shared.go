@@ -122,6 +122,7 @@ func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) 
 		}
 	}
 	err = saveEndpoint(op, m)
+	noteRefreshed(op, m.Live.Ref)
 	noteHandChange(op, handContent, known != m.Record.Serving.Source)
 	return seen, err
 }

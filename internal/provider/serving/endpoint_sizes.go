@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/budget"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
@@ -21,10 +24,13 @@ var liveVariants = []string{"production_variants", "shadow_production_variants"}
 type sizes struct {
 	live, declared, wanted catalog.Capacities
 	shadows                []string
+	// sameRoles says that the goal has the variants that run, and the same of them as shadows.
+	sameRoles bool
 }
 
-// sizesOf takes what the goal declares, or nil.
-func sizesOf(p *tf.Plan, r *rollout.Record, declared catalog.Capacities) sizes {
+// sizesOf takes the goal's configuration, or nil.
+func sizesOf(p *tf.Plan, r *rollout.Record, next *catalog.Spec) sizes {
+	declared := next.Capacities()
 	s := sizes{live: catalog.Capacities{}, declared: declared, wanted: maps.Clone(declared)}
 	if !p.Updating() {
 		s.live = s.wanted
@@ -40,11 +46,33 @@ func sizesOf(p *tf.Plan, r *rollout.Record, declared catalog.Capacities) sizes {
 		now.Count, now.Weight = int32(v.Get("desired_instance_count").Int()), float32(v.Get("desired_weight").Float())
 		s.live[name] = now
 		// A count that has not been edited, and has moved, is an autoscaler's.
-		if c, stays := s.wanted[name]; stays && c.Count == was.Count && !isByHand(p, handSize) {
+		if c, stays := s.wanted[name]; stays && (retainsCounts(p) || (c.Count == was.Count && !isByHand(p, handSize))) {
 			c.Count = now.Count
 			s.wanted[name] = c
 		}
 	}
+	if next != nil {
+		var shadows []string
+		for _, v := range next.Config.ShadowProductionVariants {
+			shadows = append(shadows, aws.ToString(v.VariantName))
+		}
+		s.sameRoles = slices.Equal(shadows, s.shadows) && slices.Equal(slices.Sorted(maps.Keys(s.live)), slices.Sorted(maps.Keys(declared)))
+	}
+	return s
+}
+
+func retainsCounts(p *tf.Plan) bool {
+	if !p.Fields.Has("retain_all_variant_properties") || !p.Planned.Get("retain_all_variant_properties").Bool() {
+		return false
+	}
+	return !slices.ContainsFunc(p.Planned.Get("exclude_retained_variant_properties").Items(), func(v shape.Value) bool {
+		return v.Get("variant_property_type").Str() == string(types.VariantPropertyTypeDesiredInstanceCount)
+	})
+}
+
+// unchanged returns the sizes of a goal that keeps them as they run.
+func (s sizes) unchanged() sizes {
+	s.declared, s.wanted, s.sameRoles = s.live, s.live, len(s.live) > 0
 	return s
 }
 
@@ -86,11 +114,7 @@ func reviewBudget(ctx context.Context, p *tf.Plan, s sizes, step rollout.Step) {
 	if s.wanted == nil || !p.IsOnline() || p.SkipLookups || p.IsApplying() {
 		return
 	}
-	name := p.Planned.Get("name").Str()
-	if name == "" && p.Fields.Has("name_prefix") {
-		name = p.Planned.Get("name_prefix").Str() + "..."
-	}
-	need := budget.Need{Endpoint: catalog.EndpointRef(name), After: s.wanted.Instances()}
+	need := budget.Need{Endpoint: catalog.EndpointRef(plannedName(p)), After: s.wanted.Instances()}
 	switch old := memoryOf(p.Memory).Record; {
 	case p.Updating():
 		need.Before, need.Peak = s.live.Instances(), s.peak(p, step)
@@ -105,25 +129,18 @@ func reviewBudget(ctx context.Context, p *tf.Plan, s sizes, step rollout.Step) {
 
 // planLiveVariants leaves open only what a visit can change in them. What is known here must also be known when Terraform plans again.
 // next holds the models, if they are known.
-func planLiveVariants(p *tf.Plan, declared catalog.Capacities, next catalog.Content, first rollout.Step) {
+func planLiveVariants(p *tf.Plan, s sizes, next catalog.Content, first rollout.Step) {
 	if first != rollout.Adjust {
 		p.Unknown("deployed_config_name")
 	}
-	var names []string
-	for _, block := range liveVariants {
-		for _, v := range p.Prior.Get(block).Items() {
-			names = append(names, v.Get("variant_name").Str())
-		}
-	}
-	atRest := p.Prior.Get("status").Str() == catalog.InService
-	if !atRest || !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(maps.Keys(declared))) || declared == nil {
+	if !s.sameRoles || p.Prior.Get("status").Str() != catalog.InService {
 		p.Unknown(liveVariants...)
 		return
 	}
 	for _, block := range liveVariants {
 		p.Planned = p.Planned.WithEach(block, func(_ int, v shape.Value) shape.Value {
 			name := v.Get("variant_name").Str()
-			if v = planLiveSize(v, declared[name]); first == rollout.Adjust {
+			if v = planLiveSize(v, s.declared[name]); first == rollout.Adjust {
 				return v
 			}
 			return planLiveImages(v, next.ContainersOf(name))

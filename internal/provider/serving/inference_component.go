@@ -163,6 +163,7 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	}
 	err = readCopyCount(ctx, op, m.Live)
 	setComponentDetails(op, m.Live.Component)
+	noteRefreshed(op, m.Live.Ref)
 	if !seen.Orphaned {
 		noteHandChange(op, handSpecification, respecifies(op.Fields, op.Prior, op.State))
 		noteHandChange(op, handCopies, changesCopies(op.Prior, op.State))

@@ -25,16 +25,15 @@ func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 	}
 	keepInheritedFills(p)
 	foretellComponent(ctx, p)
-	switch copies := p.Planned.Get("runtime_config").Get("copy_count"); {
-	case len(p.Replacing) > 0:
+	if len(p.Replacing) > 0 {
 		announceReplacement(ctx, p, catalog.ComponentRef(p.Prior.Get("id").Str()))
-		return nil
-	case p.Creating() && copies.IsSet():
-		announceCreation(ctx, p, true)
+	}
+	if copies := p.Planned.Get("runtime_config").Get("copy_count"); !p.Updating() {
+		announceCreation(ctx, p, catalog.ComponentRef, true)
+		if !copies.IsSet() {
+			return nil
+		}
 		return foretellStages(ctx, p, guardrail.OfComponent(int32(copies.Int())))
-	case p.Creating():
-		announceCreation(ctx, p, true)
-		return nil
 	}
 	return planComponentUpdate(ctx, p)
 }

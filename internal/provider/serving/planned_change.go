@@ -3,12 +3,10 @@ package serving
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-cty/cty"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
@@ -61,32 +59,6 @@ func setPlannedChange(p *tf.Plan, c change) {
 		text += " (again)"
 	}
 	p.Set("planned_change", cty.StringVal(text))
-}
-
-// announceCreation takes what the fleet runs on, if that is certain.
-func announceCreation(ctx context.Context, p *tf.Plan, known bool, how ...string) {
-	// At apply, the creation that ends a replacement cannot be told from any other.
-	replaces := memoryOf(p.Memory).Record != nil
-	announce(ctx, p, catalog.Ref{}, change{kind: newFleet, why: []string{"it is created"}, how: how, open: replaces || !known})
-}
-
-// announceReplacement can only warn: Terraform takes the values of a replacement from the plan of its creation.
-func announceReplacement(ctx context.Context, p *tf.Plan, subject catalog.Ref) {
-	edits := slices.DeleteFunc(slices.Clone(p.Replacing), func(name string) bool { return name == "status" })
-	c, summary := change{kind: replace, why: changing(edits, "")}, "Planned change of "+subject.String()
-	if status := p.Prior.Get("status").Str(); slices.Contains(deadEnds, status) {
-		c.why = append(c.why, "it is "+status+", and never serves again")
-		notice.Warn(ctx, summary, "%s.", c)
-		return
-	}
-	if len(edits) == 0 {
-		c.why = []string{"its endpoint or its base is replaced"}
-	}
-	if subject.Kind == apierr.Endpoint {
-		summary = "Replacing an endpoint is not a rollout"
-	}
-	notice.Warn(ctx, summary, "%s; unless it has create_before_destroy, %s is deleted first, and nothing serves until the new one does.",
-		c, subject)
 }
 
 // announceQuietEdit is for an update that leaves the fleet alone, if there is one.
@@ -146,7 +118,7 @@ func changeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) change {
 	}
 	switch status := p.Prior.Get("status").Str(); {
 	case f.Resumes:
-		c.kind, c.why = resume, []string{"the last rollout stopped while " + string(r.Phase)}
+		c.kind, c.why = resume, []string{"an earlier rollout is unfinished"}
 	case rollout.StatusOf(status) == rollout.Impaired:
 		c.why = []string{"it is " + status}
 	case f.First == rollout.Wait && r.Phase == rollout.Idle:

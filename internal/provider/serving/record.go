@@ -134,6 +134,7 @@ func updateFleet(ctx context.Context, op *tf.Operation, deploy func() error) err
 	own, steps := memoryOf(op.Memory), []func() error{retag, deploy}
 	visit := own.Visit
 	own.Visit = false
+	op.Commit("deletion_protection") // also if the rollout fails
 	switch {
 	case !visit:
 		return retag()

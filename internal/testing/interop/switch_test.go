@@ -20,6 +20,7 @@ func become(e *acctest.Env, form interop.Form, source string) acctest.Output {
 
 func TestSwitchingBackAndForth(t *testing.T) {
 	e := withAWS(t, interop.AWS6)
+	e.MakeAlarms(interop.RollbackAlarms...)
 	interop.Configure(e, interop.Original)
 	e.Exits(0, "apply", "-auto-approve", "-parallelism=30")
 
@@ -39,7 +40,7 @@ func TestSwitchingBackAndForth(t *testing.T) {
 }
 
 // After a rollout under fixed names the endpoint runs a copy of its configuration.
-// hashicorp/aws sees the copy's name, and moves the endpoint to the original.
+// hashicorp/aws sees the copy's name, and moves the endpoint to the original. It also takes the mark off the model that was made again.
 func TestGoingBackFromACopy(t *testing.T) {
 	e := withAWS(t, interop.AWS6)
 	const name = "app"
@@ -47,7 +48,7 @@ func TestGoingBackFromACopy(t *testing.T) {
 	e.ApplyOnly(interop.Switched(stack(name, name, name, v2)))
 	copied := e.Endpoint(name).Config
 
-	e.ApplyOnly(stack(name, name, name, v2)).Says(`"`+copied+`" -> "app"`, "0 to add, 1 to change, 0 to destroy")
+	e.ApplyOnly(stack(name, name, name, v2)).Says(`"`+copied+`" -> "app"`, "sagemaker:replaces", "0 to add, 2 to change, 0 to destroy")
 	e.Serves(name, v2)
 	acctest.Equal(t, "the configuration served", e.Endpoint(name).Config, name)
 	acctest.Equal(t, "configurations", e.AWS.Configs(), []string{name, copied})
