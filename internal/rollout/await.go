@@ -54,7 +54,9 @@ func (m *Machine) change(ctx context.Context, reached func(*catalog.Live) bool, 
 	if err != nil {
 		return false, err
 	}
-	err = m.await(ctx, newOutcome(m.Live.Modified, reached).status)
+	awaited := newOutcome(m.Live.Modified, reached)
+	awaited.repeated = inDoubt() && refusal == nil
+	err = m.await(ctx, awaited.status)
 	return err == nil && m.Live.Status == catalog.InService && reached(m.Live), err
 }
 
@@ -65,6 +67,8 @@ type outcome struct {
 	before     time.Time
 	quietSince time.Time
 	started    bool
+	// repeated says that an earlier attempt of the call may have been through it all, and that its end may still show.
+	repeated bool
 }
 
 func newOutcome(lastModified time.Time, reached func(*catalog.Live) bool) *outcome {
@@ -77,7 +81,7 @@ func (o *outcome) status(live *catalog.Live) string {
 	case live.Status == catalog.InService && o.reached(live):
 	case live.Busy():
 		o.started, o.quietSince = true, time.Now()
-	case live.Modified.After(o.before):
+	case live.Modified.After(o.before) && (o.started || !o.repeated):
 		// If the change was never seen running, before may itself have been stale: look once more.
 		early, o.started = !o.started, true
 	default:

@@ -144,6 +144,21 @@ func TestChangeOfCapacityIsNotRepeatedAfterALostReply(t *testing.T) {
 	})
 }
 
+func TestRollbackOfAnUnansweredUpdateIsNotTakenForThatOfItsRepeat(t *testing.T) {
+	l := allPrefixed
+	l.Durations = realistic
+	regress(t, l, func(w *world) {
+		w.mustServe()
+		w.edit(brokenImage)
+		sky := on("UpdateEndpoint", silence)
+		sky.Faults[0].Repeats, sky.Stale = 2, alwaysStale
+		mustFail(w.apply(sky), "rolled back")
+		if live, _ := w.aws.Endpoint(w.aws.Endpoints()[0]); live.Status != "InService" {
+			violated("the apply waits for its update", "the endpoint is %s", live.Status)
+		}
+	})
+}
+
 func TestInvisibleChildIsSwept(t *testing.T) {
 	play(t, layout{Deployment: true}, func(w *world) {
 		w.mustServe()
