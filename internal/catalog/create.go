@@ -19,14 +19,16 @@ func (c *Catalog) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Sp
 		if c.isDiscarded(old) {
 			return true, c.checkNotTheirs(ctx, old)
 		}
-		reverted := false
-		if old.matches(spec.Sendable()) && old.Tags.Are(tags) {
-			reverted, err = c.wasLeftBehind(ctx, old)
+		same := old.matches(spec.Sendable()) && old.Tags.Are(tags)
+		isLeaving := c.isLeaving
+		if !same { // it is then made again, which takes this workspace's own word
+			isLeaving = c.isMarkedLeaving
 		}
+		reverted, err := c.wasLeftBehind(ctx, old, isLeaving)
 		if err == nil && !reverted {
 			err = &object.ExistsError{Subject: old.Ref().Kind, Name: old.Ref().Name}
 		}
-		return false, err
+		return !same, err
 	})
 }
 
@@ -110,7 +112,7 @@ func (c *Catalog) checkNotTheirs(ctx context.Context, old *Spec) error {
 // Under create_before_destroy, Terraform then still holds the object as deposed, and reverting the edit
 // asks for it to be created again. Not only its users are asked, since a configuration that was
 // replaced or deleted no longer leads to its models.
-func (c *Catalog) wasLeftBehind(ctx context.Context, old *Spec) (bool, error) {
+func (c *Catalog) wasLeftBehind(ctx context.Context, old *Spec, isLeaving func(object.Tags, Ref) bool) (bool, error) {
 	listed, err := c.endpointsModified(ctx, since(old.namedSince()))
 	if err != nil && !apierr.Is(err, apierr.Denied) {
 		return false, err
@@ -120,7 +122,7 @@ func (c *Catalog) wasLeftBehind(ctx context.Context, old *Spec) (bool, error) {
 		if err != nil && !apierr.Is(err, apierr.Denied) {
 			return false, err
 		}
-		if c.isLeaving(tags, old.Ref()) {
+		if isLeaving(tags, old.Ref()) {
 			return true, nil
 		}
 	}

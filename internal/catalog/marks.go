@@ -99,7 +99,11 @@ const leavingDigits = 8
 // The first release named no workspace, in either kind of mark.
 func (c *Catalog) isLeaving(tags object.Tags, ref Ref) bool {
 	holds, workspace := c.rollouts(tags)
-	return strings.Contains(tags[MarkLeaving], c.LeavingMark([]Ref{ref})) ||
+	return c.isMarkedLeaving(tags, ref) ||
 		strings.Contains(tags[MarkLeaving], object.Hash(ref.folded())[:leavingDigits]) ||
 		(slices.Contains(holds, ref) && cmp.Or(workspace, c.Workspace) == c.Workspace)
+}
+
+func (c *Catalog) isMarkedLeaving(tags object.Tags, ref Ref) bool {
+	return strings.Contains(tags[MarkLeaving], c.LeavingMark([]Ref{ref}))
 }

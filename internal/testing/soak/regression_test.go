@@ -114,6 +114,18 @@ func TestRevertTakesBackADeposedModel(t *testing.T) {
 	})
 }
 
+func TestRevertRemakesADeposedModelThatWasEdited(t *testing.T) {
+	regress(t, layout{Names: [3]naming{fixed, fixed, fixed}, CreateFirst: 1}, func(w *world) {
+		w.mustServe()
+		w.edit(brokenImage)
+		mustFail(w.apply(weather{}), "rolled back")
+		w.edit(renameModel)
+		mustFail(w.apply(weather{}), "rolled back")
+		w.edit(revert)
+		check(w.apply(weather{}))
+	})
+}
+
 func TestFailedRollbackIsRepairedBeforeScalingIsRestored(t *testing.T) {
 	regress(t, allPrefixed, func(w *world) {
 		w.mustServe(autoscale)
@@ -156,6 +168,7 @@ func TestRollbackOfAnUnansweredUpdateIsNotTakenForThatOfItsRepeat(t *testing.T) 
 		if live, _ := w.aws.Endpoint(w.aws.Endpoints()[0]); live.Status != "InService" {
 			violated("the apply waits for its update", "the endpoint is %s", live.Status)
 		}
+		w.edit(revert)
 	})
 }
 
