@@ -79,6 +79,7 @@ func (o *outcome) status(live *catalog.Live) string {
 	early := false
 	switch {
 	case live.Status == catalog.InService && o.reached(live):
+		early = o.repeated && !o.started && time.Since(o.quietSince) < wait.SecondLook
 	case live.Busy():
 		o.started, o.quietSince = true, time.Now()
 	case live.Modified.After(o.before) && (o.started || !o.repeated):

@@ -172,6 +172,18 @@ func TestRollbackOfAnUnansweredUpdateIsNotTakenForThatOfItsRepeat(t *testing.T) 
 	})
 }
 
+func TestRepeatOfAnUnansweredResizeIsAwaited(t *testing.T) {
+	l := deployment
+	l.Durations = realistic
+	regress(t, l, func(w *world) {
+		w.mustServe()
+		w.edit(newWeight)
+		sky := on("UpdateEndpointWeightsAndCapacities", silence)
+		sky.Stale = alwaysStale
+		check(w.apply(sky))
+	})
+}
+
 func TestInvisibleChildIsSwept(t *testing.T) {
 	play(t, layout{Deployment: true}, func(w *world) {
 		w.mustServe()
