@@ -202,6 +202,6 @@ func (w *world) meddleWithSide(m meddling) {
 	w.logf("by hand: %s", m)
 	w.aws.SetStatus(sideHost, map[meddling]string{loseHost: "Deleting", failHost: "Failed"}[m], "")
 	w.rest()
-	host, _ := w.aws.Endpoint(sideHost)
+	host, _ = w.aws.Endpoint(sideHost)
 	w.statuses[sideHost] = host.Status // by now no read is stale
 }
