@@ -48,6 +48,10 @@ func (c *Catalog) CreateCopy(ctx context.Context, spec *Spec, tags object.Tags, 
 		if c.isDiscarded(old) {
 			return true, nil
 		}
+		if len(old.Tags) == 0 && old.matches(spec.Sendable()) { // that attempt had no leave to tag it
+			c.Discard(old.Ref())
+			return false, nil
+		}
 		return false, &object.ExistsError{Subject: old.Ref().Kind, Name: old.Ref().Name}
 	}
 	_, err := c.Ensure(ctx, spec, tags.Marked(MarkCopy, mark), onClash)

@@ -134,6 +134,14 @@ func TestFailedRollbackIsRepairedBeforeScalingIsRestored(t *testing.T) {
 	})
 }
 
+func TestUnmarkedCopyOfAFailedRollbackIsTakenUp(t *testing.T) {
+	regress(t, allPrefixed, func(w *world) {
+		w.mustServe()
+		w.edit(newTriggers)
+		mustFail(w.apply(weather{Breakdown: rollbackFailed, Denied: []string{"sagemaker:AddTags"}}), "rollout failed")
+	})
+}
+
 func TestBorrowedChildIsNotRemade(t *testing.T) {
 	for _, meddling := range []meddling{"", deleteEndpoint} {
 		regress(t, deployment, func(w *world) {
