@@ -102,8 +102,7 @@ func crowd(e *acctest.Env, endpoints int) {
 		configByHand(e, name, "theirs")
 		endpointByHand(e, name, name)
 	}
-	e.AWS.Endpoints()                   // ends their creation
-	time.Sleep(1500 * time.Millisecond) // AWS's lists filter by the second
+	time.Sleep(time.Until(e.AWS.Now().Add(1500 * time.Millisecond))) // AWS's lists filter by the second
 }
 
 func TestModelTakenUpDuringTheRolloutIsSpared(t *testing.T) {

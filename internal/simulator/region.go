@@ -87,6 +87,12 @@ func (r *Region) now() stamp {
 	return r.lastStamp
 }
 
+// Now ends the transitions that are due and returns the region's time. After a burst of changes it is ahead of the machine's.
+func (r *Region) Now() time.Time {
+	defer r.enter()()
+	return time.UnixMilli(int64(r.now()))
+}
+
 // enter takes the lock for an exported method and ends the transitions that are due.
 func (r *Region) enter() (leave func()) {
 	r.sim.mu.Lock()

@@ -44,8 +44,8 @@ func (b bench) crowdedEdit(ctx context.Context, c contender) (sample, error) {
 			return sample{}, err
 		}
 	}
-	s.sim.Region("us-east-1").Endpoints() // ends the last creation
-	time.Sleep(2 * time.Second)           // they are older by AWS's clock, which filters by the second
+	// They must be older by AWS's clock, whose lists filter by the second.
+	time.Sleep(time.Until(s.sim.Region("us-east-1").Now().Add(2 * time.Second)))
 	if _, err := s.apply(ctx, "v1"); err != nil {
 		return sample{}, err
 	}
