@@ -50,7 +50,7 @@ func (s *Session) Clients(region string) *Clients {
 func (s *Session) newClients(region string) *Clients {
 	cfg, urls := s.aws.Copy(), s.config.Endpoints
 	cfg.Region = region
-	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), new(pacers).install, installDeadline)
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), new(pacers).install, installDeadline, dropMetadata)
 	return &Clients{
 		Region: region, Offline: s.offline,
 		denied: &s.denied,

@@ -58,7 +58,8 @@ func parseFlags() (settings, error) {
 		names = append(names, r.name)
 	}
 	var s settings
-	chosen := flag.String("rows", strings.Join(names, ","), "the rows to measure")
+	usual := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "scale" })
+	chosen := flag.String("rows", strings.Join(usual, ","), "the rows to measure; scale is a further one, best run with TERRAFORM=tofu")
 	flag.IntVar(&s.runs, "runs", 3, "the runs of which each figure is the median")
 	flag.IntVar(&s.stacks, "stacks", 100, "the stacks in the rows many and throttled; scale compares this with ten times as many")
 	flag.DurationVar(&s.wait, "wait", 35*time.Second, "the time that an endpoint takes to create in the row wait")
