@@ -98,14 +98,19 @@ func (c *Catalog) Ensure(
 	return c.replace(ctx, old, spec, tags, old.Tags.Has(markRetired) || c.discarded.has(ref))
 }
 
-// checkNotTheirs refuses the name of what another workspace has retired, for as long as it serves.
+// checkNotTheirs refuses the name of a rollout's copy, or of what another workspace has retired, for as long as it serves.
 func (c *Catalog) checkNotTheirs(ctx context.Context, old *Spec) error {
-	if by := old.Tags[markRetired]; by == "" || by == anyWorkspace || by == c.Workspace {
+	isCopy, by := old.Tags.Has(MarkCopy), old.Tags[markRetired]
+	if !isCopy && (by == "" || by == anyWorkspace || by == c.Workspace) {
 		return nil
 	}
 	use, err := c.UseOf(ctx, old, time.Now())
 	if err != nil || use.Unused() {
 		return err
+	}
+	if isCopy {
+		return apierr.Problemf("The name is still in use", "%s is a copy that a rollout has made, and %s. It was left alone.\n\n"+
+			"Choose another name.", old.Ref(), use)
 	}
 	return apierr.Problemf("The name is still in use", "%s was retired by another workspace, and %s. It was left alone.\n\n"+
 		"Choose another name, or apply again once it is no longer used. If it is this workspace's own, from before the state or "+

@@ -48,6 +48,28 @@ func TestSecondWorkspaceLeavesARetiredModelAlone(t *testing.T) {
 	other.Apply(model)
 }
 
+func TestSecondWorkspaceLeavesACopyThatServesAlone(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	first := stack{modelName: fixed, configName: fixed}
+	e.ApplyOnly(first.hcl())
+	e.ApplyOnly(first.with(v2).hcl())
+	copied := e.Endpoint("live").Config
+
+	e.Sim.ResetCalls()
+	namesake := fmt.Sprintf(`resource "sagemaker_endpoint_configuration" "c" {
+		name = %q
+		production_variants {
+			model_name             = "app"
+			instance_type          = "ml.m5.xlarge"
+			initial_instance_count = 1
+		}
+	}`, copied)
+	e.Neighbour().ApplyFails(namesake).Says("a copy that a rollout has made", `used by endpoint "live"`)
+	acctest.Equal(t, "writes", e.Writes(), nil)
+	e.Apply(first.with(v2).hcl())
+	e.Serves("live", v2)
+}
+
 func TestSecondWorkspaceLeavesTheSameAutoscalingAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	scaling := autoscalingOf(`"live"`, 1, 4, trackDefault)

@@ -115,6 +115,7 @@ const (
 	taint          meddling = "taint the endpoint"
 	sameRival      meddling = "another workspace applies the same"
 	otherRival     meddling = "another workspace applies another image"
+	namesakeRival  meddling = "another workspace asks for the names of what serves"
 	loseHost       meddling = "the component's endpoint is deleted"
 	failHost       meddling = "the component's endpoint fails"
 )
@@ -127,7 +128,9 @@ func (w *world) meddle(m meddling) {
 	case sameRival:
 		w.compete(w.wish.image)
 	case otherRival:
-		w.compete("registry.example/rival:v1")
+		w.compete(rivalImage)
+	case namesakeRival:
+		w.competeForNames()
 	case loseHost, failHost:
 		w.meddleWithSide(m)
 	default:

@@ -7,13 +7,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-cty/cty"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
-// rivalWorkspace is another state, with a copy of the configuration.
-const rivalWorkspace = "rival"
+const (
+	// rivalWorkspace is another state, with a copy of the configuration.
+	rivalWorkspace = "rival"
+	rivalImage     = "registry.example/rival:v1"
+)
 
-// compete has another workspace apply the same names, and then destroy whatever it got.
+// compete has another workspace apply the same names.
 func (w *world) compete(image string) {
 	name := w.name(w.wish, 2)
 	if view, exists := w.aws.Endpoint(name); !exists || view.Status == "Deleting" {
@@ -22,25 +27,48 @@ func (w *world) compete(image string) {
 	w.logf("another workspace applies %s", image)
 	wish := w.wish
 	wish.image = image
-	resources := w.resources(wish)
+	if w.applyAsRival(w.resources(wish)) == nil {
+		violated("something foreign was touched", "the other workspace has taken %s", name)
+	}
+}
+
+// competeForNames has another workspace ask for the names of the model and the configuration that serve.
+// After a failed rollout these are retired, and no state holds them.
+func (w *world) competeForNames() {
+	for _, used := range w.usedBy(w.endpointName()) {
+		if !w.exists(used) {
+			continue
+		}
+		w.logf("another workspace asks for %s", used)
+		kind, config := "sagemaker_model", modelOf(rivalImage)
+		if used.kind == configKind {
+			kind, config = "sagemaker_endpoint_configuration", layout{}.configuration(firstWish(), cty.StringVal(stranger))
+		}
+		config["name"] = cty.StringVal(used.name)
+		// It may have a name that nothing is known to use. checkRivalCall is the judge.
+		_ = w.applyAsRival([]resource{{kind: kind, config: func(cty.Value) attrs { return config }}})
+	}
+}
+
+// applyAsRival applies the resources in another workspace, and then destroys whatever it got. It returns the error of the apply.
+func (w *world) applyAsRival(resources []resource) error {
 	c := &command{
 		ctx: context.Background(), resources: resources, state: make([]slot, len(resources)),
 		killed: func() bool { return false }, begin: func(int, action, string) {}, save: func([]slot) {},
 	}
-	for _, destroy := range []bool{false, true} {
+	run := func(destroy bool) error {
 		through := &wire{sim: w.sim}
 		check(c.plan(w.start(c.ctx, rivalWorkspace, through), destroy))
 		err := c.apply(w.start(c.ctx, rivalWorkspace, through))
 		if w.breach != nil {
 			panic(w.breach)
 		}
-		if destroy {
-			check(err)
-		} else if err == nil {
-			violated("something foreign was touched", "the other workspace has taken %s", name)
-		}
+		return err
 	}
+	err := run(false)
+	check(run(true))
 	time.Sleep(staleFor)
+	return err
 }
 
 // checkRivalCall requires that the other workspace touches no endpoint, nothing in our state, and nothing that serves.

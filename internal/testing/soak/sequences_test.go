@@ -276,7 +276,7 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 		n.Edits = rapid.SliceOfN(edits, 1, 2).Draw(t, "edits")
 	}
 	if sometimes(t, "meddle", 2) {
-		n.Meddle = oneOf(t, "meddling", autoscale, otherRival, sameRival, loseHost, failHost,
+		n.Meddle = oneOf(t, "meddling", autoscale, namesakeRival, otherRival, sameRival, loseHost, failHost,
 			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint)
 	}
 	if sometimes(t, "denied", 4) {
