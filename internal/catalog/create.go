@@ -24,7 +24,9 @@ func (c *Catalog) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Sp
 		if !same { // it is then made again, which takes this workspace's own word
 			isLeaving = c.isMarkedLeaving
 		}
-		reverted, err := c.wasLeftBehind(ctx, old, isLeaving)
+		// If this workspace failed to move an endpoint away from the object, create_before_destroy
+		// leaves it deposed, and reverting the edit asks for it to be created again.
+		reverted, err := c.isNamedInTags(ctx, old, isLeaving)
 		if err == nil && !reverted {
 			err = &object.ExistsError{Subject: old.Ref().Kind, Name: old.Ref().Name}
 		}
@@ -95,47 +97,8 @@ func (c *Catalog) Ensure(
 	if !replace {
 		return old, nil
 	}
-	return c.replace(ctx, old, spec, tags, old.Tags.Has(markRetired) || c.discarded.has(ref))
-}
-
-// checkNotTheirs refuses the name of a rollout's copy, or of what another workspace has retired, for as long as it serves.
-func (c *Catalog) checkNotTheirs(ctx context.Context, old *Spec) error {
-	isCopy, by := old.Tags.Has(MarkCopy), old.Tags[markRetired]
-	if !isCopy && (by == "" || by == anyWorkspace || by == c.Workspace) {
-		return nil
-	}
-	use, err := c.UseOf(ctx, old, time.Now())
-	if err != nil || use.Unused() {
-		return err
-	}
-	if isCopy {
-		return apierr.Problemf("The name is still in use", "%s is a copy that a rollout has made, and %s. It was left alone.\n\n"+
-			"Choose another name.", old.Ref(), use)
-	}
-	return apierr.Problemf("The name is still in use", "%s was retired by another workspace, and %s. It was left alone.\n\n"+
-		"Choose another name, or apply again once it is no longer used. If it is this workspace's own, from before the state or "+
-		"the folder moved, delete it by hand: what serves goes on serving.", old.Ref(), use)
-}
-
-// wasLeftBehind reports whether this workspace tried, and failed, to move an endpoint away from an object.
-// Under create_before_destroy, Terraform then still holds the object as deposed, and reverting the edit
-// asks for it to be created again. Not only its users are asked, since a configuration that was
-// replaced or deleted no longer leads to its models.
-func (c *Catalog) wasLeftBehind(ctx context.Context, old *Spec, isLeaving func(object.Tags, Ref) bool) (bool, error) {
-	listed, err := c.endpointsModified(ctx, since(old.namedSince()))
-	if err != nil && !apierr.Is(err, apierr.Denied) {
-		return false, err
-	}
-	for endpoint := range listed {
-		_, tags, err := c.FindTagged(ctx, endpoint, time.Now())
-		if err != nil && !apierr.Is(err, apierr.Denied) {
-			return false, err
-		}
-		if isLeaving(tags, old.Ref()) {
-			return true, nil
-		}
-	}
-	return false, nil
+	mayServe := old.Tags.Has(markRetired, MarkCopy, MarkChild) || c.discarded.has(ref)
+	return c.replace(ctx, old, spec, tags, mayServe)
 }
 
 // replace puts a new object under an old one's name. If the old one may be serving, it is put back should AWS refuse the new one.

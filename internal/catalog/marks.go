@@ -80,8 +80,14 @@ func (c *Catalog) SourceOf(ctx context.Context, ref Ref) (source, revision strin
 	if spec == nil || !spec.Tags.Has(MarkCopy) {
 		return ref.Name, "", err
 	}
-	source, revision, _ = strings.Cut(spec.Tags[MarkCopy], " ")
+	source, revision = spec.copied()
 	return source, revision, nil
+}
+
+// copied reads MarkCopy.
+func (s *Spec) copied() (source, revision string) {
+	source, revision, _ = strings.Cut(s.Tags[MarkCopy], " ")
+	return source, revision
 }
 
 // LeavingMark is the value of MarkLeaving: a short hash of each object, as many as fit.

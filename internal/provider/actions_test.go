@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
@@ -84,6 +85,23 @@ func TestRolloutAfterARedeployKeepsTheCountAndTheNewArtifact(t *testing.T) {
 	e.Apply(with(3, `kms_key_arn = "key"`))
 	acctest.Equal(t, "instances", e.Endpoint("live").Variants[0].Count, 6)
 	acctest.Equal(t, "models made, to pin the artifact as it is now", e.Sim.Count("CreateModel"), 1)
+	e.Holds(1, 1)
+}
+
+func TestAModelThatCannotBeMadeAgainAfterARedeployIsPutBack(t *testing.T) {
+	needsQueriesAndActions(t)
+	e := acctest.Quirky(t) // its models pin their artifacts
+	with := func(more string) string {
+		return deployment(variant("main", v1, `model_data_url = "s3://models/model.tar.gz"`), more) + action("redeploy", onLive)
+	}
+	e.ApplyOnly(with(""))
+	e.ApplyOnly(with(""), invoke("redeploy"))
+	before := e.AWS.Models()
+
+	e.Inject("CreateModel", 1, &simulator.Fault{Code: "ValidationException", Message: "Refused for once."})
+	e.ApplyFails(with(`kms_key_arn = "key"`)).Says("Refused for once")
+	acctest.Equal(t, "models", e.AWS.Models(), before)
+	e.Apply(with(`kms_key_arn = "key"`))
 	e.Holds(1, 1)
 }
 

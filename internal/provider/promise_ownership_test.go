@@ -48,6 +48,25 @@ func TestSecondWorkspaceLeavesARetiredModelAlone(t *testing.T) {
 	other.Apply(model)
 }
 
+func TestSecondWorkspaceLeavesTheWayBackAlone(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(stack{modelName: fixed, endpoint: smokeTest}.hcl())
+	renamed := stack{modelName: `name = "next"`, image: unanswering, endpoint: smokeTest}
+	updates := e.Sim.Count("UpdateEndpoint")
+	_, release := e.Interrupt(renamed.hcl(), acctest.Kill, func(c simulator.Call) bool {
+		return c.Operation == "InvokeEndpoint" && e.Sim.Count("UpdateEndpoint") > updates
+	})
+	release()
+
+	model := "resource \"sagemaker_model\" \"m\" {\n" + fixed + "\n" + roleArgument + "primary_container { image = \"" + v3 + "\" }\n}"
+	e.Sim.ResetCalls()
+	e.Neighbour().ApplyFails(model).Says("retired by another workspace", "may go back to it")
+	acctest.Equal(t, "writes", e.Writes(), nil)
+
+	e.ApplyFails(renamed.hcl())
+	e.Serves("live", v1)
+}
+
 func TestSecondWorkspaceLeavesACopyThatServesAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	first := stack{modelName: fixed, configName: fixed}
@@ -64,7 +83,10 @@ func TestSecondWorkspaceLeavesACopyThatServesAlone(t *testing.T) {
 			initial_instance_count = 1
 		}
 	}`, copied)
-	e.Neighbour().ApplyFails(namesake).Says("a copy that a rollout has made", `used by endpoint "live"`)
+	other := e.Neighbour()
+	other.ApplyFails(namesake).Says(`a copy that a rollout has made of "app"`)
+	imported := fmt.Sprintf("\nimport {\nto = sagemaker_endpoint_configuration.c\nid = %q\n}", copied)
+	other.PlanFails(namesake + imported).Says(`Import or refer to "app" instead`)
 	acctest.Equal(t, "writes", e.Writes(), nil)
 	e.Apply(first.with(v2).hcl())
 	e.Serves("live", v2)

@@ -93,6 +93,8 @@ func (m immutable) read(ctx context.Context, op *tf.Operation) error {
 	switch {
 	case err != nil:
 		return err
+	case spec != nil && spec.Tags.Has(catalog.MarkCopy) && op.Importing():
+		return catalog.CopyError(spec)
 	case spec != nil && catalog.Discarded(spec.Tags) && op.Importing():
 		return apierr.Problemf("Cannot import a retired object", "%s is marked to be deleted once nothing uses it. "+
 			"Declare it without an import, and the provider creates it in its place.", ref)
