@@ -9,12 +9,16 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
-// checkNotTheirs refuses the name of a rollout's copy, and that of what another workspace has retired but still needs.
+// checkNotTheirs refuses the name of a rollout's copy, and that of what another workspace has discarded but still needs.
 func (c *Catalog) checkNotTheirs(ctx context.Context, old *Spec) error {
 	if old.Tags.Has(MarkCopy) {
 		return CopyError(old)
 	}
-	if by := old.Tags[markRetired]; by == "" || by == anyWorkspace || by == c.Workspace {
+	how, by := "retired", old.Tags[markRetired]
+	if old.Tags.Has(MarkStandIn) {
+		how, by = "made as a stand-in", old.Tags[MarkStandIn]
+	}
+	if by == "" || by == anyWorkspace || by == c.Workspace {
 		return nil
 	}
 	use, err := c.UseOf(ctx, old, time.Now())
@@ -29,9 +33,9 @@ func (c *Catalog) checkNotTheirs(ctx context.Context, old *Spec) error {
 		}
 		reason = "an unfinished rollout may go back to it"
 	}
-	return apierr.Problemf("The name is still in use", "%s was retired by another workspace, and %s. It was left alone.\n\n"+
+	return apierr.Problemf("The name is still in use", "%s was %s by another workspace, and %s. It was left alone.\n\n"+
 		"Choose another name, or apply again once it is no longer used. If it is this workspace's own, from before the state or "+
-		"the folder moved, delete it by hand: what serves goes on serving.", old.Ref(), reason)
+		"the folder moved, delete it by hand: what serves goes on serving.", old.Ref(), how, reason)
 }
 
 // CopyError says why no resource can have a rollout's copy, or its name.

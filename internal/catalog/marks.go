@@ -16,7 +16,7 @@ import (
 const (
 	// MarkCopy is on what is deployed in place of a name that was in use. It holds that name and the revision.
 	MarkCopy = object.MarkPrefix + "copy-of"
-	// MarkStandIn is on what fills in for a deleted configuration during an update.
+	// MarkStandIn is on what fills in for a deleted configuration during an update. It holds the workspace, or anyWorkspace.
 	MarkStandIn = object.MarkPrefix + "stand-in"
 	// MarkChild is on a model or configuration of the deployment that it names.
 	MarkChild = object.MarkPrefix + "deployment"

@@ -67,6 +67,34 @@ func TestSecondWorkspaceLeavesTheWayBackAlone(t *testing.T) {
 	e.Serves("live", v1)
 }
 
+func configurationNamed(name string) string {
+	return fmt.Sprintf(`resource "sagemaker_endpoint_configuration" "c" {
+		name = %q
+		production_variants {
+			model_name             = "app"
+			instance_type          = "ml.m5.xlarge"
+			initial_instance_count = 1
+		}
+	}`, name)
+}
+
+func TestSecondWorkspaceLeavesAStandInAlone(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(stack{modelName: fixed, configName: fixed}.hcl())
+	acctest.Do(e, e.SageMaker().DeleteEndpointConfig, &sagemaker.DeleteEndpointConfigInput{EndpointConfigName: new("app")})
+	next := stack{modelName: fixed, configName: `name = "next"`}
+	_, release := e.Interrupt(next.hcl(), acctest.Kill, func(c simulator.Call) bool {
+		return c.Operation == "UpdateEndpoint" && e.Sim.Count("CreateEndpointConfig") == 3 // app, next and the stand-in
+	})
+
+	e.Sim.ResetCalls()
+	e.Neighbour().ApplyFails(configurationNamed("app")).Says("made as a stand-in by another workspace", `used by endpoint "live"`)
+	acctest.Equal(t, "writes", e.Writes(), nil)
+	release()
+	e.Apply(next.hcl())
+	e.Holds(1, 1)
+}
+
 func TestSecondWorkspaceLeavesACopyThatServesAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	first := stack{modelName: fixed, configName: fixed}
@@ -75,14 +103,7 @@ func TestSecondWorkspaceLeavesACopyThatServesAlone(t *testing.T) {
 	copied := e.Endpoint("live").Config
 
 	e.Sim.ResetCalls()
-	namesake := fmt.Sprintf(`resource "sagemaker_endpoint_configuration" "c" {
-		name = %q
-		production_variants {
-			model_name             = "app"
-			instance_type          = "ml.m5.xlarge"
-			initial_instance_count = 1
-		}
-	}`, copied)
+	namesake := configurationNamed(copied)
 	other := e.Neighbour()
 	other.ApplyFails(namesake).Says(`a copy that a rollout has made of "app"`)
 	imported := fmt.Sprintf("\nimport {\nto = sagemaker_endpoint_configuration.c\nid = %q\n}", copied)

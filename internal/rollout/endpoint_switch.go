@@ -166,6 +166,6 @@ func (e *endpoint) placeStandIn(ctx context.Context, next string) error {
 	if err := e.saveIfPossible(ctx); err != nil {
 		return err
 	}
-	_, err = e.Catalog.Create(ctx, template.Renamed(old.Name), e.Tags.Marked(catalog.MarkStandIn, "true"))
+	_, err = e.Catalog.Create(ctx, template.Renamed(old.Name), e.Tags.Marked(catalog.MarkStandIn, e.Catalog.Workspace))
 	return err
 }
