@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -39,8 +40,14 @@ type Catalog struct {
 	pins      syncMap[Ref, []Ref]           // what a fleet's rollout needs, whatever it serves at the moment
 }
 
-// Rollouts reads from a fleet's tags what its unfinished rollout holds on to, and which workspace runs it.
-type Rollouts func(object.Tags) (holds []Ref, workspace string)
+// Rollouts reads what a fleet's unfinished rollout has written down, given the fleet's tags.
+type Rollouts func(context.Context, *Live, object.Tags) (Unfinished, error)
+
+// Unfinished is what a rollout holds on to, and which workspace runs it. It is zero for a fleet at rest.
+type Unfinished struct {
+	Holds     []Ref
+	Workspace string
+}
 
 // New returns the Catalog of the clients' region.
 func New(clients *awsclient.Clients, workspace string, rollouts Rollouts) *Catalog {

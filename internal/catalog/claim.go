@@ -2,11 +2,11 @@ package catalog
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
 // checkNotTheirs refuses the name of a rollout's copy, and that of what another workspace has discarded but still needs.
@@ -27,11 +27,11 @@ func (c *Catalog) checkNotTheirs(ctx context.Context, old *Spec) error {
 	}
 	reason := use.String()
 	if use.Unused() {
-		held, err := c.isNamedInTags(ctx, old, c.isHeld)
+		held, err := c.isNamedInMarks(ctx, old, fleetMarks.holds)
 		if err != nil || !held {
 			return err
 		}
-		reason = "an unfinished rollout may go back to it"
+		reason = "the rollout that replaces it is unfinished"
 	}
 	return apierr.Problemf("The name is still in use", "%s was %s by another workspace, and %s. It was left alone.\n\n"+
 		"Choose another name, or apply again once it is no longer used. If it is this workspace's own, from before the state or "+
@@ -45,25 +45,44 @@ func CopyError(spec *Spec) error {
 		"It was left alone.\n\nImport or refer to %[2]q instead, or choose another name.", spec.Ref(), source)
 }
 
-// isHeld reports whether an endpoint's tags show an unfinished rollout that needs an object.
-func (c *Catalog) isHeld(tags object.Tags, ref Ref) bool {
-	holds, _ := c.rollouts(tags)
-	return slices.Contains(holds, ref)
+// fleetMarks is what rollouts have noted on a fleet.
+type fleetMarks struct {
+	leaving string // the value of MarkLeaving
+	rollout Unfinished
 }
 
-// isNamedInTags reports whether the tags of any endpoint name an object. Not only its users are asked,
-// since a configuration that was replaced or deleted no longer leads to its models.
-func (c *Catalog) isNamedInTags(ctx context.Context, old *Spec, names func(object.Tags, Ref) bool) (bool, error) {
-	listed, err := c.endpointsModified(ctx, since(old.namedSince()))
-	if err != nil && !apierr.Is(err, apierr.Denied) {
-		return false, err
+func (f fleetMarks) holds(ref Ref) bool { return slices.Contains(f.rollout.Holds, ref) }
+
+func (c *Catalog) marksOf(ctx context.Context, fleet Ref) (fleetMarks, error) {
+	live, tags, err := c.FindTagged(ctx, fleet, time.Now())
+	if live == nil || err != nil {
+		return fleetMarks{}, err
 	}
-	for endpoint := range listed {
-		_, tags, err := c.FindTagged(ctx, endpoint, time.Now())
+	rollout, err := c.rollouts(ctx, live, tags)
+	return fleetMarks{leaving: tags[MarkLeaving], rollout: rollout}, err
+}
+
+// isNamedInMarks reports whether the marks of any fleet name an object. Not only its users are asked,
+// since a configuration that was replaced or deleted no longer leads to its models.
+func (c *Catalog) isNamedInMarks(ctx context.Context, old *Spec, names func(fleetMarks, Ref) bool) (bool, error) {
+	listers := []lister{c.endpointsModified}
+	if old.Model != nil {
+		listers = append(listers, c.componentsModified)
+	}
+	fleets := listing{}
+	for _, list := range listers {
+		listed, err := list(ctx, since(old.namedSince()))
 		if err != nil && !apierr.Is(err, apierr.Denied) {
 			return false, err
 		}
-		if names(tags, old.Ref()) {
+		maps.Copy(fleets, listed)
+	}
+	for fleet := range fleets {
+		marks, err := c.marksOf(ctx, fleet)
+		if err != nil && !apierr.Is(err, apierr.Denied) {
+			return false, err
+		}
+		if names(marks, old.Ref()) {
 			return true, nil
 		}
 	}

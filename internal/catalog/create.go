@@ -26,7 +26,7 @@ func (c *Catalog) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Sp
 		}
 		// If this workspace failed to move an endpoint away from the object, create_before_destroy
 		// leaves it deposed, and reverting the edit asks for it to be created again.
-		reverted, err := c.isNamedInTags(ctx, old, isLeaving)
+		reverted, err := c.isNamedInMarks(ctx, old, isLeaving)
 		if err == nil && !reverted {
 			err = &object.ExistsError{Subject: old.Ref().Kind, Name: old.Ref().Name}
 		}
@@ -105,7 +105,7 @@ func (c *Catalog) Ensure(
 func (c *Catalog) replace(ctx context.Context, old, spec *Spec, tags object.Tags, serves bool) (*Spec, error) {
 	ref := old.Ref()
 	put := func(ctx context.Context, spec *Spec, tags object.Tags, predecessor time.Time) (*Spec, error) {
-		if !serves {
+		if !serves || tags.Has(MarkChild) { // a child has room for one mark, and is nobody's without it
 			return c.create(ctx, spec, tags, predecessor)
 		}
 		lineage := old.namedSince().UTC().Format(time.RFC3339) + " " + c.Workspace

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -101,15 +100,14 @@ func (c *Catalog) LeavingMark(refs []Ref) string {
 
 const leavingDigits = 8
 
-// isLeaving reports whether an endpoint's tags show that this workspace tried to move it away from an object.
+// isLeaving reports whether a fleet's marks show that this workspace tried to move it away from an object.
 // The first release named no workspace, in either kind of mark.
-func (c *Catalog) isLeaving(tags object.Tags, ref Ref) bool {
-	holds, workspace := c.rollouts(tags)
-	return c.isMarkedLeaving(tags, ref) ||
-		strings.Contains(tags[MarkLeaving], object.Hash(ref.folded())[:leavingDigits]) ||
-		(slices.Contains(holds, ref) && cmp.Or(workspace, c.Workspace) == c.Workspace)
+func (c *Catalog) isLeaving(fleet fleetMarks, ref Ref) bool {
+	return c.isMarkedLeaving(fleet, ref) ||
+		strings.Contains(fleet.leaving, object.Hash(ref.folded())[:leavingDigits]) ||
+		(fleet.holds(ref) && cmp.Or(fleet.rollout.Workspace, c.Workspace) == c.Workspace)
 }
 
-func (c *Catalog) isMarkedLeaving(tags object.Tags, ref Ref) bool {
-	return strings.Contains(tags[MarkLeaving], c.LeavingMark([]Ref{ref}))
+func (c *Catalog) isMarkedLeaving(fleet fleetMarks, ref Ref) bool {
+	return strings.Contains(fleet.leaving, c.LeavingMark([]Ref{ref}))
 }

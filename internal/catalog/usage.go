@@ -166,8 +166,11 @@ func (c *Catalog) trace(ctx context.Context, l *Live) error {
 		if err != nil {
 			return err
 		}
-		holds, _ := c.rollouts(tags)
-		c.usage.record(l.Ref, Union(c.usage.of(l.Ref).to, holds), l.Modified)
+		rollout, err := c.rollouts(ctx, l, tags)
+		if err != nil {
+			return err
+		}
+		c.usage.record(l.Ref, Union(c.usage.of(l.Ref).to, rollout.Holds), l.Modified)
 	}
 	for _, used := range c.usage.of(l.Ref).to {
 		if used.Kind != apierr.EndpointConfig {

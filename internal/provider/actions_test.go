@@ -88,20 +88,44 @@ func TestRolloutAfterARedeployKeepsTheCountAndTheNewArtifact(t *testing.T) {
 	e.Holds(1, 1)
 }
 
-func TestAModelThatCannotBeMadeAgainAfterARedeployIsPutBack(t *testing.T) {
+// redeployed leaves a deployment whose next edit has to make its model again, under the same name.
+func redeployed(t *testing.T) (e *acctest.Env, edited func(more string) string) {
+	t.Helper()
 	needsQueriesAndActions(t)
-	e := acctest.Quirky(t) // its models pin their artifacts
+	e = acctest.Quirky(t) // its models pin their artifacts
 	with := func(more string) string {
 		return deployment(variant("main", v1, `model_data_url = "s3://models/model.tar.gz"`), more) + action("redeploy", onLive)
 	}
 	e.ApplyOnly(with(""))
 	e.ApplyOnly(with(""), invoke("redeploy"))
+	return e, func(more string) string { return with("kms_key_arn = \"key\"\n" + more) }
+}
+
+func TestAModelThatCannotBeMadeAgainAfterARedeployIsPutBack(t *testing.T) {
+	e, edited := redeployed(t)
 	before := e.AWS.Models()
 
 	e.Inject("CreateModel", 1, &simulator.Fault{Code: "ValidationException", Message: "Refused for once."})
-	e.ApplyFails(with(`kms_key_arn = "key"`)).Says("Refused for once")
+	e.ApplyFails(edited("")).Says("Refused for once")
 	acctest.Equal(t, "models", e.AWS.Models(), before)
-	e.Apply(with(`kms_key_arn = "key"`))
+	e.Apply(edited(""))
+	e.Holds(1, 1)
+}
+
+func TestAModelThatIsMadeAgainStaysTheDeploymentsOwn(t *testing.T) {
+	e, edited := redeployed(t)
+	allow := e.Sim.Deny("sagemaker:AddTags")
+	e.ApplyFails(edited("")).Says("sagemaker:AddTags")
+	e.Serves("live", v1)
+	allow()
+	e.Apply(edited(""))
+	e.Holds(1, 1)
+}
+
+func TestAModelThatIsMadeAgainHasRoomForAllTags(t *testing.T) {
+	e, edited := redeployed(t)
+	e.ApplyOnly(edited(""))
+	e.Apply(edited(manyTags(49)))
 	e.Holds(1, 1)
 }
 

@@ -32,6 +32,8 @@ func TestSecondWorkspaceLeavesACreatingEndpointAlone(t *testing.T) {
 	e.Holds(1, 1)
 }
 
+var namesakeModel = "resource \"sagemaker_model\" \"m\" {\n" + fixed + "\n" + roleArgument + "primary_container { image = \"" + v3 + "\" }\n}"
+
 func TestSecondWorkspaceLeavesARetiredModelAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(stack{modelName: fixed}.hcl())
@@ -39,32 +41,53 @@ func TestSecondWorkspaceLeavesARetiredModelAlone(t *testing.T) {
 	e.ApplyFails(renamed.hcl())
 
 	other := e.Neighbour()
-	model := "resource \"sagemaker_model\" \"m\" {\n" + fixed + "\n" + roleArgument + "primary_container { image = \"" + v3 + "\" }\n}"
 	e.Sim.ResetCalls()
-	other.ApplyFails(model).Says("retired by another workspace", `used by endpoint "live"`)
+	other.ApplyFails(namesakeModel).Says("retired by another workspace", `used by endpoint "live"`)
 	acctest.Equal(t, "writes", e.Writes(), nil)
 
 	e.Apply(renamed.with(v2).hcl())
-	other.Apply(model)
+	other.Apply(namesakeModel)
 }
 
 func TestSecondWorkspaceLeavesTheWayBackAlone(t *testing.T) {
-	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(stack{modelName: fixed, endpoint: smokeTest}.hcl())
-	renamed := stack{modelName: `name = "next"`, image: unanswering, endpoint: smokeTest}
-	updates := e.Sim.Count("UpdateEndpoint")
-	_, release := e.Interrupt(renamed.hcl(), acctest.Kill, func(c simulator.Call) bool {
-		return c.Operation == "InvokeEndpoint" && e.Sim.Count("UpdateEndpoint") > updates
-	})
-	release()
+	t.Parallel()
+	onEndpoint := func(more string) func(name, image string) string {
+		return func(name, image string) string {
+			return stack{modelName: name, image: image, endpoint: smokeTest + more}.hcl()
+		}
+	}
+	endpointServes := func(e *acctest.Env) { e.Serves("live", v1) }
+	for name, fleet := range map[string]struct {
+		with   func(name, image string) string
+		update string
+		isBack func(*acctest.Env)
+	}{
+		"endpoint":                    {onEndpoint(""), "UpdateEndpoint", endpointServes},
+		"endpoint with no spare tags": {onEndpoint("\n" + manyTags(49)), "UpdateEndpoint", endpointServes},
+		"component": {
+			func(name, image string) string {
+				return hosted{modelName: name, image: image, component: smokeTest}.hcl()
+			},
+			"UpdateInferenceComponent", func(e *acctest.Env) { componentServes(e, v1, 1) },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := acctest.New(t, acctest.Options{})
+			e.ApplyOnly(fleet.with(fixed, v1))
+			renamed := fleet.with(`name = "next"`, unanswering)
+			_, release := e.Interrupt(renamed, acctest.Kill, func(c simulator.Call) bool {
+				return c.Operation == "InvokeEndpoint" && e.Sim.Count(fleet.update) > 0
+			})
+			release()
 
-	model := "resource \"sagemaker_model\" \"m\" {\n" + fixed + "\n" + roleArgument + "primary_container { image = \"" + v3 + "\" }\n}"
-	e.Sim.ResetCalls()
-	e.Neighbour().ApplyFails(model).Says("retired by another workspace", "may go back to it")
-	acctest.Equal(t, "writes", e.Writes(), nil)
+			e.Sim.ResetCalls()
+			e.Neighbour().ApplyFails(namesakeModel).Says("retired by another workspace", "the rollout that replaces it is unfinished")
+			acctest.Equal(t, "writes", e.Writes(), nil)
 
-	e.ApplyFails(renamed.hcl())
-	e.Serves("live", v1)
+			e.ApplyFails(renamed)
+			fleet.isBack(e)
+		})
+	}
 }
 
 func configurationNamed(name string) string {

@@ -25,7 +25,8 @@ type Service struct {
 
 // New returns the Service of the clients' region.
 func New(clients *awsclient.Clients, workspace string) *Service {
-	s := &Service{Catalog: catalog.New(clients, workspace, heldBy)}
+	s := &Service{}
+	s.Catalog = catalog.New(clients, workspace, s.unfinished)
 	s.Scaling = scaling.New(s.Catalog, s.scalingAside)
 	return s
 }

@@ -181,13 +181,15 @@ func recordIn(tags object.Tags) *Record {
 	return r
 }
 
-// heldBy is catalog.Rollouts.
-func heldBy(tags object.Tags) (holds []catalog.Ref, workspace string) {
-	r := recordIn(tags)
-	if r == nil || r.Phase == Idle {
-		return nil, ""
+// unfinished is catalog.Rollouts.
+func (s *Service) unfinished(ctx context.Context, fleet *catalog.Live, tags object.Tags) (catalog.Unfinished, error) {
+	found := store{Catalog: s.Catalog}
+	err := found.open(ctx, fleet, tags)
+	r := found.record
+	if err != nil || r == nil || r.Phase == Idle {
+		return catalog.Unfinished{}, err
 	}
-	return catalog.Union(r.Fallback.Objects, r.Serving.Objects, r.Target.Objects), r.Owner
+	return catalog.Unfinished{Holds: catalog.Union(r.Fallback.Objects, r.Serving.Objects, r.Target.Objects), Workspace: r.Owner}, nil
 }
 
 // scalingAside reads the autoscaling that an endpoint's unfinished rollout has saved.
