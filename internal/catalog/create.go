@@ -24,7 +24,7 @@ func (c *Catalog) Create(ctx context.Context, spec *Spec, tags object.Tags) (*Sp
 		if !same { // it is then made again, which takes this workspace's own word
 			isLeaving = c.isMarkedLeaving
 		}
-		// If this workspace failed to move an endpoint away from the object, create_before_destroy
+		// If this workspace failed to move a fleet away from the object, create_before_destroy
 		// leaves it deposed, and reverting the edit asks for it to be created again.
 		reverted, err := c.isNamedInMarks(ctx, old, isLeaving)
 		if err == nil && !reverted {

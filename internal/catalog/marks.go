@@ -21,7 +21,7 @@ const (
 	MarkChild = object.MarkPrefix + "deployment"
 	// MarkVerified is on a copy whose instances have passed the smoke tests of a redeploy, which has no state to say so in.
 	MarkVerified = object.MarkPrefix + "verified"
-	// MarkLeaving is on an endpoint, and lists the objects that it failed to move away from.
+	// MarkLeaving is on a fleet, and lists the objects that it failed to move away from.
 	MarkLeaving = object.MarkPrefix + "leaving"
 
 	// markRetired is on what a workspace has let go of, but still serves. It holds the workspace, or anyWorkspace.

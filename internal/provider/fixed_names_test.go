@@ -123,3 +123,15 @@ func TestUnknownValueThatTurnsOutTheSameRebuildsNothing(t *testing.T) {
 	e.Apply(with("2"))
 	acctest.Equal(t, "writes", e.Writes(), nil)
 }
+
+func TestRevertingAFailedRenameOfAComponentsModelTakesTheOldOneBack(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	first := hosted{modelName: fixed + "\n" + createFirst}
+	e.ApplyOnly(first.hcl())
+	e.ApplyFails(hosted{modelName: "name = \"next\"\n" + createFirst, image: broken}.hcl()).Says("was rolled back")
+	e.Apply(first.hcl())
+	componentServes(e, v1, 1)
+	e.Holds(1, 1)
+	acctest.Equal(t, "marks", e.AWS.Tags("inference-component", "llm"), nil)
+	e.Destroy()
+}

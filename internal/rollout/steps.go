@@ -211,11 +211,11 @@ func (m *Machine) sweep(ctx context.Context) error {
 	return err
 }
 
-// markLeaving lets a create take back what an endpoint has failed to move away from.
+// markLeaving lets a create take back what a fleet has failed to move away from.
 func (m *Machine) markLeaving(ctx context.Context) error {
 	leaving := slices.DeleteFunc(catalog.Without(m.Record.Objects(), m.goal.Objects), isOurCopy)
 	mark := object.Tags{catalog.MarkLeaving: m.Catalog.LeavingMark(leaving)}
-	if len(leaving) == 0 || m.Live.Endpoint == nil || m.fleet.parent() != "" || !m.store.hasRoom(mark) {
+	if len(leaving) == 0 || m.fleet.parent() != "" || !m.store.hasRoom(mark) {
 		return nil
 	}
 	if err := m.store.add(ctx, mark); !apierr.Is(err, apierr.Denied) {
