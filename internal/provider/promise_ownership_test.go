@@ -32,7 +32,9 @@ func TestSecondWorkspaceLeavesACreatingEndpointAlone(t *testing.T) {
 	e.Holds(1, 1)
 }
 
-var namesakeModel = "resource \"sagemaker_model\" \"m\" {\n" + fixed + "\n" + roleArgument + "primary_container { image = \"" + v3 + "\" }\n}"
+var namesakeModel = `resource "sagemaker_model" "m" {
+` + fixed + "\n" + roleArgument + `primary_container { image = "` + v3 + `" }
+}`
 
 func TestSecondWorkspaceLeavesARetiredModelAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
