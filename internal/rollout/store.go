@@ -181,11 +181,16 @@ func recordIn(tags object.Tags) *Record {
 	return r
 }
 
-// unfinished is catalog.Rollouts.
-func (s *Service) unfinished(ctx context.Context, fleet *catalog.Live, tags object.Tags) (catalog.Unfinished, error) {
+// recordOf reads the record of a fleet, from its tags or its annex. It returns nil if there is none.
+func (s *Service) recordOf(ctx context.Context, fleet *catalog.Live, tags object.Tags) (*Record, error) {
 	found := store{Catalog: s.Catalog}
 	err := found.open(ctx, fleet, tags)
-	r := found.record
+	return found.record, err
+}
+
+// unfinished is catalog.Rollouts.
+func (s *Service) unfinished(ctx context.Context, fleet *catalog.Live, tags object.Tags) (catalog.Unfinished, error) {
+	r, err := s.recordOf(ctx, fleet, tags)
 	if err != nil || r == nil || r.Phase == Idle {
 		return catalog.Unfinished{}, err
 	}
@@ -198,9 +203,9 @@ func (s *Service) scalingAside(ctx context.Context, endpoint string) ([]scaling.
 	if err != nil || live == nil {
 		return nil, err
 	}
-	found := store{Catalog: s.Catalog}
-	if err := found.open(ctx, live, tags); err != nil || found.record == nil {
+	r, err := s.recordOf(ctx, live, tags)
+	if err != nil || r == nil {
 		return nil, err
 	}
-	return found.record.Scaling, nil
+	return r.Scaling, nil
 }
