@@ -133,6 +133,11 @@ fixtures: build ## Record the states of hashicorp/aws 5 and 6 in test-fixtures a
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); aws5=$$($(GET) aws5-mirror); \
 	$(LOCAL) TF_ACC=1 INTEROP_AWS_MIRROR="$$aws" INTEROP_AWS5_MIRROR="$$aws5" $(GO_TEST) -timeout 30m ./internal/testing/interop $(ARGS)
 
+record-release: build ## Save this build's state and scenes in test-fixtures/released (RELEASE=0.2.0)
+	@$(call use-cli,$(GET) terraform); \
+	$(LOCAL) TF_ACC=1 $(GO_TEST) -timeout 30m ./internal/provider -run EveryRelease \
+		-record-release '$(or $(RELEASE),$(error Set RELEASE to the name to save them under))' $(ARGS)
+
 images: ## Refresh the table of images (ARGS='-sdk <aws/sagemaker-python-sdk> -dlc <aws/deep-learning-containers>')
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); go run ./internal/cmd/images -aws-mirror "$$aws" $(ARGS)
 

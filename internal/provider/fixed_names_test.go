@@ -132,6 +132,6 @@ func TestRevertingAFailedRenameOfAComponentsModelTakesTheOldOneBack(t *testing.T
 	e.Apply(first.hcl())
 	componentServes(e, v1, 1)
 	e.Holds(1, 1)
-	acctest.Equal(t, "marks", e.AWS.Tags("inference-component", "llm"), nil)
+	acctest.Equal(t, "marks", e.RecordTags("inference-component", "llm"), nil)
 	e.Destroy()
 }

@@ -56,7 +56,7 @@ func TestInterruptedRolloutIsPickedUp(t *testing.T) {
 			acctest.Equal(t, "updates, and the permission check with the smoke test",
 				[]int{e.Sim.Count("UpdateEndpoint"), e.Sim.Count("InvokeEndpoint")}, []int{1, 2})
 			acctest.Equal(t, "models", len(e.AWS.Models()), 1)
-			acctest.Equal(t, "marks", e.AWS.Tags("endpoint", "live"), nil)
+			acctest.Equal(t, "marks", e.RecordTags("endpoint", "live"), nil)
 		})
 	}
 }

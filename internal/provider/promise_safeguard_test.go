@@ -47,7 +47,7 @@ func TestWithoutLeaveToUntagThePlanEndsEmpty(t *testing.T) {
 		e.Apply(with(v2))
 		allow()
 		e.Apply(with(v3))
-		acctest.Equal(e.T, "marks", e.AWS.Tags("endpoint", "live"), nil)
+		acctest.Equal(e.T, "marks", e.RecordTags("endpoint", "live"), nil)
 	})
 }
 

@@ -1,11 +1,14 @@
 package provider_test
 
 import (
+	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
@@ -15,6 +18,10 @@ type releasedScene struct {
 	play func(e *acctest.Env)
 	// converge takes it from there with this build.
 	converge func(e *acctest.Env, hcl string)
+	// only names the one release that can play it, if the others behave differently.
+	only string
+	// needs skips it on a CLI that lacks a feature.
+	needs func(*testing.T)
 }
 
 var (
@@ -27,8 +34,82 @@ func scaledDeployment(instanceType string) string {
 	return autoscaledDeployment(instanceType, "") + autoscalingOf("sagemaker_deployment.d.name", 1, 4, trackDefault+night)
 }
 
-func cutShort(e *acctest.Env, hcl string, ending acctest.Ending, operation string) {
-	_, release := e.Interrupt(hcl, ending, acctest.On(operation))
+func guardedDeployment(image string) string {
+	return deployment(variant("main", image, "instance_count = 4"), canary)
+}
+
+func renamedUnderCreateFirst(name, image string) string {
+	return stack{modelName: fmt.Sprintf("name = %q", name), image: image, lifecycle: createFirst, endpoint: smokeTest}.hcl()
+}
+
+// shadowedWithSecrets has a variant and a shadow that differ in nothing but their passwords.
+func shadowedWithSecrets(production, shadow string) string {
+	secret := func(password string) string {
+		return fmt.Sprintf("secret_environment_wo = jsonencode({ PASSWORD = %q })\nsecret_environment_wo_version = 1", password)
+	}
+	return deployment(variant("main", v1, secret(production)), "shadow_"+variant("trial", v1, secret(shadow)))
+}
+
+func passwords(e *acctest.Env) map[string]string {
+	all := map[string]string{}
+	for _, v := range e.Endpoint("live").Variants {
+		all[v.Name] = v.Environment["PASSWORD"]
+	}
+	return all
+}
+
+func noRecord(e *acctest.Env) {
+	e.T.Helper()
+	acctest.Equal(e.T, "the record's tags", e.RecordTags("endpoint", "live"), nil)
+}
+
+// overflowing is killed while its record, with the autoscaling in it, is in the tags of an unused configuration.
+func overflowing(tags int) releasedScene {
+	with := func(instanceType string) string {
+		return autoscaledDeployment(instanceType, manyTags(tags)) + autoscalingOf("sagemaker_deployment.d.name", 1, 4, trackDefault)
+	}
+	return releasedScene{
+		play: func(e *acctest.Env) {
+			e.ApplyOnly(with("ml.m5.large"))
+			cutShort(e, with("ml.c5.xlarge"), acctest.Kill, acctest.On("UpdateEndpoint"))
+		},
+		converge: func(e *acctest.Env, hcl string) {
+			e.Holds(3, 1)
+			acctest.Equal(e.T, "targets", e.AWS.ScalableTargets(), nil)
+			e.Apply(hcl)
+			acctest.Equal(e.T, "policies", len(autoscaledTarget(e, autoscaledID, 1, 4).Policies), 1)
+			acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.c5.xlarge")
+			acctest.Equal(e.T, "updates", updates(e), 0)
+			e.Holds(1, 1)
+			noRecord(e)
+		},
+	}
+}
+
+// killedRedeploy is killed at the first call of an operation by the redeploy action.
+func killedRedeploy(operation string) releasedScene {
+	hcl := deployment(variant("main", v1, `model_data_url = "s3://models/model.tar.gz"`), smokeTest) + action("redeploy", onLive, canary)
+	return releasedScene{
+		needs: needsQueriesAndActions,
+		play: func(e *acctest.Env) {
+			e.ApplyOnly(hcl)
+			cutShort(e, hcl, acctest.Kill, acctest.On(operation), invoke("redeploy"))
+		},
+		converge: func(e *acctest.Env, hcl string) {
+			e.Apply(hcl)
+			e.Serves("live", v1)
+			acctest.Equal(e.T, "at most one more fleet is started", updates(e) <= 1, true)
+			noCandidate(e)
+			noRecord(e)
+			e.Apply(strings.Replace(hcl, v1, v2, 1))
+			e.Serves("live", v2)
+			e.Holds(1, 1)
+		},
+	}
+}
+
+func cutShort(e *acctest.Env, hcl string, ending acctest.Ending, at func(simulator.Call) bool, flags ...string) {
+	_, release := e.Interrupt(hcl, ending, at, flags...)
 	e.T.Cleanup(release)
 	time.Sleep(100 * time.Millisecond) // for the held call to be answered
 }
@@ -37,7 +118,7 @@ var releasedScenes = map[string]releasedScene{
 	"interrupted": {
 		play: func(e *acctest.Env) {
 			e.ApplyOnly(smoked.hcl())
-			cutShort(e, smoked.with(v2).hcl(), acctest.CtrlC, "UpdateEndpoint")
+			cutShort(e, smoked.with(v2).hcl(), acctest.CtrlC, acctest.On("UpdateEndpoint"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			e.Apply(hcl)
@@ -45,14 +126,14 @@ var releasedScenes = map[string]releasedScene{
 			e.Holds(1, 1)
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint"), 0)
 			acctest.Equal(e.T, "the last request", lastBody(e, "InvokeEndpoint"), "{}")
-			acctest.Equal(e.T, "marks", e.AWS.Tags("endpoint", "live"), nil)
+			noRecord(e)
 		},
 	},
 	"interrupted-component": {
 		play: func(e *acctest.Env) {
 			e.ApplyOnly(hosted{modelName: fixed}.hcl())
 			e.ApplyOnly(hosted{modelName: fixed, image: v2}.hcl())
-			cutShort(e, hosted{modelName: fixed, image: v3}.hcl(), acctest.CtrlC, "UpdateInferenceComponent")
+			cutShort(e, hosted{modelName: fixed, image: v3}.hcl(), acctest.CtrlC, acctest.On("UpdateInferenceComponent"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			e.Apply(hcl)
@@ -64,7 +145,7 @@ var releasedScenes = map[string]releasedScene{
 	"killed-with-scaling-aside": {
 		play: func(e *acctest.Env) {
 			e.ApplyOnly(scaledDeployment("ml.m5.large"))
-			cutShort(e, scaledDeployment("ml.c5.xlarge"), acctest.Kill, "UpdateEndpoint")
+			cutShort(e, scaledDeployment("ml.c5.xlarge"), acctest.Kill, acctest.On("UpdateEndpoint"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			acctest.Equal(e.T, "targets", e.AWS.ScalableTargets(), nil)
@@ -90,6 +171,7 @@ var releasedScenes = map[string]releasedScene{
 		},
 	},
 	"smoke-test-left-serving": {
+		only: "0.1.0",
 		play: func(e *acctest.Env) {
 			e.ApplyOnly(smokedFixed.hcl())
 			e.ApplyFails(smokedFixed.with(unanswering).hcl())
@@ -101,6 +183,99 @@ var releasedScenes = map[string]releasedScene{
 			e.Serves("live", v2)
 			e.Holds(1, 1)
 		},
+	},
+	"killed-with-a-candidate": {
+		play: func(e *acctest.Env) {
+			e.ApplyOnly(guardedDeployment(v1))
+			cutShort(e, guardedDeployment(v2), acctest.Kill, onCandidate("CreateEndpoint"))
+		},
+		converge: func(e *acctest.Env, hcl string) {
+			acctest.Equal(e.T, "endpoints", len(e.AWS.Endpoints()), 2)
+			e.Apply(hcl)
+			e.Serves("live", v2)
+			acctest.Equal(e.T, "updates", updates(e), 1)
+			noCandidate(e)
+			noRecord(e)
+			e.Holds(1, 1)
+		},
+	},
+	"killed-under-alarms": {
+		play: func(e *acctest.Env) {
+			e.ApplyOnly(guardedDeployment(v1))
+			cutShort(e, guardedDeployment(v2), acctest.Kill, acctest.On("UpdateEndpoint"))
+		},
+		converge: func(e *acctest.Env, hcl string) {
+			acctest.Equal(e.T, "there are alarms", len(e.AWS.Alarms()) > 0, true)
+			e.Apply(hcl)
+			e.Serves("live", v2)
+			acctest.Equal(e.T, "updates", updates(e), 0)
+			acctest.Equal(e.T, "alarms", e.AWS.Alarms(), nil)
+			noRecord(e)
+			e.Holds(1, 1)
+		},
+	},
+	"rolled-back-with-a-deposed-model": {
+		play: func(e *acctest.Env) {
+			e.ApplyOnly(renamedUnderCreateFirst("app", v1))
+			e.ApplyFails(renamedUnderCreateFirst("next", broken)).Says("Rollout was rolled back")
+		},
+		converge: func(e *acctest.Env, _ string) {
+			acctest.Equal(e.T, "state has a deposed object", strings.Contains(e.Read("terraform.tfstate"), `"deposed"`), true)
+			e.Apply(renamedUnderCreateFirst("app", v1))
+			e.Serves("live", v1)
+			acctest.Equal(e.T, "models", e.AWS.Models(), []string{"app"})
+			holdsOnlyWhatIsNeeded(e)
+			noRecord(e)
+		},
+	},
+	"fixed-names-with-backups": {
+		play: func(e *acctest.Env) {
+			e.ApplyOnly(smokedFixed.hcl())
+			edited := smokedFixed.with(broken)
+			edited.instanceType = "ml.c5.xlarge"
+			e.ApplyFails(edited.hcl()).Says("Rollout was rolled back")
+		},
+		converge: func(e *acctest.Env, hcl string) {
+			acctest.Equal(e.T, "the model and its backup", len(e.AWS.Models()), 2)
+			e.ApplyFails(strings.Replace(hcl, broken, unanswering, 1)).Says("Smoke test failed", "was rolled back")
+			e.Serves("live", v1)
+			acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.m5.large")
+			e.Apply(strings.Replace(hcl, broken, v2, 1))
+			e.Serves("live", v2)
+			holdsOnlyWhatIsNeeded(e)
+			noRecord(e)
+		},
+	},
+	"overflowing-with-49-tags":       overflowing(49),
+	"overflowing-with-50-tags":       overflowing(50),
+	"redeploy-killed-at-candidate":   killedRedeploy("CreateEndpoint"),
+	"redeploy-killed-while-updating": killedRedeploy("UpdateEndpoint"),
+	"different-secrets-in-one-model": {
+		only:  "format-1",
+		needs: needsWriteOnly,
+		play:  func(e *acctest.Env) { e.ApplyOnly(shadowedWithSecrets("for-production", "for-staging")) },
+		converge: func(e *acctest.Env, hcl string) {
+			acctest.Equal(e.T, "passwords", passwords(e), map[string]string{"main": "for-production", "trial": "for-production"})
+			plan := e.PlanChanges(hcl).Text
+			if !regexp.MustCompile(`planned_change .*"new fleet: [^"]*secrets`).MatchString(plan) {
+				e.T.Fatalf("planned_change does not give the secrets as the reason:\n%s", plan)
+			}
+			e.Apply(hcl)
+			acctest.Equal(e.T, "passwords", passwords(e), map[string]string{"main": "for-production", "trial": "for-staging"})
+			e.Holds(1, 2)
+		},
+	},
+	"settled-with-equal-secrets": {
+		needs:    needsWriteOnly,
+		play:     func(e *acctest.Env) { e.ApplyOnly(shadowedWithSecrets("for-both", "for-both")) },
+		converge: upgradeWritesNothing,
+	},
+	"settled-guarded": {
+		play: func(e *acctest.Env) {
+			e.ApplyOnly(guardedDeployment(v1))
+			e.ApplyOnly(guardedDeployment(v2))
+		},
+		converge: upgradeWritesNothing,
 	},
 	"settled-on-a-copy": {
 		play: func(e *acctest.Env) {
@@ -128,16 +303,29 @@ func upgradeWritesNothing(e *acctest.Env, hcl string) {
 	acctest.Equal(e.T, "writes", e.Writes(), nil)
 }
 
+func (s releasedScene) env(t *testing.T) *acctest.Env {
+	t.Helper()
+	if s.needs != nil {
+		s.needs(t)
+	}
+	return acctest.NewScene(t)
+}
+
+func (s releasedScene) record(t *testing.T, dir string) {
+	if s.only != "" && s.only != *recordRelease {
+		t.Skipf("only %s has this scene", s.only)
+	}
+	e := s.env(t)
+	save := e.RecordScene()
+	s.play(e)
+	save(dir)
+}
+
 func TestScenesOfEveryReleaseConverge(t *testing.T) {
 	t.Parallel()
 	for name, scene := range releasedScenes {
 		if *recordRelease != "" {
-			t.Run(name, func(t *testing.T) {
-				e := acctest.New(t, acctest.Options{})
-				save := e.RecordScene()
-				scene.play(e)
-				save(filepath.Join(releasedDir, *recordRelease, name))
-			})
+			t.Run(name, func(t *testing.T) { scene.record(t, filepath.Join(releasedDir, *recordRelease, name)) })
 			continue
 		}
 		dirs, err := filepath.Glob(filepath.Join(releasedDir, "*", name))
@@ -146,7 +334,7 @@ func TestScenesOfEveryReleaseConverge(t *testing.T) {
 		}
 		for _, dir := range dirs {
 			t.Run(filepath.Base(filepath.Dir(dir))+" "+name, func(t *testing.T) {
-				e := acctest.New(t, acctest.Options{})
+				e := scene.env(t)
 				scene.converge(e, e.RestoreScene(dir))
 				e.Destroy()
 			})

@@ -111,7 +111,7 @@ func TestRenamingAConfiguration(t *testing.T) {
 			e.Apply(named("two"))
 			acctest.Equal(t, "configurations", e.AWS.Configs(), []string{"two"})
 			acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 2)
-			acctest.Equal(t, "marks", e.AWS.Tags("endpoint", "live"), nil)
+			acctest.Equal(t, "marks", e.RecordTags("endpoint", "live"), nil)
 			e.Destroy()
 		})
 	}

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,15 @@ type Call struct {
 func (c Call) IsWrite() bool {
 	reads := []string{"Describe", "List", "Get", "Invoke", "Assume"}
 	return !slices.ContainsFunc(reads, func(verb string) bool { return strings.HasPrefix(c.Operation, verb) })
+}
+
+// JSON returns the body of a call that was sent as JSON or, as CloudWatch's are, as CBOR. The simulator accepts the result for either.
+func (c Call) JSON() ([]byte, error) {
+	if json.Valid(c.Body) {
+		return c.Body, nil
+	}
+	in, err := decodeCBOR(c.Body)
+	return encodeJSON(in), err
 }
 
 func (c Call) action() string { return c.Service + ":" + c.Operation }

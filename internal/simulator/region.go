@@ -12,6 +12,8 @@ type Region struct {
 	quirks    Quirks
 	durations Durations
 	lastStamp stamp
+	// stoppedAt is the time that StopClock has set, or 0.
+	stoppedAt stamp
 
 	// tags has an entry for each SageMaker object that exists, under its lower-cased ARN.
 	tags map[string]tagSet
@@ -81,8 +83,11 @@ func newRegion(s *Simulator, name string) *Region {
 }
 
 // now never returns the same time twice, so that every change moves LastModifiedTime and objects
-// sort in the order of their creation.
+// sort in the order of their creation, unless the clock is stopped.
 func (r *Region) now() stamp {
+	if r.stoppedAt != 0 {
+		return r.stoppedAt
+	}
 	r.lastStamp = max(r.lastStamp+1, stamp(time.Now().UnixMilli()))
 	return r.lastStamp
 }
@@ -91,6 +96,18 @@ func (r *Region) now() stamp {
 func (r *Region) Now() time.Time {
 	defer r.enter()()
 	return time.UnixMilli(int64(r.now()))
+}
+
+// StopClock dates everything that happens in the region at one time, until resume is called. It is for replaying
+// recorded calls, whose objects must get the creation times that they had. It does not hold up transitions.
+func (r *Region) StopClock(at time.Time) (resume func()) {
+	set := func(to stamp) {
+		r.sim.mu.Lock()
+		defer r.sim.mu.Unlock()
+		r.stoppedAt, r.lastStamp = to, max(r.lastStamp, to)
+	}
+	set(stamp(at.UnixMilli()))
+	return func() { set(0) }
 }
 
 // enter takes the lock for an exported method and ends the transitions that are due.

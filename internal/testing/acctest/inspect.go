@@ -3,6 +3,7 @@ package acctest
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -99,6 +100,14 @@ func (e *Env) Holds(configs, models int) {
 	if c, m := e.AWS.Configs(), e.AWS.Models(); len(c) != configs || len(m) != models {
 		e.T.Fatalf("the region holds configurations %v and models %v, want %d and %d", c, m, configs, models)
 	}
+}
+
+// RecordTags returns the keys of a fleet's tags that only an unfinished rollout has: its record, and what it failed to move away from.
+func (e *Env) RecordTags(kind, name string) []string {
+	const prefix = "terraform-provider-sagemaker:"
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.AWS.Tags(kind, name))), func(key string) bool {
+		return !strings.HasPrefix(key, prefix+"rollout-log") && key != prefix+"leaving"
+	})
 }
 
 // Writes returns the operations that have changed something since the simulator's calls were reset.

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
@@ -29,8 +30,17 @@ type write struct {
 	Service   string          `json:"service"`
 	Operation string          `json:"operation"`
 	Body      json.RawMessage `json:"body"`
-	// Made is what AWS chose for a new object, and chooses anew in a replay: a creation time or an ARN.
+	// Made is what AWS chose for a new object: a creation time or an ARN. Where a replay chooses another, it is replaced in state.
 	Made string `json:"made,omitempty"`
+	// At is when the write, and the transition that it began, were over. With it, a replay keeps the creation time in Made,
+	// which also lies in hashes and packed tags. The scenes of 0.1.0 have none.
+	At time.Time `json:"at,omitzero"`
+}
+
+// NewScene is New for recording or restoring a scene. Marks name the workspace, so it is the same in any folder and on any machine.
+func NewScene(t *testing.T) *Env {
+	t.Helper()
+	return New(t, Options{Env: []string{"TFC_WORKSPACE_SLUG=example/scene"}})
 }
 
 // RecordScene notes every write from now on. Calling save stores the scene in a folder.
@@ -47,8 +57,12 @@ func (e *Env) RecordScene() (save func(dir string)) {
 		defer mu.Unlock()
 		for calls := e.Sim.Calls(); seen < len(calls) && calls[seen].Status != 0; seen++ {
 			if c := calls[seen]; c.IsWrite() && c.Status == http.StatusOK {
-				w := write{Service: c.Service, Operation: c.Operation, Body: c.Body}
-				w.Made = e.madeBy(w)
+				body, err := c.JSON()
+				if err != nil {
+					e.T.Errorf("recording %s: %v", c.Operation, err)
+				}
+				w := write{Service: c.Service, Operation: c.Operation, Body: body}
+				w.Made, w.At = e.madeBy(w), e.AWS.Now().UTC()
 				writes = append(writes, w)
 			}
 		}
@@ -86,7 +100,7 @@ func (e *Env) RestoreScene(dir string) (hcl string) {
 
 	var renewed []string
 	for _, w := range writes {
-		e.Replay(w.Service, w.Operation, strings.NewReplacer(renewed...).Replace(string(w.Body)))
+		e.replayOnTime(w, strings.NewReplacer(renewed...).Replace(string(w.Body)))
 		if w.Made != "" {
 			renewed = append(renewed, w.Made, e.madeBy(w))
 			time.Sleep(2 * time.Millisecond) // no two objects share a creation time
@@ -95,6 +109,24 @@ func (e *Env) RestoreScene(dir string) (hcl string) {
 	e.File(stateFile, e.renew(read(stateFile), strings.NewReplacer(renewed...)))
 	e.Sim.ResetCalls()
 	return read(configFile)
+}
+
+// replayOnTime replays a write at the time that it was made, if that is known.
+func (e *Env) replayOnTime(w write, body string) {
+	e.T.Helper()
+	if w.At.IsZero() {
+		e.Replay(w.Service, w.Operation, body)
+		return
+	}
+	began := w.At
+	if created, err := time.Parse(time.RFC3339Nano, w.Made); err == nil {
+		began = created
+	}
+	e.AWS.StopClock(began)
+	e.Replay(w.Service, w.Operation, body)
+	resume := e.AWS.StopClock(w.At)
+	e.AWS.Now() // This ends the transition.
+	resume()
 }
 
 var privateState = regexp.MustCompile(`"private": "([^"]+)"`)
@@ -108,10 +140,12 @@ func (e *Env) renew(state string, replacer *strings.Replacer) string {
 	})
 }
 
-// Replay makes a call of SageMaker or Application Auto Scaling, which must succeed, and returns the reply.
+// Replay makes a call of SageMaker, Application Auto Scaling or CloudWatch, which must succeed, and returns the reply.
 func (e *Env) Replay(service, operation, body string) []byte {
 	e.T.Helper()
-	prefix := map[string]string{"sagemaker": "SageMaker.", "application-autoscaling": "AnyScaleFrontendService."}[service]
+	prefix := map[string]string{
+		"sagemaker": "SageMaker.", "application-autoscaling": "AnyScaleFrontendService.", "cloudwatch": "GraniteServiceVersion20100801.",
+	}[service]
 	request := httptest.NewRequestWithContext(e.T.Context(), http.MethodPost, "/", strings.NewReader(body))
 	request.Header.Set("X-Amz-Target", prefix+operation)
 	reply := httptest.NewRecorder()
