@@ -29,7 +29,11 @@ func configure(ctx context.Context, config shape.Value, o Options, terraformVers
 	}
 	report.Diagnostics = append(report.Diagnostics, warnOfOldCLI(terraformVersion)...)
 
-	c := &tf.Configured{Tags: tf.NewTagPolicy(config), Workspace: cmp.Or(o.Workspace, tf.CurrentWorkspace()), Unknown: unknownSettings(config)}
+	c := &tf.Configured{Settings: tf.Settings{Tags: tf.NewTagPolicy(config), Workspace: o.Workspace, Unknown: unknownSettings(config)}}
+	if c.Workspace == "" {
+		command := tf.CurrentCommand()
+		c.Workspace, c.ManyRuns = command.Workspace(), command.MayBeTest()
+	}
 	skip := config.Get("skip_quota_and_price_lookups")
 	c.SkipLookups = skip.Bool() || skip.IsUnknown()
 	if len(c.Unknown) > 0 {

@@ -24,7 +24,7 @@ const Address = "registry.terraform.io/tfsagemaker/sagemaker"
 // Options are what the provider takes from the program that serves it.
 type Options struct {
 	Version string
-	// Workspace stands for the state that Terraform works on. By default it is tf.CurrentWorkspace.
+	// Workspace stands for the state that Terraform works on. By default it is that of tf.CurrentCommand.
 	Workspace string
 	// HTTPClient replaces the client that the provider block configures.
 	HTTPClient *http.Client

@@ -13,8 +13,16 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 )
 
-// Configured is one provider block, for one run of Terraform.
+// Configured is one provider block.
 type Configured struct {
+	Settings
+
+	mu  sync.Mutex
+	run atomic.Pointer[run]
+}
+
+// Settings are the part of a provider block that is the same in every run.
+type Settings struct {
 	Session *awsclient.Session
 	// Unknown names the settings that are not known at plan. With any, the session is offline.
 	Unknown []string
@@ -23,14 +31,11 @@ type Configured struct {
 	Workspace string
 	// SkipLookups keeps plans from asking for quotas and prices.
 	SkipLookups bool
-
-	regions sync.Map // name to *Region
-	claims  claims
-	warned  sync.Once   // that nothing is refreshed
-	applied atomic.Bool // this run has begun to change a resource
+	// ManyRuns says that the process may serve several runs of Terraform, as it does in a test.
+	ManyRuns bool
 }
 
-// Region is what the provider has for working in one region.
+// Region is what the provider has for working in one region, for one run.
 type Region struct {
 	AWS         *awsclient.Clients
 	Workspace   string
@@ -56,7 +61,8 @@ func (c *Configured) in(spelled string) (*Region, error) {
 	if err != nil {
 		return nil, AttributeErrorf("region", "Invalid region", "region %w", err)
 	}
-	stored, _ := c.regions.LoadOrStore(name, &Region{AWS: c.Session.Clients(name), Workspace: c.Workspace, SkipLookups: c.SkipLookups})
+	fresh := &Region{AWS: c.Session.Clients(name), Workspace: c.Workspace, SkipLookups: c.SkipLookups}
+	stored, _ := c.currentRun().regions.LoadOrStore(name, fresh)
 	region, _ := stored.(*Region)
 	return region, nil
 }
@@ -82,7 +88,7 @@ func (c *Configured) checkOnline(advice string) error {
 }
 
 func (c *Configured) warnOfNoRefresh(ctx context.Context) {
-	c.warned.Do(func() {
+	c.currentRun().warned.Do(func() {
 		notice.Warn(ctx, "Nothing was refreshed", "The provider's %s cannot be known until apply, so it made no call. This plan takes "+
 			"state as it is, and shows no change that was made outside Terraform.", strings.Join(c.Unknown, " and "))
 	})

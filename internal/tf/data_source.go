@@ -45,7 +45,7 @@ func (s *DataSource) build() *schema.Resource {
 			provider, _ := meta.(*Configured)
 			config := shape.Wrap(d.GetRawConfig())
 			op := &Operation{Fields: fields(), Tags: provider.Tags, Config: config, State: config}
-			diags := s.perform(ctx, provider, op)
+			diags := s.perform(ctx, provider.forDataSource(), op)
 			if !diags.HasError() {
 				d.SetId(op.ID())
 				exchangeOf(ctx).state = cty.UnknownAsNull(op.State.Raw())

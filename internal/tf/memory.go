@@ -21,6 +21,8 @@ type Memory struct {
 	Rebuilding bool `json:"rebuilding,omitempty"`
 	// Protected tells the second plan of a replacement what the first has found in state.
 	Protected string `json:"protected,omitempty"`
+	// AppliedBy is the token of the run that last applied the resource. Only `terraform test` sets it.
+	AppliedBy string `json:"applied_by,omitempty"`
 
 	// own is the resource type's part. Its keys lie beside those above.
 	own any

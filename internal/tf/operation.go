@@ -148,7 +148,7 @@ func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op
 			return err
 		}
 		op.SetString("region", op.AWS.Region)
-		if err := r.run(ctx, &provider.claims, s, op); err != nil {
+		if err := r.run(ctx, &provider.currentRun().claims, s, op); err != nil {
 			return op.explain(err, s, x.typeName)
 		}
 		return op.checkImport()

@@ -86,8 +86,13 @@ func (p *Plan) ReplaceIfStatus(statuses ...string) {
 // PlanResourceChange amends the SDK's plan.
 func (s *Server) PlanResourceChange(
 	ctx context.Context, req *tfprotov5.PlanResourceChangeRequest,
-) (resp *tfprotov5.PlanResourceChangeResponse, _ error) {
-	resp = &tfprotov5.PlanResourceChangeResponse{}
+) (*tfprotov5.PlanResourceChangeResponse, error) {
+	s.notePlan(ctx, req)
+	return s.planChange(ctx, req), nil
+}
+
+func (s *Server) planChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) *tfprotov5.PlanResourceChangeResponse {
+	resp := &tfprotov5.PlanResourceChangeResponse{}
 	diags := Guard(ctx, "Planning failed", func(ctx context.Context) (err error) {
 		resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req)
 		if err != nil || failed(resp.Diagnostics) {
@@ -96,13 +101,13 @@ func (s *Server) PlanResourceChange(
 		return s.resources[req.TypeName].amend(ctx, s.configured(), req, resp)
 	})
 	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(diags)...)
-	return resp, nil
+	return resp
 }
 
 func (r *Resource) amend(
 	ctx context.Context, provider *Configured, req *tfprotov5.PlanResourceChangeRequest, resp *tfprotov5.PlanResourceChangeResponse,
 ) (err error) {
-	p := &Plan{Fields: r.allFields(), applying: provider.applied.Load()}
+	p := &Plan{Fields: r.allFields(), applying: provider.currentRun().applied.Load()}
 	for into, from := range map[*shape.Value]*tfprotov5.DynamicValue{&p.Planned: resp.PlannedState, &p.Prior: req.PriorState,
 		&p.Config: req.Config} {
 		v, err := msgpack.Unmarshal(from.MsgPack, r.valueType())

@@ -138,6 +138,7 @@ func (s *Server) ValidateResourceTypeConfig(
 // ReadResource reads a resource without the SDK, which would convert the state to its
 // own form and back, only for the result to be replaced. A large plan feels that.
 func (s *Server) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
+	s.noteRefresh(ctx, req)
 	resp := &tfprotov5.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private}
 	diags := s.relay(ctx, req.TypeName, req.Private, func(ctx context.Context) (reply, error) {
 		return reply{&resp.NewState, &resp.Private}, s.refresh(ctx, req, resp)
@@ -172,10 +173,11 @@ func (s *Server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest
 func (s *Server) ApplyResourceChange(
 	ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest,
 ) (*tfprotov5.ApplyResourceChangeResponse, error) {
-	s.configured().applied.Store(true)
+	token := s.configured().noteApply()
 	resp := &tfprotov5.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate}
 	diags := s.relay(ctx, req.TypeName, req.PlannedPrivate, func(ctx context.Context) (_ reply, err error) {
 		resp, err = s.GRPCProviderServer.ApplyResourceChange(ctx, req)
+		exchangeOf(ctx).memory.AppliedBy = token
 		return reply{&resp.NewState, &resp.Private}, err
 	})
 	resp.Diagnostics = append(resp.Diagnostics, diags...)

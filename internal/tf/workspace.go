@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
@@ -28,11 +29,18 @@ var (
 	credentialsInAddress = regexp.MustCompile(`//[^/@]*@|password=[^\s&"]*`)
 )
 
-// CurrentWorkspace returns a hash that stands for the state that Terraform works on. The protocol does not
+// Workspace returns a hash that stands for the state that Terraform works on. The protocol does not
 // say which that is, so it is read from where Terraform runs: the workspace's name and the place of remote
 // state or, failing that, the machine and the folder. If it changes, the provider only becomes more
 // careful: it no longer resumes or replaces what an earlier run has left outside state.
-func CurrentWorkspace() string {
+//
+// A test keeps its state in memory, so it has a workspace of its own, which lasts as long as the CLI's process.
+func (c Command) Workspace() string {
+	host, _ := os.Hostname()
+	dir, _ := os.Getwd()
+	if c.MayBeTest() {
+		return object.Hash("process", host, dir, c.pid)
+	}
 	if remoteRun := os.Getenv("TFC_WORKSPACE_SLUG"); remoteRun != "" {
 		return object.Hash(remoteRun)
 	}
@@ -48,8 +56,16 @@ func CurrentWorkspace() string {
 	if file.Backend.Type != "local" && len(place) > 0 {
 		return object.Hash(name, file.Backend.Type, place)
 	}
-	host, _ := os.Hostname()
-	dir, _ := os.Getwd()
+	// The flag overrides the local backend's path. Remote backends ignore it.
+	if path := c.stateFlag(); path != "" {
+		if relative, err := filepath.Rel(dir, path); err == nil {
+			path = relative
+		}
+		path = filepath.Clean(path)
+		if isDefault := name == "default" && len(place) == 0 && path == "terraform.tfstate"; !isDefault {
+			place["path"] = strconv.Quote(path)
+		}
+	}
 	return object.Hash(name, host, dir, place)
 }
 

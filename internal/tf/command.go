@@ -1,0 +1,55 @@
+package tf
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// Command is the run of the CLI that has started this process. The protocol says nothing about it.
+type Command struct {
+	// args is its command line, and is empty if that cannot be read.
+	args []string
+	pid  int
+}
+
+// CurrentCommand reads the command line of the parent process.
+func CurrentCommand() Command {
+	pid := os.Getppid()
+	args, _ := (&process.Process{Pid: int32(pid)}).CmdlineSlice() // After an error there are none.
+	return Command{args: args, pid: pid}
+}
+
+// MayBeTest reports whether the command is `terraform test` or `tofu test`, or is not known.
+func (c Command) MayBeTest() bool {
+	name, _ := c.subcommand()
+	return len(c.args) == 0 || name == "test"
+}
+
+// subcommand skips the global options, such as -chdir=DIR. Each of those is one word.
+func (c Command) subcommand() (name string, rest []string) {
+	for i, arg := range c.args {
+		if i > 0 && !strings.HasPrefix(arg, "-") {
+			return arg, c.args[i+1:]
+		}
+	}
+	return "", nil
+}
+
+// stateFlag returns the value of the last -state flag, or "". The CLI also takes flags from the environment.
+func (c Command) stateFlag() (path string) {
+	name, rest := c.subcommand()
+	args := slices.Concat(strings.Fields(os.Getenv("TF_CLI_ARGS_"+name)), strings.Fields(os.Getenv("TF_CLI_ARGS")), rest)
+	for i, arg := range args {
+		switch flag, value, joined := strings.Cut(arg, "="); {
+		case flag != "-state" && flag != "--state":
+		case joined:
+			path = value
+		case i+1 < len(args):
+			path = args[i+1]
+		}
+	}
+	return strings.Trim(path, `"'`)
+}
