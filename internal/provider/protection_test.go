@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
@@ -30,6 +32,80 @@ func TestProtectionRefusesAtPlan(t *testing.T) {
 			e.Destroy()
 		})
 	}
+}
+
+// protectable is a resource named name, in a configuration that with returns.
+type protectable struct {
+	address, name string
+	with          func(more string) string
+}
+
+func (p protectable) renamed(more string) string {
+	return strings.Replace(p.with(more), `= "`+p.name+`"`, `= "other"`, 1)
+}
+
+func eachProtectable(t *testing.T, test func(*acctest.Env, protectable)) {
+	t.Parallel()
+	for _, p := range []protectable{
+		{deploymentAddress, "live", func(more string) string { return deployment(variant("main", v1), more) }},
+		{endpointAddress, "live", func(more string) string { return stack{endpoint: more}.hcl() }},
+		{componentAddress, "llm", func(more string) string { return hosted{component: more}.hcl() + "\n" }},
+	} {
+		t.Run(p.address, func(t *testing.T) { test(acctest.New(t, acctest.Options{}), p) })
+	}
+}
+
+func TestProtectionRefusesBeforeStateHasIt(t *testing.T) {
+	eachProtectable(t, func(e *acctest.Env, p protectable) {
+		const late = "resource \"terraform_data\" \"late\" { input = false }\n"
+		e.ApplyOnly(p.with(""))
+		e.Sim.ResetCalls()
+		e.PlanFails(p.renamed(protected)).Says("Protected from deletion", "is not replaced for a change of name")
+		e.PlanFails(p.with(protected), "-replace="+p.address).Says("Protected from deletion", "is not replaced")
+		e.PlanFails(p.renamed("deletion_protection = terraform_data.late.output") + late).Says("Protected from deletion")
+		e.PlanChanges(p.with("deletion_protection = terraform_data.late.output") + late).Says("0 to destroy")
+
+		e.Exits(0, "state", "rm", p.address)
+		imported := importByID(p.address, p.name)
+		e.ApplyFails(p.renamed(protected)+imported).Says("Protected from deletion", "is not replaced for a change of name")
+		acctest.Equal(e.T, "writes", e.Writes(), nil)
+		e.PlanChanges(p.renamed("deletion_protection = false")+imported).Says("1 to import", "1 to destroy")
+	})
+}
+
+func TestProtectionRefusesAReplacementDuringAMove(t *testing.T) {
+	needsMoves(t)
+	e := acctest.New(t, acctest.Options{})
+	// The alias has the state of hashicorp/aws.
+	e.ApplyOnly(strings.Replace(stack{}.hcl(), `"sagemaker_endpoint" "e" {`, "\"aws_sagemaker_endpoint\" \"e\" {\n provider = sagemaker", 1))
+	for address, hcl := range map[string]string{
+		endpointAddress:   stack{endpoint: protected}.hcl(),
+		deploymentAddress: deployment(variant("main", v1), protected),
+	} {
+		e.PlanFails(strings.Replace(hcl, `"live"`, `"other"`, 1)+moved("aws_"+endpointAddress, address)).
+			Says("Protected from deletion", "is not replaced for a change of name")
+	}
+}
+
+func TestProtectionLetsAFailedCreateBeReplaced(t *testing.T) {
+	eachProtectable(t, func(e *acctest.Env, p protectable) {
+		guarded := p.with(protected + "\n" + smokeTest)
+		e.ApplyFails(strings.Replace(guarded, v1, unanswering, 1)).Says("Smoke test failed")
+		e.Apply(guarded).Says("is tainted")
+	})
+}
+
+func TestProtectionThatIsNewLetsADeadEndBeReplaced(t *testing.T) {
+	eachProtectable(t, func(e *acctest.Env, p protectable) {
+		e.ApplyOnly(p.with(""))
+		acctest.Equal(e.T, "status", e.Attr(p.address, "status"), "InService")
+		if p.address == componentAddress {
+			acctest.Do(e, e.SageMaker().DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: new("live")})
+		} else {
+			e.AWS.SetStatus("live", "Failed", "The hardware is gone.")
+		}
+		e.Apply(p.with(protected)).Says(p.address + " must be replaced")
+	})
 }
 
 func TestProtectionDoesNotKeepTheNextApplyFromConverging(t *testing.T) {

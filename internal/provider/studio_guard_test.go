@@ -30,6 +30,24 @@ func TestStudioRefusesReplacement(t *testing.T) {
 	acctest.Equal(t, "volumes", studioVolumes(e), map[string]bool{volume: true, *studioDomain(e).HomeEfsFileSystemId: false})
 }
 
+func TestStudioGuardsHoldDuringAnImport(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(studioSite{profile: "ann"}.hcl())
+	d := studioDomain(e)
+	e.Exits(0, "state", "rm", studioDomainAddress, studioProfileAddress)
+	domain, profile := importByID(studioDomainAddress, *d.DomainId), importByID(studioProfileAddress, *d.DomainId+"/ann")
+
+	e.Sim.ResetCalls()
+	e.ApplyFails(studioSite{name: "other"}.hcl()+domain).Says("Replacement refused", "Changing domain_name", *d.HomeEfsFileSystemId)
+	e.ApplyFails(studioSite{profile: "bob"}.hcl()+domain+profile).Says("Replacement refused", "Changing user_profile_name")
+	acctest.Equal(t, "writes", e.Writes(), nil)
+
+	// A Delete that has not been applied does not reach the imported volume.
+	acctest.Do(e, e.SageMaker().DeleteUserProfile, &sagemaker.DeleteUserProfileInput{DomainId: d.DomainId, UserProfileName: new("ann")})
+	e.ApplyOnly(studioSite{name: "other", top: studioAllows + studioErases}.hcl() + domain).Says("would be retained")
+	acctest.Equal(t, "the imported volume is retained", studioVolumes(e)[*d.HomeEfsFileSystemId], true)
+}
+
 func TestStudioRetention(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(studioSite{}.hcl())

@@ -3,6 +3,8 @@ package tf
 import (
 	"strings"
 
+	"github.com/hashicorp/go-cty/cty"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
@@ -13,6 +15,19 @@ func (r *Resource) protects(state shape.Value) string {
 		return ""
 	}
 	return state.Get("id").Str()
+}
+
+// protectsFromReplacement is protects for a plan that has a configuration. Protection that the configuration asks for, or
+// may turn out to ask for, counts before state has it: after an import or a move, or when the same edit adds it.
+func (r *Resource) protectsFromReplacement(p *Plan) string {
+	const argument = "deletion_protection"
+	if r.Protected == nil {
+		return ""
+	}
+	if configured := p.Config.Get(argument); configured.IsUnknown() || configured.Bool() {
+		return r.protects(p.Prior.With(argument, cty.True))
+	}
+	return r.protects(p.Prior)
 }
 
 // checkDeletion refuses what would delete a protected object. id is what protects has returned.
@@ -30,7 +45,7 @@ func (r *Resource) checkReplacement(p *Plan) error {
 	if p.Creating() {
 		return r.checkDeletion(p.Memory.Protected, "replaced")
 	}
-	p.Memory.Protected = r.protects(p.Prior)
+	p.Memory.Protected = r.protectsFromReplacement(p)
 	if p.Updating() {
 		return nil
 	}

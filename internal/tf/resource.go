@@ -28,7 +28,7 @@ type Resource struct {
 	// Rebuilds has an edit that would replace the object under its configured name planned as an update,
 	// since under create_before_destroy the two would collide. Operation.Rebuilding tells Update of it.
 	Rebuilds bool
-	// Protected, if set, reports whether state forbids the object's deletion.
+	// Protected, if set, reports whether state forbids the object's deletion. The type then has the argument deletion_protection.
 	Protected func(state shape.Value) bool
 	// Absorbs, if set, lets moved blocks bring state of another type.
 	Absorbs *Absorption
