@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	awsbase "github.com/hashicorp/aws-sdk-go-base/v2"
-	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
@@ -27,7 +26,6 @@ func configure(ctx context.Context, config shape.Value, o Options, terraformVers
 	if report.Diagnostics.HasError() {
 		return nil, report.Diagnostics
 	}
-	report.Diagnostics = append(report.Diagnostics, warnOfOldCLI(terraformVersion)...)
 
 	c := &tf.Configured{Settings: tf.Settings{Tags: tf.NewTagPolicy(config), Workspace: o.Workspace, Unknown: unknownSettings(config)}}
 	if c.Workspace == "" {
@@ -51,20 +49,6 @@ func unknownSettings(config shape.Value) []string {
 	names := providerFields().Without("default_tags", "ignore_tags", "max_retries", "retry_mode", "token_bucket_rate_limiter_capacity",
 		"skip_quota_and_price_lookups").Names()
 	return slices.DeleteFunc(names, func(name string) bool { return config.Get(name).IsWhollyKnown() })
-}
-
-// warnOfOldCLI covers what a provider cannot mend: Terraform 1.5 orders an apply
-// without the dependencies that pass through an unchanged resource. 1.7 keeps them.
-func warnOfOldCLI(cliVersion string) diag.Diagnostics {
-	if v, err := version.NewVersion(cliVersion); err != nil || v.GreaterThanOrEqual(version.Must(version.NewVersion("1.7"))) {
-		return nil
-	}
-	return diag.Diagnostics{{
-		Severity: diag.Warning, Summary: "An edited model with a fixed name may need a second apply",
-		Detail: "Terraform " + cliVersion +
-			" may update an endpoint before it has replaced such a model, and then reports success while the old one serves. " +
-			"Use Terraform 1.7 or newer, or give models name_prefix instead of name.",
-	}}
 }
 
 func clientConfig(config shape.Value, o Options, terraformVersion string) awsclient.Config {

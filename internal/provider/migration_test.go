@@ -181,8 +181,8 @@ func (a inMemoryAWS) RoundTrip(r *http.Request) (*http.Response, error) {
 	return reply.Result(), nil
 }
 
-// configuredFor returns the provider as a version of the CLI has configured it, and what it said to that.
-func configuredFor(t *testing.T, cliVersion string, watch func(*http.Request)) (tfprotov5.ProviderServer, []*tfprotov5.Diagnostic) {
+// configuredProvider returns the provider on a simulator in memory, whose requests watch sees first.
+func configuredProvider(t *testing.T, watch func(*http.Request)) tfprotov5.ProviderServer {
 	t.Helper()
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
@@ -201,9 +201,9 @@ func configuredFor(t *testing.T, cliVersion string, watch func(*http.Request)) (
 	config, err := tfprotov5.NewDynamicValue(value.Type(), value)
 	acceptedCall(t, err)
 	configured, err := server.ConfigureProvider(t.Context(),
-		&tfprotov5.ConfigureProviderRequest{TerraformVersion: cliVersion, Config: &config})
-	acceptedCall(t, err)
-	return server, configured.Diagnostics
+		&tfprotov5.ConfigureProviderRequest{TerraformVersion: tfcli.PinnedTerraform, Config: &config})
+	acceptedCall(t, err, configured.Diagnostics...)
+	return server
 }
 
 func acceptedCall(t *testing.T, err error, diags ...*tfprotov5.Diagnostic) {
@@ -214,29 +214,15 @@ func acceptedCall(t *testing.T, err error, diags ...*tfprotov5.Diagnostic) {
 	acctest.Equal(t, "diagnostics", diags, nil)
 }
 
-func TestOldTerraformIsWarnedOfFixedNames(t *testing.T) {
-	for cliVersion, want := range map[string][]string{
-		"1.5.7": {"WARNING: An edited model with a fixed name may need a second apply"}, "1.7.0": nil, "1.15.5": nil, "": nil,
-	} {
-		_, diags := configuredFor(t, cliVersion, func(*http.Request) {})
-		var got []string
-		for _, d := range diags {
-			got = append(got, d.Severity.String()+": "+d.Summary)
-		}
-		acctest.Equal(t, "diagnostics for version "+cliVersion, got, want)
-	}
-}
-
 // The SDK would give a resource whose private state holds no timeouts 20 minutes.
 func TestMovedEndpointGetsOurTimeouts(t *testing.T) { synctest.Test(t, deleteMovedEndpointSlowly) }
 
 func deleteMovedEndpointSlowly(t *testing.T) {
 	var slow time.Duration
-	server, diags := configuredFor(t, tfcli.PinnedTerraform, func(*http.Request) {
+	server := configuredProvider(t, func(*http.Request) {
 		time.Sleep(slow)
 		slow = 0
 	})
-	acceptedCall(t, nil, diags...)
 	defer func() { _, _ = server.StopProvider(t.Context(), &tfprotov5.StopProviderRequest{}) }()
 	slow = 17 * time.Hour
 
