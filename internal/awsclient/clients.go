@@ -96,10 +96,10 @@ func override(endpoint **string, url string) {
 	}
 }
 
-// Forgo reports whether err denies a call that was only a safeguard, so that the
+// WarnIfDenied reports whether err denies a call that was only a safeguard, so that the
 // caller can go on without it. It warns once per IAM action and run, saying
 // what is lost.
-func (c *Clients) Forgo(ctx context.Context, err error, loss string) bool {
+func (c *Clients) WarnIfDenied(ctx context.Context, err error, loss string) bool {
 	if errors.Is(err, ErrOffline) {
 		return true
 	}

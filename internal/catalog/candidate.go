@@ -64,7 +64,7 @@ func (c Content) Essence() string {
 		if v.ServerlessConfig != nil {
 			v.ServerlessConfig.MaxConcurrency, v.ServerlessConfig.ProvisionedConcurrency = nil, nil
 		}
-	}).Leaves().Hash()
+	}).FlatFields().Hash()
 }
 
 // Essence is the same for a component, whose models the content holds.
@@ -72,12 +72,12 @@ func (c ComponentSpecs) Essence(models Content) string {
 	if len(models.Missing) > 0 {
 		return ""
 	}
-	return c.Edit(func(spec *types.InferenceComponentSpecification) { spec.ModelName = models.essenceOf(spec.ModelName) }).Leaves().Hash()
+	return c.Edit(func(spec *types.InferenceComponentSpecification) { spec.ModelName = models.essenceOf(spec.ModelName) }).FlatFields().Hash()
 }
 
 func (c Content) essenceOf(name *string) *string {
 	if model := c.Model(aws.ToString(name)); model != nil {
-		return new(model.Leaves().Hash())
+		return new(model.FlatFields().Hash())
 	}
 	return name
 }

@@ -25,19 +25,19 @@ type Catalog struct {
 	rollouts Rollouts
 	usage    usage
 
-	specs     syncMap[Ref, *Spec]
-	lastReads syncMap[Ref, *Live]
-	absent    syncMap[Ref, bool]      // a read that finds nothing needs no confirming
-	modified  syncMap[Ref, time.Time] // of a fleet: a read from before this is stale
-	locks     syncMap[Ref, *wait.Turn]
-	outlooks  syncMap[Ref, Outlook]
-	heirs     syncMap[Ref, Outlook]
-	unnamed   unnamed
-	arriving  syncMap[apierr.Subject, bool] // this run plans to create one of the kind
-	made      syncMap[Ref, bool]            // created in this run
-	discarded syncMap[Ref, bool]            // as good as marked, although the mark could not be written
-	swept     syncMap[Ref, *Spec]           // a fleet of this run has left it, and found it so
-	pins      syncMap[Ref, []Ref]           // what a fleet's rollout needs, whatever it serves at the moment
+	specs      syncMap[Ref, *Spec]
+	lastReads  syncMap[Ref, *Live]
+	absent     syncMap[Ref, bool]      // a read that finds nothing needs no confirming
+	modified   syncMap[Ref, time.Time] // of a fleet: a read from before this is stale
+	locks      syncMap[Ref, *wait.Turn]
+	planned    syncMap[Ref, Planned]
+	successors syncMap[Ref, Planned]
+	unnamed    unnamed
+	arriving   syncMap[apierr.Subject, bool] // this run plans to create one of the kind
+	made       syncMap[Ref, bool]            // created in this run
+	discarded  syncMap[Ref, bool]            // as good as marked, although the mark could not be written
+	swept      syncMap[Ref, *Spec]           // a fleet of this run has left it, and found it so
+	pins       syncMap[Ref, []Ref]           // what a fleet's rollout needs, whatever it serves at the moment
 }
 
 // Rollouts reads what a fleet's unfinished rollout has written down, given the fleet's tags.

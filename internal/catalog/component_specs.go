@@ -53,13 +53,13 @@ func (c ComponentSpecs) Models() []Ref {
 	return refs
 }
 
-// Leaves ignores the order of specifications.
-func (c ComponentSpecs) Leaves() object.Leaves {
+// FlatFields ignores the order of specifications.
+func (c ComponentSpecs) FlatFields() object.FlatFields {
 	byType := map[string]types.InferenceComponentSpecification{}
 	for _, spec := range c.Specifications {
 		byType[string(spec.InstanceType)] = spec
 	}
-	return object.LeavesOf([]any{c.Specification, byType})
+	return object.FlatFieldsOf([]any{c.Specification, byType})
 }
 
 // Specs turns what Describe summarises back into what Create takes.
@@ -141,8 +141,8 @@ func (c ComponentSpecs) StillHold(before, wanted ComponentSpecs) bool {
 			spec.DataCacheConfig = nil // the default comes back by itself
 		}
 	})
-	live, kept := c.Leaves(), wanted.Leaves()
-	for path, value := range before.Leaves() {
+	live, kept := c.FlatFields(), wanted.FlatFields()
+	for path, value := range before.FlatFields() {
 		if _, stays := kept[path]; !stays && live[path] == value {
 			return true
 		}

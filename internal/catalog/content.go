@@ -26,8 +26,8 @@ func (c *Catalog) Content(ctx context.Context, refs []Ref, maxAge time.Duration)
 // Upcoming is Content as it will be when this run gets to the fleets, less the parts that are not known yet.
 func (c *Catalog) Upcoming(ctx context.Context, refs []Ref) (Content, error) {
 	return gather(refs, func(ref Ref) (*Spec, error) {
-		if outlook := c.Outlook(ref); outlook.Creates {
-			return outlook.Spec, nil
+		if planned := c.Planned(ref); planned.Creates {
+			return planned.Spec, nil
 		}
 		return c.Spec(ctx, ref, ThisRun)
 	})
@@ -106,7 +106,7 @@ func (c Content) IsOlder(than time.Time) bool {
 
 // IsExpected reports whether this run plans to create any of the objects.
 func (c *Catalog) IsExpected(refs []Ref) bool {
-	return slices.ContainsFunc(refs, func(ref Ref) bool { return c.Outlook(ref).Creates })
+	return slices.ContainsFunc(refs, func(ref Ref) bool { return c.Planned(ref).Creates })
 }
 
 // IsNew reports whether this run has created any of the objects.
@@ -139,14 +139,14 @@ func (c Content) Edition() Edition {
 	}
 	byName, inOrder := map[string]string{}, []string{}
 	for _, model := range c.Models {
-		hash := model.Leaves().Hash()
+		hash := model.FlatFields().Hash()
 		byName[model.Ref().folded().Name], inOrder = hash, append(inOrder, hash)
 	}
 	if c.Config == nil {
 		return Edition{Hash: object.Hash(inOrder), Stamp: object.Hash(created)}
 	}
 	// The models' names count, since a fleet scales out from them.
-	return Edition{Hash: object.Hash(c.Config.Leaves(), byName), Stamp: object.Hash(created)}
+	return Edition{Hash: object.Hash(c.Config.FlatFields(), byName), Stamp: object.Hash(created)}
 }
 
 // Renewed returns the content's present Edition if it is the same content, and e otherwise.

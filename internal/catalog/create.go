@@ -66,7 +66,7 @@ func (c *Catalog) CreateCopy(ctx context.Context, spec *Spec, tags object.Tags, 
 }
 
 func (c *Catalog) forgoTags(ctx context.Context, err error) bool {
-	return apierr.Classify(err).Action == "sagemaker:AddTags" && c.AWS.Forgo(ctx, err, unmarked)
+	return apierr.Classify(err).Action == "sagemaker:AddTags" && c.AWS.WarnIfDenied(ctx, err, unmarked)
 }
 
 // Ensure creates an object. If its name is taken, onClash says whether the object there is replaced or taken as it is.

@@ -57,7 +57,7 @@ func (c *Catalog) leaveKeepsakes(ctx context.Context, old *Spec, r *Rebuild) err
 	if err != nil {
 		return err
 	}
-	c.AWS.Forgo(ctx, use.Denied, "a failed smoke test cannot go back to a model or configuration with a fixed name")
+	c.AWS.WarnIfDenied(ctx, use.Denied, "a failed smoke test cannot go back to a model or configuration with a fixed name")
 	r.Keepsakes, err = c.Existing(ctx, r.Keepsakes)
 	if err != nil {
 		return err

@@ -91,7 +91,7 @@ func (c *Catalog) markIfUsed(ctx context.Context, spec *Spec, start time.Time) (
 	}
 	err = object.Retag(ctx, c.AWS, spec.ARN, spec.Tags, spec.Tags.Marked(markRetired, c.Workspace))
 	if apierr.Is(err, apierr.Denied) {
-		c.AWS.Forgo(ctx, err, unmarked)
+		c.AWS.WarnIfDenied(ctx, err, unmarked)
 		c.Discard(spec.Ref())
 	} else if err != nil {
 		return Use{}, err
@@ -114,7 +114,7 @@ func (u Use) String() string {
 }
 
 func (c *Catalog) warnOfKept(ctx context.Context, ref Ref, use Use) {
-	c.AWS.Forgo(ctx, use.Denied, "it cannot tell whether a model or configuration is still in use, and keeps it")
+	c.AWS.WarnIfDenied(ctx, use.Denied, "it cannot tell whether a model or configuration is still in use, and keeps it")
 	notice.Warn(ctx, "Kept "+ref.String(), "It is no longer needed here, but %s. The provider deletes it when it moves or deletes "+
 		"the last user. If that one is managed otherwise, delete it by hand afterwards.", use)
 }
@@ -138,7 +138,7 @@ func (c *Catalog) sweep(ctx context.Context, s Sweep, start time.Time) error {
 				continue
 			}
 			spec, err := c.sweepOne(ctx, ref, s.Deployment, start)
-			if err != nil && !c.AWS.Forgo(ctx, err, "retired models and configurations are left behind") {
+			if err != nil && !c.AWS.WarnIfDenied(ctx, err, "retired models and configurations are left behind") {
 				return err
 			}
 			if spec != nil {
@@ -162,7 +162,7 @@ func (c *Catalog) sweepOne(ctx context.Context, ref Ref, deployment string, star
 	}
 	use, err := c.UseOf(ctx, spec, start)
 	// A fleet that this run works on sweeps for itself.
-	strangers := slices.DeleteFunc(slices.Clone(use.Users), func(user Ref) bool { return c.Outlook(user).Moves })
+	strangers := slices.DeleteFunc(slices.Clone(use.Users), func(user Ref) bool { return c.Planned(user).Moves })
 	switch {
 	case err != nil:
 	case use.Unused():

@@ -48,18 +48,18 @@ func (s *Spec) Renamed(name string) *Spec {
 	return &Spec{Config: &in}
 }
 
-// Leaves is the object's content, without its name.
-func (s *Spec) Leaves() object.Leaves {
-	leaves := object.LeavesOf(s.Config)
+// FlatFields is the object's content, without its name.
+func (s *Spec) FlatFields() object.FlatFields {
+	fields := object.FlatFieldsOf(s.Config)
 	if s.Model != nil {
-		leaves = object.LeavesOf(s.Model)
+		fields = object.FlatFieldsOf(s.Model)
 	}
-	delete(leaves, ".ModelName")
-	delete(leaves, ".EndpointConfigName")
-	if leaves[".EnableNetworkIsolation"] == "false" {
-		delete(leaves, ".EnableNetworkIsolation")
+	delete(fields, ".ModelName")
+	delete(fields, ".EndpointConfigName")
+	if fields[".EnableNetworkIsolation"] == "false" {
+		delete(fields, ".EnableNetworkIsolation")
 	}
-	return leaves
+	return fields
 }
 
 // Variants returns a configuration's production and shadow variants.
@@ -111,12 +111,12 @@ func (s *Spec) HostsComponents() bool {
 	return slices.ContainsFunc(s.Variants(), func(v types.ProductionVariant) bool { return v.ModelName == nil })
 }
 
-func (s *Spec) matches(sent *Spec) bool { return s.Leaves().Covers(sent.Leaves()) }
+func (s *Spec) matches(sent *Spec) bool { return s.FlatFields().Covers(sent.FlatFields()) }
 
 // SurelyDiffers reports whether an object that is made from next is going to be described otherwise, whatever AWS fills in or leaves out.
 func (s *Spec) SurelyDiffers(next *Spec) bool {
-	old, wanted := s.Leaves(), next.Leaves()
-	for _, pair := range [][2]object.Leaves{{old, wanted}, {wanted, old}} {
+	old, wanted := s.FlatFields(), next.FlatFields()
+	for _, pair := range [][2]object.FlatFields{{old, wanted}, {wanted, old}} {
 		for path, value := range pair[0] {
 			if other, inBoth := pair[1][path]; other != value && (inBoth || strings.Contains(path, ".Environment[")) {
 				return true
@@ -196,7 +196,7 @@ func IsMirrored(c *types.ContainerDefinition) bool {
 
 // PinsArtifact reports whether a model holds the ETag that an artifact had when the model was made.
 func (s *Spec) PinsArtifact() bool {
-	for path := range s.Leaves() {
+	for path := range s.FlatFields() {
 		if strings.HasSuffix(strings.ToLower(path), "etag") {
 			return true
 		}

@@ -14,10 +14,10 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/secretenv"
 )
 
-// Leaves is an SDK struct reduced to the values that it holds, by path. What is
+// FlatFields is an SDK struct reduced to the values that it holds, by path. What is
 // left out does not appear, so fields that a later SDK adds change nothing.
 // Nor do write-only secrets: no hash depends on them.
-type Leaves map[string]string
+type FlatFields map[string]string
 
 // unordered names the lists of strings that AWS treats as sets.
 var unordered = []string{
@@ -25,14 +25,14 @@ var unordered = []string{
 	"CsvContentTypes", "JsonContentTypes", "IncludeInferenceResponseIn",
 }
 
-// LeavesOf reduces an SDK struct, or a map or slice of them.
-func LeavesOf(v any) Leaves {
-	leaves := Leaves{}
-	leaves.add("", reflect.ValueOf(v), false)
-	return leaves
+// FlatFieldsOf reduces an SDK struct, or a map or slice of them.
+func FlatFieldsOf(v any) FlatFields {
+	fields := FlatFields{}
+	fields.add("", reflect.ValueOf(v), false)
+	return fields
 }
 
-func (l Leaves) add(path string, v reflect.Value, explicit bool) {
+func (l FlatFields) add(path string, v reflect.Value, explicit bool) {
 	switch v.Kind() {
 	case reflect.Invalid:
 	case reflect.Pointer, reflect.Interface:
@@ -91,7 +91,7 @@ func foldARN(s string) string {
 
 // Covers reports whether l, read from AWS, holds all that was sent. AWS may add
 // values of its own, and may leave out a false or a 0.
-func (l Leaves) Covers(sent Leaves) bool {
+func (l FlatFields) Covers(sent FlatFields) bool {
 	for path, want := range sent {
 		got, ok := l[path]
 		if got != want && (ok || (want != "false" && want != "0")) {
@@ -103,7 +103,7 @@ func (l Leaves) Covers(sent Leaves) bool {
 
 // Hash returns 16 hexadecimal digits that stand for the content. Hashes are kept
 // in state and in the names of objects, so the method must never change.
-func (l Leaves) Hash() string {
+func (l FlatFields) Hash() string {
 	h := sha256.New()
 	for _, path := range slices.Sorted(maps.Keys(l)) {
 		fmt.Fprintf(h, "%q=%q\n", path, l[path])
@@ -111,8 +111,8 @@ func (l Leaves) Hash() string {
 	return hex.EncodeToString(h.Sum(nil)[:8])
 }
 
-// Hash hashes the leaves of several values.
-func Hash(values ...any) string { return LeavesOf(values).Hash() }
+// Hash hashes the flat fields of several values.
+func Hash(values ...any) string { return FlatFieldsOf(values).Hash() }
 
 // Convert makes a T from the fields of the same name and type in the struct that
 // from points to. It turns Describe's answer into Create's input, new fields included.

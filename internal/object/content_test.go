@@ -10,8 +10,8 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
-func configuration(role string, subnets []string, variants ...types.ProductionVariant) object.Leaves {
-	return object.LeavesOf(sagemaker.CreateEndpointConfigInput{ExecutionRoleArn: &role, ProductionVariants: variants,
+func configuration(role string, subnets []string, variants ...types.ProductionVariant) object.FlatFields {
+	return object.FlatFieldsOf(sagemaker.CreateEndpointConfigInput{ExecutionRoleArn: &role, ProductionVariants: variants,
 		VpcConfig: &types.VpcConfig{Subnets: subnets}})
 }
 
@@ -33,7 +33,7 @@ func TestHashIgnoresOnlyWhatAWSDoesNotKeep(t *testing.T) {
 		t.Error("a weight of 0 hashes like none")
 	}
 	for _, value := range []string{"", "0", "false"} {
-		if (object.Leaves{}).Covers(object.LeavesOf(map[string]string{"FLAG": value})) {
+		if (object.FlatFields{}).Covers(object.FlatFieldsOf(map[string]string{"FLAG": value})) {
 			t.Errorf("a missing variable passes for one that is %q", value)
 		}
 	}

@@ -131,8 +131,8 @@ func TestFullValuesSurviveARoundTrip(t *testing.T) {
 		if err := fields.Expand(value, back.Interface()); err != nil {
 			t.Fatal(err)
 		}
-		want := object.LeavesOf(sent.Interface())
-		if diff := cmp.Diff(want, object.LeavesOf(back.Interface())); diff != "" || len(want) < 10 {
+		want := object.FlatFieldsOf(sent.Interface())
+		if diff := cmp.Diff(want, object.FlatFieldsOf(back.Interface())); diff != "" || len(want) < 10 {
 			t.Errorf("%T, with %d values (-sent +back):\n%s", c.input, len(want), diff)
 		}
 	}

@@ -83,7 +83,7 @@ func checkMapping(t *testing.T, r *tf.Resource, input any, raw cty.Value) {
 	if err := fields.Expand(fields.Flatten(sent, shape.Value{}), back); err != nil {
 		t.Fatal(err)
 	}
-	there, again := object.LeavesOf(sent), object.LeavesOf(back)
+	there, again := object.FlatFieldsOf(sent), object.FlatFieldsOf(back)
 	if !again.Covers(there) {
 		t.Errorf("sent %v, and got back %v", there, again)
 	}

@@ -33,7 +33,7 @@ func (m *Machine) checkAlarms(ctx context.Context, argument string, names []stri
 		}
 		return err
 	})
-	if m.Catalog.AWS.Forgo(ctx, err, "a rollback alarm that does not exist goes unnoticed") {
+	if m.Catalog.AWS.WarnIfDenied(ctx, err, "a rollback alarm that does not exist goes unnoticed") {
 		return nil
 	}
 	if !errors.Is(err, errMissing) {
@@ -167,7 +167,7 @@ func (m *Machine) trips(ctx context.Context) string {
 			AlarmTypes: []cwtypes.AlarmType{cwtypes.AlarmTypeMetricAlarm, cwtypes.AlarmTypeCompositeAlarm},
 		})
 		if err != nil {
-			m.Catalog.AWS.Forgo(ctx, err, "errors do not say which limit a rollout has broken")
+			m.Catalog.AWS.WarnIfDenied(ctx, err, "errors do not say which limit a rollout has broken")
 			break
 		}
 		for _, item := range history.AlarmHistoryItems {

@@ -122,7 +122,7 @@ func (m *Machine) checkLeaveToInvoke(ctx context.Context, to smoke.Target, confi
 		return nil
 	}
 	to.Async = config.OutputPath() != ""
-	if err := m.runner().CheckLeave(ctx, m.request.SmokeTests[0], to, config.OutputPath()); err != nil {
+	if err := m.runner().CheckPermission(ctx, m.request.SmokeTests[0], to, config.OutputPath()); err != nil {
 		return apierr.Problemf("Smoke test cannot be run", "%s was not changed, because its smoke test could not be run.\n\n%w", m.ref, err)
 	}
 	return nil

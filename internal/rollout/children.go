@@ -133,7 +133,7 @@ func (c Children) adjust(ctx context.Context, e *endpoint) error {
 // leavings are all children but those that serve, so that reverting a failed edit plans nothing.
 func (c Children) leavings(ctx context.Context, e *endpoint, _ bool) (catalog.Sweep, error) {
 	named, err := namedLikeChildren(ctx, e.Catalog.AWS, c.Deployment)
-	if e.Catalog.AWS.Forgo(ctx, err, "models and configurations that a killed run of a deployment created may be left behind") {
+	if e.Catalog.AWS.WarnIfDenied(ctx, err, "models and configurations that a killed run of a deployment created may be left behind") {
 		err = nil
 	}
 	return catalog.Sweep{Candidates: catalog.Union(e.Record.Objects(), named), Deployment: c.Deployment}, err

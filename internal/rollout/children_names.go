@@ -33,7 +33,7 @@ func NewChildren(
 		if in, ok := models[aws.ToString(v.VariantName)]; ok {
 			model := (&catalog.Spec{Model: in}).Sendable()
 			// A model pins the artifact's ETag, so new triggers need a new one.
-			name := childStem(deployment) + object.Hash(deployment, triggers, model.Leaves())
+			name := childStem(deployment) + object.Hash(deployment, triggers, model.FlatFields())
 			v.ModelName = &name
 			if c.Model(name) == nil {
 				c.Models = append(c.Models, model.Renamed(name))
@@ -47,7 +47,7 @@ func NewChildren(
 			s.MaxConcurrency, s.ProvisionedConcurrency = nil, nil
 		}
 	})
-	c.Config = named.Renamed(childStem(deployment) + object.Hash(deployment, triggers, fixed.Leaves()))
+	c.Config = named.Renamed(childStem(deployment) + object.Hash(deployment, triggers, fixed.FlatFields()))
 	return Children{Deployment: deployment, Content: c}
 }
 

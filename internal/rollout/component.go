@@ -80,7 +80,7 @@ func (c *component) shows(g Generation) bool {
 	return strings.EqualFold(g.Config, c.deployed()) && (g.Shown == "" || g.Shown == c.shown())
 }
 
-func (c *component) shown() string { return c.Live.Component.Specs().Leaves().Hash() }
+func (c *component) shown() string { return c.Live.Component.Specs().FlatFields().Hash() }
 
 func (c *component) essence(_ Generation, models catalog.Content) string {
 	return c.specs.Essence(models)
@@ -92,7 +92,7 @@ func (c *component) leavings(_ context.Context, failed bool) (catalog.Sweep, err
 
 func (c *component) aim(ctx context.Context, planning bool) (g Generation, err error) {
 	g, c.models, err = c.asked(ctx, joined(c.specs.Models()), planning)
-	g.Spec, g.Essence = c.specs.Leaves().Hash(), c.specs.Essence(c.models)
+	g.Spec, g.Essence = c.specs.FlatFields().Hash(), c.specs.Essence(c.models)
 	return g, err
 }
 
@@ -118,7 +118,7 @@ func (c *component) resumes() bool {
 // orphaned goes by the endpoint, because the component itself may still say InService.
 func (c *component) orphaned(ctx context.Context) (bool, error) {
 	host, err := c.Catalog.LastRead(ctx, catalog.EndpointRef(aws.ToString(c.Live.Component.EndpointName)), c.Live.Created)
-	if c.Catalog.AWS.Forgo(ctx, err, "it cannot tell whether an inference component's endpoint is still there") {
+	if c.Catalog.AWS.WarnIfDenied(ctx, err, "it cannot tell whether an inference component's endpoint is still there") {
 		return false, nil
 	}
 	return err == nil && (host == nil || host.Created.After(c.Live.Created) || StatusOf(host.Status) == Dead), err
@@ -143,19 +143,19 @@ func (c *component) fits(context.Context) (bool, error) {
 	if c.seen.Prepared {
 		return c.reached, nil
 	}
-	live, wanted := c.Specs(), c.specs.Leaves()
-	extras := live.Pruned(c.specs).Leaves()
-	for path, value := range live.WithoutFills(c.specs).Leaves() {
+	live, wanted := c.Specs(), c.specs.FlatFields()
+	extras := live.Pruned(c.specs).FlatFields()
+	for path, value := range live.WithoutFills(c.specs).FlatFields() {
 		if slices.Contains(c.Record.Sent, path) || slices.Contains(c.Record.Sent, anyMember) {
 			extras[path] = value
 		}
 	}
-	return live.Leaves().Covers(wanted) && wanted.Covers(extras) && !live.StillHold(c.Before, c.specs), nil
+	return live.FlatFields().Covers(wanted) && wanted.Covers(extras) && !live.StillHold(c.Before, c.specs), nil
 }
 
 // noteSent puts the members of the goal in the record. A map is compared whole, so its entries need no note.
 func (c *component) noteSent() {
-	for _, path := range slices.Sorted(maps.Keys(c.specs.Leaves())) {
+	for _, path := range slices.Sorted(maps.Keys(c.specs.FlatFields())) {
 		if !strings.Contains(path, ".Environment[") && !slices.Contains(c.Record.Sent, path) {
 			c.Record.Sent = append(c.Record.Sent, path)
 		}
@@ -197,7 +197,7 @@ func (c *component) prepare(ctx context.Context) error {
 			continue
 		}
 		model := c.models.Model(source)
-		if err := c.Catalog.CreateCopy(ctx, model.Renamed(name), c.Tags, source, model.Leaves().Hash()); err != nil {
+		if err := c.Catalog.CreateCopy(ctx, model.Renamed(name), c.Tags, source, model.FlatFields().Hash()); err != nil {
 			return err
 		}
 	}
@@ -216,7 +216,7 @@ func (c *component) create(ctx context.Context) error {
 	}
 	matches := func(live *catalog.Live) bool {
 		return aws.ToString(live.Component.EndpointName) == aws.ToString(in.EndpointName) &&
-			live.Component.Specs().Leaves().Covers(c.specs.Leaves())
+			live.Component.Specs().FlatFields().Covers(c.specs.FlatFields())
 	}
 	c.reached, c.Copies = true, nil
 	hasCopies := in.RuntimeConfig == nil || aws.ToInt32(in.RuntimeConfig.CopyCount) > 0
@@ -244,12 +244,12 @@ func (c *component) update(ctx context.Context) (err error) {
 func (c *component) switchTo(
 	ctx context.Context, specs catalog.ComponentSpecs, policy *types.InferenceComponentDeploymentConfig,
 ) (bool, error) {
-	before := c.Live.Component.Specs().Leaves()
+	before := c.Live.Component.Specs().FlatFields()
 	in := object.Convert[sagemaker.UpdateInferenceComponentInput](&specs)
 	in.InferenceComponentName, in.DeploymentConfig = &c.Name, policy
 	reached := func(live *catalog.Live) bool {
-		got := live.Component.Specs().Leaves()
-		return got.Covers(specs.Leaves()) && !maps.Equal(got, before)
+		got := live.Component.Specs().FlatFields()
+		return got.Covers(specs.FlatFields()) && !maps.Equal(got, before)
 	}
 	return c.change(ctx, reached, func(ctx context.Context) error {
 		_, err := c.Catalog.AWS.SageMaker().UpdateInferenceComponent(ctx, in)

@@ -68,7 +68,7 @@ func (c *component) noteServing() {
 func (c *component) canRevert(way *wayBack) bool {
 	r := c.Record
 	isKnown := len(c.Former.All()) > 0 && joined(c.Former.Models()) == r.Fallback.Source
-	differs := r.Fallback.Config != r.Serving.Config || len(way.standIns) > 0 || c.Former.Leaves().Hash() != c.specs.Leaves().Hash()
+	differs := r.Fallback.Config != r.Serving.Config || len(way.standIns) > 0 || c.Former.FlatFields().Hash() != c.specs.FlatFields().Hash()
 	_, isWhole := c.formerWithSecrets()
 	return isKnown && isWhole && differs
 }

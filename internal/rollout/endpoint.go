@@ -211,7 +211,7 @@ func (e *endpoint) clearComponents(ctx context.Context, how Removal) error {
 		return nil
 	}
 	components, err := e.Catalog.ComponentsOn(ctx, e.Name)
-	if err != nil && !e.Catalog.AWS.Forgo(ctx, err, "deleting an endpoint may leave its inference components behind") {
+	if err != nil && !e.Catalog.AWS.WarnIfDenied(ctx, err, "deleting an endpoint may leave its inference components behind") {
 		return err
 	}
 	var blocking []catalog.Ref

@@ -116,7 +116,7 @@ func (e *endpoint) moveAside(ctx context.Context, targets scaling.Targets) error
 		return nil
 	}
 	saved, err := e.Scaling.Save(ctx, targets)
-	if e.Catalog.AWS.Forgo(ctx, err, loss) {
+	if e.Catalog.AWS.WarnIfDenied(ctx, err, loss) {
 		return nil
 	}
 	if err != nil {
@@ -138,7 +138,7 @@ func (e *endpoint) moveAside(ctx context.Context, targets scaling.Targets) error
 	}
 	for i, one := range saved {
 		err := e.Scaling.Deregister(ctx, one)
-		if e.Catalog.AWS.Forgo(ctx, err, loss) {
+		if e.Catalog.AWS.WarnIfDenied(ctx, err, loss) {
 			r.Scaling = slices.Concat(before, saved[:i])
 			return nil
 		}

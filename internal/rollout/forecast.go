@@ -75,7 +75,7 @@ func (m *Machine) isSureToChange(ctx context.Context) bool {
 	serving := m.Record.Serving
 	now, err := m.content(ctx, serving.Source, catalog.ThisRun)
 	return err == nil && serving.Asked.Is(now.Edition()) && slices.ContainsFunc(now.Specs(), func(spec *catalog.Spec) bool {
-		next := m.Catalog.Outlook(spec.Ref()).Spec
+		next := m.Catalog.Planned(spec.Ref()).Spec
 		return m.Catalog.SuccessorOf(spec.Ref()).Unnamed || (next != nil && spec.SurelyDiffers(next))
 	})
 }

@@ -62,7 +62,7 @@ func (m *Machine) diagnoseOn(ctx context.Context, live *catalog.Live, since time
 	defer cancel()
 	stream, events, err := q.lastEvents(ctx)
 	switch {
-	case m.Catalog.AWS.Forgo(ctx, err, "errors show no container logs"):
+	case m.Catalog.AWS.WarnIfDenied(ctx, err, "errors show no container logs"):
 		return text
 	case apierr.IgnoreMissing(err, apierr.Logs) != nil:
 		return text + "\nThe logs could not be read: " + apierr.Explain(err)

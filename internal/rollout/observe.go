@@ -115,7 +115,7 @@ func (m *Machine) content(ctx context.Context, names string, maxAge time.Duratio
 }
 
 func (m *Machine) forgoContent(ctx context.Context, err error) bool {
-	denied := m.Catalog.AWS.Forgo(ctx, err, "a model or configuration that is replaced under the same name may not reach its fleet")
+	denied := m.Catalog.AWS.WarnIfDenied(ctx, err, "a model or configuration that is replaced under the same name may not reach its fleet")
 	m.blind = m.blind || denied
 	return denied
 }

@@ -198,7 +198,7 @@ func (a *again) provide(ctx context.Context, e *endpoint) error {
 	for original, copied := range a.copies {
 		source, _, err := e.Catalog.SourceOf(ctx, catalog.ModelRef(original))
 		if err == nil {
-			err = e.Catalog.CreateCopy(ctx, copied, e.Tags, source, copied.Leaves().Hash())
+			err = e.Catalog.CreateCopy(ctx, copied, e.Tags, source, copied.FlatFields().Hash())
 		}
 		if err != nil {
 			return err

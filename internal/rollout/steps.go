@@ -246,7 +246,7 @@ const unsaved = "a rollout whose process is killed is picked up from what AWS sh
 func (m *Machine) saveIfPossible(ctx context.Context) error {
 	err := m.store.save(ctx, m.Record, nil)
 	m.store.cramped = errors.Is(err, errNoRoom)
-	if m.store.cramped || m.Catalog.AWS.Forgo(ctx, err, unsaved) {
+	if m.store.cramped || m.Catalog.AWS.WarnIfDenied(ctx, err, unsaved) {
 		return nil
 	}
 	return err
@@ -268,7 +268,7 @@ func (m *Machine) saveBeside(ctx context.Context, template *catalog.Spec) error 
 		notice.Warn(ctx, "No room for the rollout's record", "%s has too many tags to hold it, so %s.", m.ref, unsaved)
 		return nil
 	}
-	if m.Catalog.AWS.Forgo(ctx, err, unsaved) {
+	if m.Catalog.AWS.WarnIfDenied(ctx, err, unsaved) {
 		return nil
 	}
 	return err

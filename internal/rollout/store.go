@@ -128,7 +128,7 @@ func (s *store) close(ctx context.Context, r *Record, moreMarks ...string) error
 	if err == nil {
 		err = s.set(ctx, after)
 	}
-	if !s.AWS.Forgo(ctx, err, "its marks stay where they are") {
+	if !s.AWS.WarnIfDenied(ctx, err, "its marks stay where they are") {
 		return err
 	}
 	if err := s.save(ctx, r, nil); !apierr.Is(err, apierr.Denied) && !errors.Is(err, errNoRoom) {

@@ -99,7 +99,7 @@ func (e *endpoint) reassemble(ctx context.Context, way *wayBack) error {
 		}
 	})
 	fallback := e.Record.Fallback
-	name := catalog.CopyName(fallback.Source, object.Hash("back", e.Name, e.Live.Config, config.Leaves()))
+	name := catalog.CopyName(fallback.Source, object.Hash("back", e.Name, e.Live.Config, config.FlatFields()))
 	e.Record.Remember(catalog.ConfigRef(name))
 	if err := e.saveIfPossible(ctx); err != nil {
 		return err

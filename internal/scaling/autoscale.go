@@ -251,7 +251,7 @@ func (s *Service) retagTarget(ctx context.Context, r Request, live *Saved, mark 
 }
 
 // awaitRange waits out the scaling with which registering pulls the capacity into range.
-func (s *Service) awaitRange(ctx context.Context, r Request, before *scalee) error {
+func (s *Service) awaitRange(ctx context.Context, r Request, before *scaledFleet) error {
 	least, most := aws.ToInt32(r.MinCapacity), aws.ToInt32(r.MaxCapacity)
 	if before.running >= least && before.running <= most {
 		return nil

@@ -51,7 +51,7 @@ func (s *Service) TargetsOf(ctx context.Context, fleet *catalog.Live) (Targets, 
 		}
 	}
 	found, err := s.describeTargets(ctx, ids...)
-	if s.aws.Forgo(ctx, err, "it cannot tell which counts an autoscaler owns, and treats each as set by the configuration") {
+	if s.aws.WarnIfDenied(ctx, err, "it cannot tell which counts an autoscaler owns, and treats each as set by the configuration") {
 		err = nil
 	}
 	targets := Targets{}

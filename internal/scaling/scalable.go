@@ -62,12 +62,12 @@ func (w Scalable) host() catalog.Ref {
 
 // Moves reports whether this run creates or rolls out what a target scales. A component's target survives a rollout.
 func (s *Service) Moves(what Scalable) bool {
-	outlook := s.catalog.Outlook(what.host())
-	return outlook.Creates || (outlook.Moves && what.Component == "")
+	planned := s.catalog.Planned(what.host())
+	return planned.Creates || (planned.Moves && what.Component == "")
 }
 
-// scalee is what a target scales, as far as it decides which settings can work.
-type scalee struct {
+// scaledFleet is what a target scales, as far as it decides which settings can work.
+type scaledFleet struct {
 	Scalable                    // with the endpoint and the variant of a component too
 	variants catalog.Capacities // nil if they are not known
 	config   *catalog.Spec      // nil if it is not known
@@ -78,7 +78,7 @@ type scalee struct {
 	failure string
 }
 
-func (c *scalee) dimension() aastypes.ScalableDimension {
+func (c *scaledFleet) dimension() aastypes.ScalableDimension {
 	switch {
 	case c.Component != "":
 		return byCopies
@@ -89,24 +89,24 @@ func (c *scalee) dimension() aastypes.ScalableDimension {
 	}
 }
 
-func (c *scalee) setConfig(config *catalog.Spec) {
+func (c *scaledFleet) setConfig(config *catalog.Spec) {
 	c.config, c.variants, c.async = config, config.Capacities(), config.Config.AsyncInferenceConfig != nil
 }
 
-func (s *Service) setComponent(c *scalee, live *catalog.Live) {
+func (s *Service) setComponent(c *scaledFleet, live *catalog.Live) {
 	component := live.Component
 	c.Endpoint, c.Variant, c.base = aws.ToString(component.EndpointName), aws.ToString(component.VariantName), component.Base()
 	_, c.running = component.Copies()
 	c.failure = s.catalog.Secrets.Hide(live.Reason)
 }
 
-func (s *Service) setEndpoint(ctx context.Context, c *scalee, e *catalog.Live) error {
+func (s *Service) setEndpoint(ctx context.Context, c *scaledFleet, e *catalog.Live) error {
 	c.variants, c.async = e.Capacities(), e.Endpoint.AsyncInferenceConfig != nil
 	if c.Component == "" {
 		c.running, c.failure = cmp.Or(c.variants[c.Variant].Count, c.variants[c.Variant].Provisioned), s.catalog.Secrets.Hide(e.Reason)
 	}
 	config, err := s.catalog.Spec(ctx, catalog.ConfigRef(e.Config), catalog.Recent)
-	if apierr.Missing(err, apierr.EndpointConfig) || s.aws.Forgo(ctx, err, "autoscaling is checked against less of its variant") {
+	if apierr.Missing(err, apierr.EndpointConfig) || s.aws.WarnIfDenied(ctx, err, "autoscaling is checked against less of its variant") {
 		return nil
 	} else if err != nil {
 		return err
@@ -123,8 +123,8 @@ func (s *Service) setEndpoint(ctx context.Context, c *scalee, e *catalog.Live) e
 }
 
 // awaitScalable waits until a variant or component is in service, which registering it requires.
-func (s *Service) awaitScalable(ctx context.Context, what Scalable) (*scalee, error) {
-	c := &scalee{Scalable: what}
+func (s *Service) awaitScalable(ctx context.Context, what Scalable) (*scaledFleet, error) {
+	c := &scaledFleet{Scalable: what}
 	host, err := s.awaitRest(ctx, what.host())
 	if err != nil {
 		return nil, err
@@ -180,8 +180,8 @@ func (s *Service) Check(ctx context.Context, what Scalable, a Autoscaling) (Waki
 	return NeedsWaking, c.check(ctx, a)
 }
 
-func (s *Service) foresee(ctx context.Context, what Scalable) (*scalee, error) {
-	c := &scalee{Scalable: what}
+func (s *Service) foresee(ctx context.Context, what Scalable) (*scaledFleet, error) {
+	c := &scaledFleet{Scalable: what}
 	if what.Component != "" && !s.Moves(what) && !s.aws.Offline {
 		component, err := s.catalog.Describe(ctx, what.host())
 		if err != nil {
@@ -189,10 +189,10 @@ func (s *Service) foresee(ctx context.Context, what Scalable) (*scalee, error) {
 		}
 		s.setComponent(c, component)
 	}
-	switch outlook := s.catalog.Outlook(catalog.EndpointRef(c.Endpoint)); {
-	case outlook.Spec != nil:
-		c.setConfig(outlook.Spec)
-	case c.Endpoint != "" && !outlook.Moves && !s.aws.Offline:
+	switch planned := s.catalog.Planned(catalog.EndpointRef(c.Endpoint)); {
+	case planned.Spec != nil:
+		c.setConfig(planned.Spec)
+	case c.Endpoint != "" && !planned.Moves && !s.aws.Offline:
 		e, err := s.catalog.Describe(ctx, catalog.EndpointRef(c.Endpoint))
 		if err == nil && e.Status == catalog.InService {
 			err = s.setEndpoint(ctx, c, e)
@@ -204,7 +204,7 @@ func (s *Service) foresee(ctx context.Context, what Scalable) (*scalee, error) {
 
 var burstable = regexp.MustCompile(`^ml\.t\d`)
 
-func (c *scalee) check(ctx context.Context, a Autoscaling) error {
+func (c *scaledFleet) check(ctx context.Context, a Autoscaling) error {
 	const cannot = "Cannot be autoscaled"
 	variant, exists := c.variants[c.Variant]
 	switch {
@@ -239,7 +239,7 @@ func (c *scalee) check(ctx context.Context, a Autoscaling) error {
 }
 
 // whyNotZero returns "" for a variant that can be woken, or needs no waking.
-func (c *scalee) whyNotZero() string {
+func (c *scaledFleet) whyNotZero() string {
 	switch variant := c.variants[c.Variant]; {
 	case variant.MaxConcurrency > 0:
 	case variant.NoModel:
@@ -253,7 +253,7 @@ func (c *scalee) whyNotZero() string {
 }
 
 // keepsInstances reports whether a component's variant is known not to give up its last instance.
-func (c *scalee) keepsInstances() bool {
+func (c *scaledFleet) keepsInstances() bool {
 	if c.config == nil {
 		return false
 	}

@@ -76,7 +76,7 @@ func backlogMetric(endpoint string) Tracking {
 	}}
 }
 
-func (c *scalee) defaultMetric() Tracking {
+func (c *scaledFleet) defaultMetric() Tracking {
 	if c.async && c.dimension() == byInstances {
 		return backlogMetric(c.Endpoint)
 	}
@@ -84,7 +84,7 @@ func (c *scalee) defaultMetric() Tracking {
 }
 
 // checkMetrics passes a predefined metric that it does not know: AWS may have added it.
-func (c *scalee) checkMetrics(policies []Tracking) error {
+func (c *scaledFleet) checkMetrics(policies []Tracking) error {
 	const summary = "Invalid target_tracking"
 	own, all := predefinedMetrics[c.dimension()], slices.Concat(slices.Collect(maps.Values(predefinedMetrics))...)
 	seen := map[string]int{}

@@ -67,8 +67,8 @@ func (s *Service) findWakeAlarm(ctx context.Context, what Scalable, p *Progress)
 // wakes reports whether the policy and the alarm are as putWakeUp leaves them.
 func wakes(what Scalable, policy *aastypes.ScalingPolicy, alarm *cwtypes.MetricAlarm) bool {
 	return policy != nil && alarm != nil && len(alarm.Dimensions) == 1 &&
-		object.LeavesOf(policy.StepScalingPolicyConfiguration).Covers(object.LeavesOf(wakeStep())) &&
-		object.LeavesOf(alarm).Covers(object.LeavesOf(wakeAlarm(what, aws.ToString(policy.PolicyARN))))
+		object.FlatFieldsOf(policy.StepScalingPolicyConfiguration).Covers(object.FlatFieldsOf(wakeStep())) &&
+		object.FlatFieldsOf(alarm).Covers(object.FlatFieldsOf(wakeAlarm(what, aws.ToString(policy.PolicyARN))))
 }
 
 func (s *Service) putWakeUp(ctx context.Context, what Scalable, live *Saved, p *Progress) error {

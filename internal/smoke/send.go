@@ -105,9 +105,9 @@ func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointI
 	return body, events.Err()
 }
 
-// CheckLeave returns the denial of a call that a test is going to need, or nil. It asks in a way that AWS refuses
+// CheckPermission returns the denial of a call that a test is going to need, or nil. It asks in a way that AWS refuses
 // anyway: for a variant that does not exist, or with no input. outputPath is an asynchronous endpoint's.
-func (r Runner) CheckLeave(ctx context.Context, test Test, to Target, outputPath string) error {
+func (r Runner) CheckPermission(ctx context.Context, test Test, to Target, outputPath string) error {
 	to.Variant = "terraform-permission-check"
 	var errs [2]error
 	if to.Async {

@@ -42,7 +42,7 @@ func (s Service) FindDomain(ctx context.Context, id string, created time.Time) (
 func (s Service) HomeVolume(ctx context.Context, domainID string) string {
 	d, err := s.domain(domainID).describe(ctx)
 	if err != nil {
-		s.aws.Forgo(ctx, err, "it cannot name the volume that holds a profile's files")
+		s.aws.WarnIfDenied(ctx, err, "it cannot name the volume that holds a profile's files")
 		return ""
 	}
 	return aws.ToString(d.HomeEfsFileSystemId)
@@ -53,7 +53,7 @@ func (s Service) domainNamed(ctx context.Context, name string) (string, error) {
 	in := &sagemaker.ListDomainsInput{MaxResults: aws.Int32(pageSize)}
 	for pages := sagemaker.NewListDomainsPaginator(s.aws.SageMaker(), in); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
-		if s.aws.Forgo(ctx, err, "it cannot find a domain by its name, as it must if the reply to CreateDomain is lost") {
+		if s.aws.WarnIfDenied(ctx, err, "it cannot find a domain by its name, as it must if the reply to CreateDomain is lost") {
 			break
 		}
 		if err != nil {
@@ -118,8 +118,8 @@ func (s Service) checkNameIsFree(ctx context.Context, name string) error {
 
 // sameDomain compares what SageMaker is sure to echo.
 func sameDomain(d *Domain, sent *sagemaker.CreateDomainInput) bool {
-	essence := func(in *sagemaker.CreateDomainInput) object.Leaves {
-		return object.LeavesOf(sagemaker.CreateDomainInput{
+	essence := func(in *sagemaker.CreateDomainInput) object.FlatFields {
+		return object.FlatFieldsOf(sagemaker.CreateDomainInput{
 			AuthMode: in.AuthMode, VpcId: in.VpcId, SubnetIds: in.SubnetIds, DefaultUserSettings: roleOnly(in.DefaultUserSettings),
 		})
 	}

@@ -112,12 +112,12 @@ func (s scope) profiles(ctx context.Context) (found []occupant, _ error) {
 func (s scope) occupants(ctx context.Context, needApps bool) ([]occupant, error) {
 	const loss = "it cannot name all that stands in the way of a deletion"
 	all, err := s.apps(ctx)
-	if err != nil && (needApps || !s.aws.Forgo(ctx, err, loss)) {
+	if err != nil && (needApps || !s.aws.WarnIfDenied(ctx, err, loss)) {
 		return nil, err
 	}
 	for _, list := range []func(context.Context) ([]occupant, error){s.spaces, s.profiles} {
 		found, err := list(ctx)
-		if err != nil && !s.aws.Forgo(ctx, err, loss) {
+		if err != nil && !s.aws.WarnIfDenied(ctx, err, loss) {
 			return nil, err
 		}
 		all = append(all, found...)
@@ -179,7 +179,7 @@ func (s scope) blocked(staying []occupant, stopApps bool) error {
 // explainRunningApps adds the apps' names to SageMaker's refusal of an update.
 func (s scope) explainRunningApps(ctx context.Context, refusal error) error {
 	apps, err := s.apps(ctx)
-	if s.aws.Forgo(ctx, err, "it cannot name the apps that stand in the way of an update") || len(apps) == 0 {
+	if s.aws.WarnIfDenied(ctx, err, "it cannot name the apps that stand in the way of an update") || len(apps) == 0 {
 		return refusal
 	}
 	return apierr.Problemf("Running apps block the update", "%s has these apps:\n\n%s\n\n%w", s, names(apps), refusal)

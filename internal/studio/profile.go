@@ -73,7 +73,7 @@ func (s Service) CreateProfile(ctx context.Context, in *sagemaker.CreateUserProf
 			}
 			arn = aws.ToString(p.UserProfileArn)
 			return aws.ToString(p.SingleSignOnUserValue) == aws.ToString(in.SingleSignOnUserValue) &&
-				object.LeavesOf(p.UserSettings).Covers(object.LeavesOf(roleOnly(in.UserSettings))), nil
+				object.FlatFieldsOf(p.UserSettings).Covers(object.FlatFieldsOf(roleOnly(in.UserSettings))), nil
 		},
 	})
 	if err != nil {

@@ -57,7 +57,7 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 			"and a deployment has one setting for all. Import it as a sagemaker_endpoint instead.")
 	}
 	config := *c.Config.Config
-	if object.LeavesOf(defaultMetrics).Covers(object.LeavesOf(config.MetricsConfig)) {
+	if object.FlatFieldsOf(defaultMetrics).Covers(object.FlatFieldsOf(config.MetricsConfig)) {
 		config.MetricsConfig = nil
 	}
 	op.State = op.Fields.Without(liveAttributes...).Flatten(&config, op.State)

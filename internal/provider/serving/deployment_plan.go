@@ -30,7 +30,7 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	d := deploymentPlan{Plan: p, sized: knowsSizes(p.Exact, deploymentVariants, "name", "instance_count", "weight", "inference_components")}
 	d.known = !slices.ContainsFunc(deploymentArguments(), func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
 	d.next, err = expandChildren(p.Fields, p.Exact)
-	defer func() { foresee(p, catalog.EndpointRef, catalog.Outlook{Spec: d.goal().Config, Sketch: d.sketch()}) }()
+	defer func() { foresee(p, catalog.EndpointRef, catalog.Planned{Spec: d.goal().Config, Sketch: d.sketch()}) }()
 	err = cmp.Or(err, checkSmokeTests(p, d.goal().Content), foretellDeployment(ctx, p, d.next))
 	switch {
 	case err != nil:

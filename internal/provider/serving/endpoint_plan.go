@@ -11,7 +11,7 @@ import (
 
 func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	var next *catalog.Spec
-	defer func() { foresee(p, catalog.EndpointRef, catalog.Outlook{Sketch: next}) }()
+	defer func() { foresee(p, catalog.EndpointRef, catalog.Planned{Sketch: next}) }()
 	memoryOf(p.Memory).Visit = false
 	planReplacement(ctx, p)
 	if err := checkEndpointTests(ctx, p); err != nil {
@@ -70,8 +70,8 @@ func upcomingConfig(ctx context.Context, p *tf.Plan) *catalog.Spec {
 // sketchOf returns an object as this run is going to leave it, or nil. If it cannot be read, AWS has the word.
 func sketchOf(ctx context.Context, p *tf.Plan, ref catalog.Ref) *catalog.Spec {
 	objects := catalogOf(p.Region)
-	if outlook := objects.Outlook(ref); outlook.Creates && !objects.IsNew([]catalog.Ref{ref}) {
-		return outlook.Sketch
+	if planned := objects.Planned(ref); planned.Creates && !objects.IsNew([]catalog.Ref{ref}) {
+		return planned.Sketch
 	}
 	spec, _ := objects.Spec(ctx, ref, catalog.ThisRun)
 	return spec

@@ -165,7 +165,7 @@ func foretellRebuiltModels(ctx context.Context, p *tf.Plan) {
 	}
 	content, _ := catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(name.Str())}) // if it cannot be read, AWS has the word
 	for _, model := range content.Models {
-		if content.Config.Capacities().AnyServerless() && catalogOf(p.Region).Outlook(model.Ref()).Creates && model.NotServerless() != "" {
+		if content.Config.Capacities().AnyServerless() && catalogOf(p.Region).Planned(model.Ref()).Creates && model.NotServerless() != "" {
 			p.Report.Fail(name, "names a serverless configuration, which cannot run %s with %s. Change the model, or use instances",
 				model.Ref(), model.NotServerless())
 		}
@@ -208,7 +208,7 @@ func foretellComponent(ctx context.Context, p *tf.Plan) {
 		return
 	}
 	variant := p.Config.Get("variant_name")
-	if host := catalogOf(p.Region).Outlook(catalog.EndpointRef(p.Config.Get("endpoint_name").Str())).Spec; host != nil && variant.IsSet() {
+	if host := catalogOf(p.Region).Planned(catalog.EndpointRef(p.Config.Get("endpoint_name").Str())).Spec; host != nil && variant.IsSet() {
 		for _, v := range host.Variants() {
 			if aws.ToString(v.VariantName) == variant.Str() && v.ModelName != nil {
 				p.Report.Fail(variant, "names a variant with a model of its own, which cannot host components. Give it inference_components = true")

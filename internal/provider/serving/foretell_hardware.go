@@ -66,9 +66,9 @@ func hostOf(ctx context.Context, p *tf.Plan) types.ProductionVariant {
 		return types.ProductionVariant{}
 	}
 	objects, endpoint := catalogOf(p.Region), catalog.EndpointRef(name.Str())
-	outlook := objects.Outlook(endpoint)
-	config := outlook.Sketch
-	if config == nil && !outlook.Moves {
+	planned := objects.Planned(endpoint)
+	config := planned.Sketch
+	if config == nil && !planned.Moves {
 		if live, _ := objects.LastRead(ctx, endpoint, time.Time{}); live != nil {
 			config, _ = objects.Spec(ctx, catalog.ConfigRef(live.Config), catalog.ThisRun)
 		}

@@ -50,21 +50,21 @@ func (m immutable) plan(ctx context.Context, p *tf.Plan) error {
 		return err
 	}
 	objects, ref := catalogOf(p.Region), m.ref(name.Str())
-	outlook := catalog.Outlook{Creates: true, Unnamed: name.IsUnset(), Sketch: sketch}
+	planned := catalog.Planned{Creates: true, Unnamed: name.IsUnset(), Sketch: sketch}
 	if sketch.Config != nil && !knowsSizes(p.Config, liveVariants, "variant_name", "initial_instance_count", "initial_variant_weight") {
-		outlook.Sketch = nil
+		planned.Sketch = nil
 	}
 	if p.Config.IsWhollyKnown() {
-		outlook.Spec = sketch
+		planned.Spec = sketch
 	}
 	objects.ExpectNew(ref.Kind)
 	if !p.Creating() {
-		objects.ForeseeSuccessor(m.ref(p.Prior.Get("id").Str()), outlook)
+		objects.RecordSuccessor(m.ref(p.Prior.Get("id").Str()), planned)
 	}
 	if name.IsSet() {
-		objects.Foresee(ref, outlook)
+		objects.RecordPlanned(ref, planned)
 	} else if sketch.Config != nil {
-		objects.ForeseeUnnamed(outlook.Sketch)
+		objects.RecordUnnamed(planned.Sketch)
 	}
 	return nil
 }

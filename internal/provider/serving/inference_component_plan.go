@@ -16,7 +16,7 @@ import (
 )
 
 func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
-	defer foresee(p, catalog.ComponentRef, catalog.Outlook{})
+	defer foresee(p, catalog.ComponentRef, catalog.Planned{})
 	memoryOf(p.Memory).Visit = false
 	p.ReplaceIfStatus(deadEnds...)
 	if p.Updating() && losesHost(p) {
@@ -65,7 +65,7 @@ func keepInheritedFills(p *tf.Plan) {
 func respecifies(fields shape.Fields, before, after shape.Value) bool {
 	var was, now catalog.ComponentSpecs
 	err := cmp.Or(expandComponent(fields, before, &was), expandComponent(fields, after, &now))
-	return err != nil || !maps.Equal(was.Leaves(), now.Leaves())
+	return err != nil || !maps.Equal(was.FlatFields(), now.FlatFields())
 }
 
 func planComponentUpdate(ctx context.Context, p *tf.Plan) error {

@@ -99,11 +99,11 @@ func setGone(op *tf.Operation, seen rollout.Sighting) {
 }
 
 // foresee tells what is planned later, such as autoscaling and components, of a fleet's plan.
-// The outlook brings an endpoint's configuration.
-func foresee(p *tf.Plan, refer func(string) catalog.Ref, o catalog.Outlook) {
+// The planned brings an endpoint's configuration.
+func foresee(p *tf.Plan, refer func(string) catalog.Ref, o catalog.Planned) {
 	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
 		o.Creates, o.Moves = !p.Updating(), !p.Updating() || p.Planned.Get("revision").IsUnknown()
-		catalogOf(p.Region).Foresee(refer(name.Str()), o)
+		catalogOf(p.Region).RecordPlanned(refer(name.Str()), o)
 	}
 }
 

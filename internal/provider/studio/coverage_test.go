@@ -60,20 +60,20 @@ func TestStudioUpdateSendsEveryChangeAndNoOther(t *testing.T) {
 	samples.Fill(fields, reflect.ValueOf(&before).Elem())
 	samples.Fill(fields, reflect.ValueOf(&after).Elem())
 	prior, planned := fields.Flatten(before, shape.Value{}), fields.Flatten(after, shape.Value{})
-	sent := func(planned shape.Value) object.Leaves {
+	sent := func(planned shape.Value) object.FlatFields {
 		op := &tf.Operation{Fields: fields, Prior: prior, Planned: planned, Config: planned}
 		in, err := domainChanges(op, domainSettings(fields, settings.Memory{}), object.Convert[studio.Domain](&before))
 		if err != nil {
 			t.Fatal(err)
 		}
-		return object.LeavesOf(in)
+		return object.FlatFieldsOf(in)
 	}
 
 	var want sagemaker.UpdateDomainInput
 	if err := fields.Expand(planned, &want); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(object.LeavesOf(want), sent(planned)); diff != "" {
+	if diff := cmp.Diff(object.FlatFieldsOf(want), sent(planned)); diff != "" {
 		t.Errorf("(-changed +sent):\n%s", diff)
 	}
 	if extra := sent(prior); len(extra) > 0 {

@@ -79,7 +79,7 @@ func (p *probe) rollComponentBack(ctx context.Context, name *string) error {
 	if err != nil {
 		return err
 	}
-	p.saw(componentIsEchoed, before.Specs().WithoutFills(sent).Leaves().Hash() == sent.Leaves().Hash())
+	p.saw(componentIsEchoed, before.Specs().WithoutFills(sent).FlatFields().Hash() == sent.FlatFields().Hash())
 	p.askOfStreams(ctx, name)
 
 	batch := &types.InferenceComponentCapacitySize{Type: types.InferenceComponentCapacitySizeTypeCopyCount, Value: aws.Int32(1)}
@@ -96,7 +96,7 @@ func (p *probe) rollComponentBack(ctx context.Context, name *string) error {
 	if err != nil {
 		return err
 	}
-	wentBack := after.Specs().Leaves().Hash() == before.Specs().Leaves().Hash()
+	wentBack := after.Specs().FlatFields().Hash() == before.Specs().FlatFields().Hash()
 	p.note(componentGoesBack, Answer{Seen: wentBack || after.FailureReason != nil, Holds: wentBack, Why: aws.ToString(after.FailureReason)})
 	return nil
 }

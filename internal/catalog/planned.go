@@ -7,8 +7,8 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 )
 
-// Outlook is what this run plans for an object. Terraform plans what depends on it later.
-type Outlook struct {
+// Planned is what this run plans for an object. Terraform plans what depends on it later.
+type Planned struct {
 	// Creates is set for a replacement too. Unnamed says that the new object gets a name which is made up at apply.
 	Creates, Unnamed bool
 	// Moves is set for the creation or the rollout of a fleet.
@@ -19,23 +19,23 @@ type Outlook struct {
 	Sketch *Spec
 }
 
-// Foresee notes a plan for what depends on the object, which can then act although no name changes.
-func (c *Catalog) Foresee(ref Ref, o Outlook) { c.outlooks.store(ref.folded(), o) }
+// RecordPlanned notes a plan for what depends on the object, which can then act although no name changes.
+func (c *Catalog) RecordPlanned(ref Ref, o Planned) { c.planned.store(ref.folded(), o) }
 
-// Outlook returns what Foresee has noted.
-func (c *Catalog) Outlook(ref Ref) Outlook {
-	o, _ := c.outlooks.load(ref.folded())
+// Planned returns what RecordPlanned has noted.
+func (c *Catalog) Planned(ref Ref) Planned {
+	o, _ := c.planned.load(ref.folded())
 	return o
 }
 
-// ForeseeSuccessor notes what is planned in place of an object, whose name may not be known yet.
-func (c *Catalog) ForeseeSuccessor(ref Ref, successor Outlook) {
-	c.heirs.store(ref.folded(), successor)
+// RecordSuccessor notes what is planned in place of an object, whose name may not be known yet.
+func (c *Catalog) RecordSuccessor(ref Ref, successor Planned) {
+	c.successors.store(ref.folded(), successor)
 }
 
-// SuccessorOf returns what ForeseeSuccessor has noted.
-func (c *Catalog) SuccessorOf(ref Ref) Outlook {
-	successor, _ := c.heirs.load(ref.folded())
+// SuccessorOf returns what RecordSuccessor has noted.
+func (c *Catalog) SuccessorOf(ref Ref) Planned {
+	successor, _ := c.successors.load(ref.folded())
 	return successor
 }
 
@@ -49,8 +49,8 @@ type unnamed struct {
 	vary   bool
 }
 
-// ForeseeUnnamed notes the Outlook.Sketch of one.
-func (c *Catalog) ForeseeUnnamed(sketch *Spec) {
+// RecordUnnamed notes the Planned.Sketch of one.
+func (c *Catalog) RecordUnnamed(sketch *Spec) {
 	u := &c.unnamed
 	u.mu.Lock()
 	defer u.mu.Unlock()
