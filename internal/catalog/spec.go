@@ -126,6 +126,11 @@ func (s *Spec) SurelyDiffers(next *Spec) bool {
 	return false
 }
 
+// HasSecrets reports whether a model has write-only variables.
+func (s *Spec) HasSecrets() bool {
+	return slices.ContainsFunc(s.containers(), func(c types.ContainerDefinition) bool { return c.Environment[secretenv.Marker] != "" })
+}
+
 // HasSecretsOf reports whether two models have the same write-only variables, which no hash covers.
 func (s *Spec) HasSecretsOf(other *Spec) bool {
 	return slices.EqualFunc(s.containers(), other.containers(), func(a, b types.ContainerDefinition) bool {

@@ -16,6 +16,8 @@ type Children struct {
 	Deployment string
 	// Content is empty for an operation without a goal.
 	catalog.Content
+	// SeparatesSecrets says that what is deployed has the same content, but gives one variant the secrets of another.
+	SeparatesSecrets bool
 }
 
 func (c Children) parent() string { return c.Deployment }

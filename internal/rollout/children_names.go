@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -22,22 +23,45 @@ func childStem(deployment string) string {
 
 var childHash = regexp.MustCompile(`^[0-9a-f]{16}(-tf[0-9a-f]{8})?$`)
 
-// NewChildren names a deployment's children after their content. Models are
-// given by variant name; a variant without one hosts inference components. What
-// can change in place is left out of the configuration's name.
+// NewChildren names a deployment's children after their content. Models are given by variant name; a variant
+// without one hosts inference components. deployed are the names of the configurations that state knows.
+//
+// No name depends on a secret, so a model with secrets is named after its variant too. Format 1 did not do that.
+// Its names stay until the next rollout, unless they give one variant the secrets of another.
 func NewChildren(
-	deployment, triggers string, config *sagemaker.CreateEndpointConfigInput, models map[string]*sagemaker.CreateModelInput,
+	deployment, triggers string, config *sagemaker.CreateEndpointConfigInput, models map[string]*sagemaker.CreateModelInput, deployed []string,
 ) Children {
+	old, mixesSecrets := nameChildren(deployment, triggers, config, models, false)
+	isDeployed := slices.Contains(deployed, old.Config.Ref().Name)
+	if isDeployed && !mixesSecrets {
+		return old
+	}
+	children, _ := nameChildren(deployment, triggers, config, models, true)
+	children.SeparatesSecrets = isDeployed
+	return children
+}
+
+// nameChildren leaves out of the configuration's name what can change in place.
+func nameChildren(
+	deployment, triggers string, config *sagemaker.CreateEndpointConfigInput, models map[string]*sagemaker.CreateModelInput, byVariant bool,
+) (_ Children, mixesSecrets bool) {
 	var c catalog.Content
 	named := (&catalog.Spec{Config: config}).EditVariants(func(v *types.ProductionVariant) {
-		if in, ok := models[aws.ToString(v.VariantName)]; ok {
-			model := (&catalog.Spec{Model: in}).Sendable()
-			// A model pins the artifact's ETag, so new triggers need a new one.
-			name := childStem(deployment) + object.Hash(deployment, triggers, model.FlatFields())
-			v.ModelName = &name
-			if c.Model(name) == nil {
-				c.Models = append(c.Models, model.Renamed(name))
-			}
+		in, ok := models[aws.ToString(v.VariantName)]
+		if !ok {
+			return
+		}
+		model := (&catalog.Spec{Model: in}).Sendable()
+		// A model pins the artifact's ETag, so new triggers need a new one.
+		hash := object.Hash(deployment, triggers, model.FlatFields())
+		if byVariant && model.HasSecrets() {
+			hash = object.Hash(hash, v.VariantName)
+		}
+		v.ModelName = new(childStem(deployment) + hash)
+		if shared := c.Model(*v.ModelName); shared != nil {
+			mixesSecrets = mixesSecrets || !shared.HasSecretsOf(model)
+		} else {
+			c.Models = append(c.Models, model.Renamed(*v.ModelName))
 		}
 	})
 	named = named.Sendable()
@@ -48,7 +72,7 @@ func NewChildren(
 		}
 	})
 	c.Config = named.Renamed(childStem(deployment) + object.Hash(deployment, triggers, fixed.FlatFields()))
-	return Children{Deployment: deployment, Content: c}
+	return Children{Deployment: deployment, Content: c}, mixesSecrets
 }
 
 // namedLikeChildren finds objects named like a deployment's children, which a killed

@@ -32,7 +32,8 @@ type Plan struct {
 	// Report takes what is to be said about single attributes.
 	Report shape.Report
 
-	edited   []string // the top-level attributes that force a rebuild
+	sent     shape.Value // the configuration with its write-only values
+	edited   []string    // the top-level attributes that force a rebuild
 	applying bool
 }
 
@@ -57,6 +58,9 @@ func (p *Plan) Changes(names ...string) bool {
 func (p *Plan) Knows(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !p.Planned.Get(name).IsWhollyKnown() })
 }
+
+// Revealed returns Exact with the write-only values that are known. It must never become part of the plan.
+func (p *Plan) Revealed() shape.Value { return p.Fields.WithWriteOnly(p.Exact, p.sent) }
 
 // Set plans a value.
 func (p *Plan) Set(name string, v cty.Value) { p.Planned = p.Planned.With(name, v) }
@@ -132,6 +136,7 @@ func (r *Resource) amend(
 	}
 
 	spelling := r.spelledBy(req.TypeName)
+	p.sent = p.Config
 	p.Config = spelling.config(p.Fields.WithWriteOnly(p.Config, shape.Value{}))
 	err = r.plan(ctx, provider, p)
 	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(p.Report.Diagnostics)...)

@@ -141,7 +141,7 @@ func deploymentRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) 
 }
 
 func createDeployment(ctx context.Context, op *tf.Operation) error {
-	children, err := expandChildren(op.Fields, op.Revealed())
+	children, err := expandChildren(op.Fields, op.Revealed(), &rollout.Record{})
 	if err != nil {
 		return err
 	}
@@ -182,7 +182,7 @@ func updateDeployment(ctx context.Context, op *tf.Operation) error {
 		}
 	}
 	return updateFleet(ctx, op, func() error {
-		children, err := expandChildren(op.Fields, op.Revealed())
+		children, err := expandChildren(op.Fields, op.Revealed(), r)
 		if err != nil {
 			return err
 		}

@@ -20,8 +20,8 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
-// expandChildren splits a deployment's arguments into a configuration and models.
-func expandChildren(fields shape.Fields, v shape.Value) (rollout.Children, error) {
+// expandChildren splits a deployment's arguments into a configuration and models. r is its record.
+func expandChildren(fields shape.Fields, v shape.Value, r *rollout.Record) (rollout.Children, error) {
 	access, inside := fields.Only(deploymentAccess...), fields.Only("variant")[0].Children()
 	config, models := &sagemaker.CreateEndpointConfigInput{}, map[string]*sagemaker.CreateModelInput{}
 	v, err := withSecrets(fields, v)
@@ -43,7 +43,8 @@ func expandChildren(fields shape.Fields, v shape.Value) (rollout.Children, error
 			models[block.Get("name").Str()] = model
 		}
 	}
-	return rollout.NewChildren(v.Get("name").Str(), hashTriggers(v), config, models), errors.Join(errs...)
+	deployed := []string{r.Serving.Source, r.Target.Source}
+	return rollout.NewChildren(v.Get("name").Str(), hashTriggers(v), config, models, deployed), errors.Join(errs...)
 }
 
 // importChildren is the reverse of expandChildren, less what AWS is known to fill in.
@@ -84,11 +85,11 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 	op.State = withoutSecrets(op.Fields, op.State)
 	// The name of a deployment's own configuration tells whether AWS has filled in the rest.
 	bare := describedSpecFields().WithoutFills(op.State)
-	if configNameOf(op.Fields, bare) == r.Serving.Source {
+	if configNameOf(op.Fields, bare, r) == r.Serving.Source {
 		op.State = bare
 	}
 	// The arguments now describe what is deployed, whatever its objects are named.
-	children, err := expandChildren(op.Fields, op.State)
+	children, err := expandChildren(op.Fields, op.State, r)
 	name := children.Config.Ref().Name
 	r.Serving.Imported = r.Serving.Source != name
 	r.Serving.Source, r.Serving.Revision = name, name
@@ -121,8 +122,8 @@ func warnOfFormer(ctx context.Context, op *tf.Operation, former []catalog.Ref) {
 }
 
 // configNameOf returns "" for arguments that cannot be expanded.
-func configNameOf(fields shape.Fields, v shape.Value) string {
-	children, err := expandChildren(fields, v)
+func configNameOf(fields shape.Fields, v shape.Value, r *rollout.Record) string {
+	children, err := expandChildren(fields, v, r)
 	if err != nil {
 		return ""
 	}
@@ -137,7 +138,7 @@ func keepImportedFills(p *tf.Plan) {
 	}
 	fields := describedSpecFields()
 	filled := fields.Filling(p.Exact, p.Prior)
-	if configNameOf(p.Fields, filled) != r.Serving.Source {
+	if configNameOf(p.Fields, filled, r) != r.Serving.Source {
 		return
 	}
 	for _, f := range fields {
@@ -163,7 +164,7 @@ func withoutFills(described *catalog.Spec) *sagemaker.CreateModelInput {
 
 // readCapacities shows counts, weights and concurrency that were changed by hand as drift.
 func readCapacities(ctx context.Context, op *tf.Operation, m *rollout.Machine) error {
-	children, err := expandChildren(op.Fields, op.State)
+	children, err := expandChildren(op.Fields, op.State, m.Record)
 	if err != nil || children.Config.Ref().Name != m.Record.Serving.Source || m.Record.Phase != rollout.Idle {
 		return err
 	}

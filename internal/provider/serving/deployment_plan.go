@@ -29,19 +29,26 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	keepImportedFills(p)
 	d := deploymentPlan{Plan: p, sized: knowsSizes(p.Exact, deploymentVariants, "name", "instance_count", "weight", "inference_components")}
 	d.known = !slices.ContainsFunc(deploymentArguments(), func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
-	d.next, err = expandChildren(p.Fields, p.Exact)
+	r := &rollout.Record{}
+	if p.Updating() {
+		r, err = deploymentRecord(p.Memory, p.Prior)
+	}
+	if err != nil {
+		return err
+	}
+	d.next, err = expandChildren(p.Fields, p.Revealed(), r)
 	defer func() { foresee(p, catalog.EndpointRef, catalog.Planned{Spec: d.goal().Config, Sketch: d.sketch()}) }()
-	err = cmp.Or(err, checkSmokeTests(p, d.goal().Content), foretellDeployment(ctx, p, d.next))
+	err = cmp.Or(err, checkSmokeTests(p, d.goal().Content), foretellDeployment(ctx, p, d.next, r))
 	switch {
 	case err != nil:
 		return err
 	case !p.Updating():
-		s := sizesOf(p, &rollout.Record{}, d.sketch())
+		s := sizesOf(p, r, d.sketch())
 		announceCreation(ctx, p, catalog.EndpointRef, d.sized, cmp.Or(s.wanted.Instances().String(), "serverless"))
 		reviewBudget(ctx, p, s, rollout.Create)
 		return foretellStages(ctx, p, s.fleet())
 	}
-	return d.planUpdate(ctx)
+	return d.planUpdate(ctx, r)
 }
 
 // goal has no content unless all of it is known.
@@ -59,12 +66,8 @@ func (d deploymentPlan) sketch() *catalog.Spec {
 	return d.next.Config
 }
 
-func (d deploymentPlan) planUpdate(ctx context.Context) error {
+func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err error) {
 	p := d.Plan
-	r, err := deploymentRecord(p.Memory, p.Prior)
-	if err != nil {
-		return err
-	}
 	var needsFleet bool
 	d.damaged, needsFleet, err = rolloutsIn(p.Region).Damage(ctx, r.Serving)
 	if err != nil {
@@ -123,7 +126,7 @@ func dropsProvisioned(p *tf.Plan) bool {
 func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s sizes) (change, error) {
 	c := changeOf(d.Plan, r, forecast)
 	c.open = c.open || !d.known
-	last, err := expandChildren(d.Fields, d.Prior)
+	last, err := expandChildren(d.Fields, d.Prior, r)
 	if err != nil {
 		return c, err
 	}
@@ -146,6 +149,9 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s s
 		return c, nil
 	}
 	c.why = slices.Concat(c.why, edits, undoing(d.Plan, r))
+	if d.next.SeparatesSecrets {
+		c.why = append(c.why, "variants with different secrets have shared one model, and each gets its own")
+	}
 	switch {
 	case len(c.why) > 0:
 	case dropsProvisioned(d.Plan):

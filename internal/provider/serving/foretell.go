@@ -172,7 +172,7 @@ func foretellRebuiltModels(ctx context.Context, p *tf.Plan) {
 	}
 }
 
-func foretellDeployment(ctx context.Context, p *tf.Plan, next rollout.Children) error {
+func foretellDeployment(ctx context.Context, p *tf.Plan, next rollout.Children, r *rollout.Record) error {
 	isDeployed := p.Knows(deploymentArguments()...) && next.Config.Ref().Name == p.Prior.Get("revision").Str()
 	if p.Updating() && (isDeployed || !p.Changes(deploymentArguments()...)) {
 		return nil
@@ -192,7 +192,7 @@ func foretellDeployment(ctx context.Context, p *tf.Plan, next rollout.Children) 
 	if !p.Updating() {
 		return nil
 	}
-	last, err := expandChildren(p.Fields, p.Prior)
+	last, err := expandChildren(p.Fields, p.Prior, r)
 	foretellUpdate(p, last.Config, next.Config, production, "name")
 	return err
 }
