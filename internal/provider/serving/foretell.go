@@ -165,14 +165,14 @@ func foretellRebuiltModels(ctx context.Context, p *tf.Plan) {
 	}
 	content, _ := catalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(name.Str())}) // if it cannot be read, AWS has the word
 	for _, model := range content.Models {
-		if content.Config.Capacities().AnyServerless() && catalogOf(p.Region).Outlook(model.Ref()).Creates && model.NotServerless() != "" {
+		if content.Config.Capacities().AnyServerless() && catalogOf(p.Region).Planned(model.Ref()).Creates && model.NotServerless() != "" {
 			p.Report.Fail(name, "names a serverless configuration, which cannot run %s with %s. Change the model, or use instances",
 				model.Ref(), model.NotServerless())
 		}
 	}
 }
 
-func foretellDeployment(ctx context.Context, p *tf.Plan, next rollout.Children) error {
+func foretellDeployment(ctx context.Context, p *tf.Plan, next rollout.Children, r *rollout.Record) error {
 	isDeployed := p.Knows(deploymentArguments()...) && next.Config.Ref().Name == p.Prior.Get("revision").Str()
 	if p.Updating() && (isDeployed || !p.Changes(deploymentArguments()...)) {
 		return nil
@@ -192,7 +192,7 @@ func foretellDeployment(ctx context.Context, p *tf.Plan, next rollout.Children) 
 	if !p.Updating() {
 		return nil
 	}
-	last, err := expandChildren(p.Fields, p.Prior)
+	last, err := expandChildren(p.Fields, p.Prior, r)
 	foretellUpdate(p, last.Config, next.Config, production, "name")
 	return err
 }
@@ -208,7 +208,7 @@ func foretellComponent(ctx context.Context, p *tf.Plan) {
 		return
 	}
 	variant := p.Config.Get("variant_name")
-	if host := catalogOf(p.Region).Outlook(catalog.EndpointRef(p.Config.Get("endpoint_name").Str())).Spec; host != nil && variant.IsSet() {
+	if host := catalogOf(p.Region).Planned(catalog.EndpointRef(p.Config.Get("endpoint_name").Str())).Spec; host != nil && variant.IsSet() {
 		for _, v := range host.Variants() {
 			if aws.ToString(v.VariantName) == variant.Str() && v.ModelName != nil {
 				p.Report.Fail(variant, "names a variant with a model of its own, which cannot host components. Give it inference_components = true")
