@@ -33,7 +33,7 @@ func (s *Server) ValidateActionConfig(
 	return &tfprotov5.ValidateActionConfigResponse{Diagnostics: validateBlock(ctx, a.allFields(), a.Rules, req.Config)}, nil
 }
 
-// PlanAction checks it again, now that more of it is known.
+// PlanAction checks an action block again, now that more of its values are known.
 func (s *Server) PlanAction(ctx context.Context, req *tfprotov5.PlanActionRequest) (*tfprotov5.PlanActionResponse, error) {
 	a := s.actions[req.ActionType]
 	return &tfprotov5.PlanActionResponse{Diagnostics: validateBlock(ctx, a.allFields(), a.Rules, req.Config)}, nil

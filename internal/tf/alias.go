@@ -6,8 +6,8 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
-// spelling is how a type name writes what is left out. Under hashicorp/aws's names it is a zero, as
-// modules expect. Resources see none of that: they get what was left out as null.
+// spelling says how state stores an argument that is not set. Under hashicorp/aws's type names it is "", 0 or false, as
+// existing modules expect. Resources always see it as null.
 type spelling struct {
 	fields shape.Fields
 	zeroed func(path string) bool // nil under the provider's own names
@@ -20,7 +20,7 @@ func (r *Resource) spelledBy(typeName string) spelling {
 	return spelling{fields: r.allFields(), zeroed: r.Zeroed}
 }
 
-// config takes back the zeros that were copied from state, by hand or by -generate-config-out.
+// config removes the zeros that were copied from state into a configuration, by hand or by -generate-config-out.
 func (s spelling) config(v shape.Value) shape.Value {
 	if s.zeroed == nil {
 		return v
@@ -28,7 +28,7 @@ func (s spelling) config(v shape.Value) shape.Value {
 	return s.fields.WithoutZeros(v)
 }
 
-// state adds the zeros.
+// state adds the zeros to a state that is to be saved.
 func (s spelling) state(v shape.Value) shape.Value {
 	if s.zeroed == nil {
 		return v
@@ -36,7 +36,7 @@ func (s spelling) state(v shape.Value) shape.Value {
 	return s.fields.WithZeros(v, s.zeroed)
 }
 
-// plan adds them to the attributes that change.
+// plan adds the zeros to the attributes that change.
 func (s spelling) plan(planned, prior shape.Value) shape.Value {
 	for _, f := range s.fields {
 		if s.zeroed != nil && (prior.IsNull() || !planned.Get(f.Name()).Raw().RawEquals(prior.Get(f.Name()).Raw())) {
@@ -46,7 +46,7 @@ func (s spelling) plan(planned, prior shape.Value) shape.Value {
 	return planned
 }
 
-// unplan takes them out of a plan that is to be applied.
+// unplan removes the zeros from a plan that is to be applied.
 func (s spelling) unplan(planned, config shape.Value) shape.Value {
 	if s.zeroed == nil {
 		return planned

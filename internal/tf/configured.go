@@ -55,7 +55,7 @@ func Shared[T any](r *Region, build func() *T) *T {
 	return value
 }
 
-// in resolves any spelling of a region, or none for the provider's own.
+// in returns the Region for any spelling of its name. The empty string means the provider's own region.
 func (c *Configured) in(spelled string) (*Region, error) {
 	name, err := c.Session.Resolve(cmp.Or(spelled, c.Session.Region()))
 	if err != nil {
@@ -67,7 +67,7 @@ func (c *Configured) in(spelled string) (*Region, error) {
 	return region, nil
 }
 
-// online is in, for what cannot do without a call.
+// online is like in, but fails if the provider's settings are unknown, so that it cannot call AWS.
 func (c *Configured) online(spelled string) (*Region, error) {
 	if err := c.checkOnline("Apply what they come from first, with -target."); err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (c *Configured) online(spelled string) (*Region, error) {
 // regionUnknown reports whether the provider's own region is not known yet.
 func (c *Configured) regionUnknown() bool { return c.Session.Region() == "" }
 
-// checkOnline refuses what cannot do without a call.
+// checkOnline fails if the provider's settings are unknown, so that it cannot call AWS.
 func (c *Configured) checkOnline(advice string) error {
 	if len(c.Unknown) == 0 {
 		return nil

@@ -94,7 +94,7 @@ func (op *Operation) Found(ctx context.Context, arn string) error {
 	return err
 }
 
-// NoMatch words the absence of an object that was looked up, and passes other errors on.
+// NoMatch turns "not found" into an error that points at the attribute, and returns other errors as they are.
 func (op *Operation) NoMatch(err error, subject apierr.Subject, attribute string) error {
 	if !apierr.Missing(err, subject) {
 		return err

@@ -66,7 +66,7 @@ func Sentence(text string) string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
-// protocolDiagnostics converts what guard returns.
+// protocolDiagnostics converts the SDK's diagnostics to those of the protocol.
 func protocolDiagnostics(diags diag.Diagnostics) []*tfprotov5.Diagnostic {
 	var out []*tfprotov5.Diagnostic
 	for _, d := range diags {

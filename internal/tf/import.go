@@ -29,7 +29,7 @@ type Identity struct {
 // ByName is the identity of an object that has only its name.
 func ByName(arnType string) Identity { return Identity{Keys: []string{"name"}, ARNType: arnType} }
 
-// importRequest is what an import asked for, as far as only a read can check it.
+// importRequest holds the parts of an import ID that the read after the import has to check.
 type importRequest struct {
 	Account string `json:"account,omitempty"`
 }

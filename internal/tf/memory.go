@@ -19,7 +19,7 @@ type Memory struct {
 	Written []string `json:"written,omitzero"`
 	// Rebuilding is set from the plan of a rebuild until its apply.
 	Rebuilding bool `json:"rebuilding,omitempty"`
-	// Protected tells the second plan of a replacement what the first has found in state.
+	// Protected is the ID of a protected object. The first plan of a replacement sets it for the second, which has no prior state.
 	Protected string `json:"protected,omitempty"`
 	// AppliedBy is the token of the run that last applied the resource. Only `terraform test` sets it.
 	AppliedBy string `json:"applied_by,omitempty"`
@@ -28,7 +28,7 @@ type Memory struct {
 	own any
 }
 
-// Own returns the resource type's part of a memory, whose type Resource.Memory decides.
+// Own returns the resource type's part of private state, whose type Resource.Memory decides.
 func Own[T any](m *Memory) *T {
 	own, _ := m.own.(*T)
 	return own
@@ -49,7 +49,7 @@ func decodePrivate(text []byte, into any) error {
 	return nil
 }
 
-// NewMemory returns the memory of a resource that has none yet.
+// NewMemory returns the private state of a resource that has none yet.
 func (r *Resource) NewMemory() *Memory { return &Memory{own: r.Memory()} }
 
 // recall reads private state, which may be empty.
@@ -65,7 +65,7 @@ func (r *Resource) recall(private []byte) (*Memory, error) {
 	return m, decodePrivate(keys[memoryKey], m.own)
 }
 
-// into returns the SDK's private state with the memory in it.
+// into returns the SDK's private state with the provider's own added.
 func (m *Memory) into(private []byte) ([]byte, error) {
 	var theirs jsonObject
 	if err := decodePrivate(private, &theirs); err != nil {

@@ -38,7 +38,7 @@ func NamingFields(what string) shape.Fields {
 	}
 }
 
-// NamingRules allows both arguments only as Terraform writes them when it generates configuration.
+// NamingRules allows name and name_prefix together only if the name has that prefix, as in a generated configuration.
 func NamingRules(r *shape.Report, config shape.Value) {
 	if name, prefix := config.Get("name"), config.Get("name_prefix"); prefixOf(name.Str()) != prefix.Str() {
 		r.Exclusive(name, prefix)
@@ -52,7 +52,7 @@ func prefixOf(name string) string {
 	return ""
 }
 
-// generateName sorts by time, and is unique across processes too.
+// generateName returns a name that sorts by time, and is unique across processes.
 func generateName(prefix string) string {
 	now := time.Now().UTC()
 	return fmt.Sprintf("%s%s%04d%08x", cmp.Or(prefix, defaultPrefix), now.Format("20060102150405"), now.Nanosecond()/100_000, rand.Uint32())

@@ -50,7 +50,7 @@ func (op *Operation) ID() string { return op.State.Get("id").Str() }
 // SetID records that the object exists. A create calls it before it waits.
 func (op *Operation) SetID(id string) { op.SetString("id", id) }
 
-// Gone makes a read drop the resource from state.
+// Gone, called in a read, removes the resource from state.
 func (op *Operation) Gone() { op.SetID("") }
 
 // Importing reports whether this is the read that follows an import.
@@ -83,12 +83,12 @@ func (op *Operation) Commit(names ...string) {
 // Rebuilding reports whether an update is to make the object anew.
 func (op *Operation) Rebuilding() bool { return op.Memory.Rebuilding }
 
-// Rebuilt records that it has.
+// Rebuilt records that the update has made the object anew.
 func (op *Operation) Rebuilt() {
 	op.State, op.Memory.Written = op.Planned, op.Fields.Written(op.Config)
 }
 
-// Keep has attributes saved as they are in State, which may be more than the plan foresaw.
+// Keep saves attributes as they are in State, even where the plan has other values.
 func (op *Operation) Keep(names ...string) {
 	for _, name := range names {
 		op.Planned = op.Planned.With(name, op.State.Get(name).Raw())
@@ -172,7 +172,7 @@ func (r *Resource) run(ctx context.Context, names *claims, s step, op *Operation
 	case creating:
 		return names.create(ctx, r.claimName(op.AWS.Region, op.State), op, func() error { return r.Create(ctx, op) })
 	case deleting:
-		if err := r.checkDeletion(r.protects(op.State), "deleted"); err != nil { // no plan has seen the state of a tainted one
+		if err := r.checkDeletion(r.protects(op.State), "deleted"); err != nil { // a tainted resource's plan is not given its state
 			return err
 		}
 		return names.delete(r.claimName(op.AWS.Region, op.State), op, func() error { return r.Delete(ctx, op) })

@@ -37,7 +37,7 @@ type Plan struct {
 	applying bool
 }
 
-// IsApplying reports whether this is sure to be the plan at apply: it is, once any other resource has been changed.
+// IsApplying reports whether this is known to be the plan at apply. That is known only once this run has changed a resource.
 func (p *Plan) IsApplying() bool { return p.applying }
 
 // Creating reports whether there is no object yet, or this is the second plan of a replacement.
@@ -46,7 +46,7 @@ func (p *Plan) Creating() bool { return p.Prior.IsNull() }
 // Updating reports whether the object exists and stays.
 func (p *Plan) Updating() bool { return !p.Creating() && len(p.Replacing) == 0 }
 
-// Building reports whether the apply makes the object: first, in place of another, or anew under its name.
+// Building reports whether the apply creates the object: as a new one, as a replacement, or again under the same name.
 func (p *Plan) Building() bool { return !p.Updating() || p.Memory.Rebuilding }
 
 // Changes reports whether any of the attributes changes.
@@ -65,7 +65,7 @@ func (p *Plan) Revealed() shape.Value { return p.Fields.WithWriteOnly(p.Exact, p
 // Set plans a value.
 func (p *Plan) Set(name string, v cty.Value) { p.Planned = p.Planned.With(name, v) }
 
-// Unknown leaves attributes to the apply.
+// Unknown plans attributes as known after apply.
 func (p *Plan) Unknown(names ...string) {
 	for _, name := range names {
 		p.Set(name, cty.UnknownVal(p.Planned.Get(name).Raw().Type()))
@@ -79,7 +79,7 @@ func (p *Plan) Replace(name string) {
 	}
 }
 
-// ReplaceIfStatus replaces an object whose status is a dead end.
+// ReplaceIfStatus replaces an object that has one of the statuses.
 func (p *Plan) ReplaceIfStatus(statuses ...string) {
 	if slices.Contains(statuses, p.Prior.Get("status").Str()) {
 		p.Unknown("status")
@@ -185,7 +185,7 @@ func (r *Resource) plan(ctx context.Context, provider *Configured, p *Plan) erro
 	return p.checkStraying(ctx, provider)
 }
 
-// replacingPaths prefers the SDK's paths, which reach into blocks.
+// replacingPaths returns the paths that force replacement. It prefers the SDK's, which name the attribute inside a block.
 func (p *Plan) replacingPaths(ofSDK []*tftypes.AttributePath) (paths []*tftypes.AttributePath) {
 	for _, name := range p.Replacing {
 		inside := slices.DeleteFunc(slices.Clone(ofSDK), func(path *tftypes.AttributePath) bool {

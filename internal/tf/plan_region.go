@@ -25,8 +25,8 @@ func (p *Plan) planRegion(provider *Configured) (err error) {
 	return err
 }
 
-// checkStraying deals with an object that the provider's region has moved away
-// from. Its replacement would be created far from whatever uses it.
+// checkStraying warns of an object that is outside the provider's region and has no region argument.
+// It refuses to replace one, because the replacement would be created in another region than its users.
 func (p *Plan) checkStraying(ctx context.Context, provider *Configured) error {
 	if p.Creating() || !p.Config.Get("region").IsUnset() || provider.regionUnknown() {
 		return nil

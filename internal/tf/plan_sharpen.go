@@ -8,7 +8,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
-// Sharpen plans the edits that the SDK cannot see, and no edit that only it sees.
+// Sharpen corrects the SDK's plan. It adds the edits that the SDK misses, and drops those that change no meaning.
 func (p *Plan) Sharpen() {
 	if p.Creating() {
 		p.Exact = p.Fields.Fresh(p.Config).With("id", cty.UnknownVal(cty.String))
@@ -60,7 +60,8 @@ func (p *Plan) rebuild() {
 	p.edited, p.Replacing, p.Memory.Rebuilding = p.Replacing, nil, true
 }
 
-// leaveOpen makes room in an update's plan for unknown values that turn out to be no edit. State then stays as it is spelt.
+// leaveOpen plans as unknown what depends on an unknown value that may turn out to change nothing.
+// The apply can then keep the spelling of state without contradicting the plan.
 func (p *Plan) leaveOpen() {
 	if !p.Updating() || p.Config.IsWhollyKnown() {
 		return

@@ -30,7 +30,7 @@ func (r *Resource) protectsFromReplacement(p *Plan) string {
 	return r.protects(p.Prior)
 }
 
-// checkDeletion refuses what would delete a protected object. id is what protects has returned.
+// checkDeletion fails unless id, which protects has returned, is "". deed says what is refused, such as "destroyed".
 func (r *Resource) checkDeletion(id, deed string) error {
 	if id == "" {
 		return nil
@@ -40,7 +40,8 @@ func (r *Resource) checkDeletion(id, deed string) error {
 		"destroy = false.", strings.ReplaceAll(r.Name, "_", " "), id, deed)
 }
 
-// checkReplacement also meets -replace and replace_triggered_by, which show only in that a creation is planned next.
+// checkReplacement refuses to replace a protected object. Terraform does not tell the provider of -replace or
+// replace_triggered_by: it plans an update and then a creation. So the first plan leaves a note in private state for the second.
 func (r *Resource) checkReplacement(p *Plan) error {
 	if p.Creating() {
 		return r.checkDeletion(p.Memory.Protected, "replaced")

@@ -30,7 +30,7 @@ type Resource struct {
 	Rebuilds bool
 	// Protected, if set, reports whether state forbids the object's deletion. The type then has the argument deletion_protection.
 	Protected func(state shape.Value) bool
-	// Absorbs, if set, lets moved blocks bring state of another type.
+	// Absorbs, if set, lets a moved block turn the state of another type into this one.
 	Absorbs *Absorption
 	// List, if set, finds the objects whose names contain a text, for terraform query.
 	List func(ctx context.Context, in *Region, nameContains string) iter.Seq2[Listed, error]

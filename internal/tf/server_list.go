@@ -86,7 +86,8 @@ func (s *Server) list(ctx context.Context, req *tfprotov5.ListResourceRequest, y
 	return nil
 }
 
-// resultOf reads an object as an import would, if Terraform asks for more than its identity. It has none if it cannot be imported.
+// resultOf reads an object as an import would, if Terraform asks for more than its identity.
+// The result has no identity if the object cannot be imported.
 func (s *Server) resultOf(
 	ctx context.Context, req *tfprotov5.ListResourceRequest, region *Region, found Listed,
 ) (result tfprotov5.ListResourceResult, err error) {
@@ -113,7 +114,7 @@ func (s *Server) resultOf(
 	return result, err
 }
 
-// stub returns a state in which all but some strings is left out.
+// stub returns a state in which only the given string attributes are set.
 func (r *Resource) stub(known map[string]string) shape.Value {
 	attrs := map[string]cty.Value{}
 	for name, t := range r.valueType().AttributeTypes() {

@@ -51,7 +51,7 @@ func (s *Server) MoveResourceState(
 	return resp, nil
 }
 
-// absorb leaves the rest to the read that follows: the provider is not configured yet.
+// absorb keeps the attributes that both types share. The next read fills in the rest, since the provider is not configured yet.
 func (r *Resource) absorb(resp *tfprotov5.MoveResourceStateResponse) error {
 	moved, err := msgpack.Unmarshal(resp.TargetState.MsgPack, r.valueType())
 	if err != nil {
@@ -113,7 +113,7 @@ func (s *Server) UpgradeResourceState(
 	return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
 }
 
-// completed leaves state that it cannot read to the SDK, which reports it.
+// completed adds a missing region and id to raw state. It returns unreadable state as it is, for the SDK to report.
 func completed(state []byte) []byte {
 	var head struct{ ID, Name, Region, ARN string }
 	if json.Unmarshal(state, &head) != nil || (head.Region != "" && head.ID != "") {

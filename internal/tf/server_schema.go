@@ -12,12 +12,12 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
-// A CLI that has no list resources or actions passes over those parts of the answers.
+// A CLI that has no list resources or actions ignores those parts of the responses.
 
-// advertise asks for moves, and for a say in the plan of a destroy.
+// advertise tells the CLI to call the provider for moved blocks and when it plans a destroy.
 func advertise(c *tfprotov5.ServerCapabilities) { c.MoveResourceState, c.PlanDestroy = true, true }
 
-// GetMetadata adds what the SDK does not know of.
+// GetMetadata adds the list resources, actions and capabilities to the SDK's response.
 func (s *Server) GetMetadata(ctx context.Context, req *tfprotov5.GetMetadataRequest) (*tfprotov5.GetMetadataResponse, error) {
 	resp, err := s.GRPCProviderServer.GetMetadata(ctx, req)
 	if err != nil {
@@ -35,7 +35,7 @@ func (s *Server) GetMetadata(ctx context.Context, req *tfprotov5.GetMetadataRequ
 	return resp, nil
 }
 
-// GetProviderSchema does the same, and describes the timeouts block, which the SDK leaves bare.
+// GetProviderSchema adds their schemas, and a description of the timeouts block, which the SDK leaves without one.
 func (s *Server) GetProviderSchema(
 	ctx context.Context, req *tfprotov5.GetProviderSchemaRequest,
 ) (*tfprotov5.GetProviderSchemaResponse, error) {
@@ -61,14 +61,14 @@ func (s *Server) GetProviderSchema(
 	return resp, nil
 }
 
-// schemaOf returns that of a block which is no resource, and so lacks the id that the SDK adds.
+// schemaOf returns the schema of a list or action block. Unlike a resource, it has no id.
 func schemaOf(ctx context.Context, doc string, fields shape.Fields) *tfprotov5.Schema {
 	built := (&schema.Resource{Description: doc, Schema: fields.Schema()}).ProtoSchema(ctx)()
 	built.Block.Attributes = slices.DeleteFunc(built.Block.Attributes, func(a *tfprotov5.SchemaAttribute) bool { return a.Name == "id" })
 	return built
 }
 
-// decode reads the configuration of such a block. An empty one may come as null.
+// decode reads the configuration of a list or action block. An empty one may come as null.
 func decode(fields shape.Fields, config *tfprotov5.DynamicValue) (shape.Value, error) {
 	if config == nil {
 		return shape.Value{}, nil
@@ -77,7 +77,7 @@ func decode(fields shape.Fields, config *tfprotov5.DynamicValue) (shape.Value, e
 	return shape.Wrap(v), err
 }
 
-// validateBlock checks it. rules may be nil.
+// validateBlock checks the configuration of a list or action block. rules may be nil.
 func validateBlock(
 	ctx context.Context, fields shape.Fields, rules func(*shape.Report, shape.Value), packed *tfprotov5.DynamicValue,
 ) []*tfprotov5.Diagnostic {

@@ -38,7 +38,7 @@ func (t Timeouts) describe(block *tfprotov5.SchemaBlock) {
 	}
 }
 
-// spell writes whole minutes or hours as people do.
+// spell formats a duration of whole minutes or hours without its zero parts.
 func spell(d time.Duration) string {
 	return strings.Replace(strings.TrimSuffix(d.String(), "0s"), "h0m", "h", 1)
 }
