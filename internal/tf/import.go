@@ -147,7 +147,7 @@ func (r *Resource) importState(ctx context.Context, d *schema.ResourceData, meta
 	if err != nil {
 		return nil, err
 	}
-	exchangeOf(ctx).memory.Import = &importRequest{Account: at.account}
+	exchangeOf(ctx).private.Import = &importRequest{Account: at.account}
 	d.SetId(strings.Join(at.Values, "/"))
 	errs := []error{d.Set("region", home.AWS.Region)}
 	for n, key := range r.Identity.Keys {
@@ -163,7 +163,7 @@ func (op *Operation) checkImport() error {
 	if !op.Importing() || op.ID() == "" {
 		return nil
 	}
-	if asked, got := op.Memory.Import.Account, accountOf(op.State); asked != "" && asked != got {
+	if asked, got := op.Private.Import.Account, accountOf(op.State); asked != "" && asked != got {
 		return apierr.Problemf("Wrong AWS account", "the import names account %s, but the provider works in account %s.", asked, got)
 	}
 	return nil

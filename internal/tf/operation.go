@@ -35,9 +35,9 @@ const (
 // values taken from state. Nothing is saved while the ID is empty.
 type Operation struct {
 	*Region
-	Fields shape.Fields
-	Tags   TagPolicy
-	Memory *Memory
+	Fields  shape.Fields
+	Tags    TagPolicy
+	Private *PrivateState
 	// Successor is set in a delete.
 	Successor Successor
 
@@ -54,7 +54,7 @@ func (op *Operation) SetID(id string) { op.SetString("id", id) }
 func (op *Operation) Gone() { op.SetID("") }
 
 // Importing reports whether this is the read that follows an import.
-func (op *Operation) Importing() bool { return op.Memory.Import != nil }
+func (op *Operation) Importing() bool { return op.Private.Import != nil }
 
 // Set records an attribute.
 func (op *Operation) Set(name string, v cty.Value) { op.State = op.State.With(name, v) }
@@ -81,11 +81,11 @@ func (op *Operation) Commit(names ...string) {
 }
 
 // Rebuilding reports whether an update is to make the object anew.
-func (op *Operation) Rebuilding() bool { return op.Memory.Rebuilding }
+func (op *Operation) Rebuilding() bool { return op.Private.Rebuilding }
 
 // Rebuilt records that the update has made the object anew.
 func (op *Operation) Rebuilt() {
-	op.State, op.Memory.Written = op.Planned, op.Fields.Written(op.Config)
+	op.State, op.Private.Written = op.Planned, op.Fields.Written(op.Config)
 }
 
 // Keep saves attributes as they are in State, even where the plan has other values.
@@ -132,12 +132,12 @@ func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op
 	switch s {
 	case creating:
 		settings, op.State = op.Planned, op.Planned
-		x.memory = r.NewMemory()
-		x.memory.Written = op.Fields.Written(op.Config)
+		x.private = r.NewPrivateState()
+		x.private.Written = op.Fields.Written(op.Config)
 	case updating:
 		settings = op.Planned
 	}
-	op.Memory = x.memory
+	op.Private = x.private
 	ctx, cancel := context.WithTimeout(ctx, Duration(settings.Get("timeouts").Get(string(s)), r.Timeouts.of(s)))
 	defer cancel()
 
@@ -153,7 +153,7 @@ func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op
 		}
 		return op.checkImport()
 	})
-	x.memory.Import, x.memory.Rebuilding, x.memory.Protected = nil, false, ""
+	x.private.Import, x.private.Rebuilding, x.private.Protected = nil, false, ""
 	switch {
 	case s == deleting, op.ID() == "":
 	case s == reading:

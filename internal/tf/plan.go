@@ -22,7 +22,7 @@ import (
 type Plan struct {
 	*Region // of the prior object if there is one; nil while a new one's region is unknown
 	Fields  shape.Fields
-	Memory  *Memory
+	Private *PrivateState
 
 	Prior, Config shape.Value
 	// Exact is the whole configuration with defaults. In Planned, an argument
@@ -47,7 +47,7 @@ func (p *Plan) Creating() bool { return p.Prior.IsNull() }
 func (p *Plan) Updating() bool { return !p.Creating() && len(p.Replacing) == 0 }
 
 // Building reports whether the apply creates the object: as a new one, as a replacement, or again under the same name.
-func (p *Plan) Building() bool { return !p.Updating() || p.Memory.Rebuilding }
+func (p *Plan) Building() bool { return !p.Updating() || p.Private.Rebuilding }
 
 // Changes reports whether any of the attributes changes.
 func (p *Plan) Changes(names ...string) bool {
@@ -124,11 +124,11 @@ func (r *Resource) amend(
 		return r.checkDeletion(r.protects(p.Prior), "destroyed")
 	}
 	// In a replacement, the delete is given the private state of the creation's plan.
-	p.Memory, err = r.recall(req.PriorPrivate)
+	p.Private, err = r.decode(req.PriorPrivate)
 	if err != nil {
 		return err
 	}
-	if p.Memory.Import != nil && !p.Creating() {
+	if p.Private.Import != nil && !p.Creating() {
 		return apierr.Problemf("The move needs a refresh", "%q is read from AWS as it moves to %s. Plan without -refresh=false, and "+
 			"with the provider's settings known.", p.Prior.Get("id").Str(), req.TypeName)
 	}
@@ -156,7 +156,7 @@ func (r *Resource) amend(
 	if err != nil {
 		return err
 	}
-	resp.PlannedPrivate, err = p.Memory.into(resp.PlannedPrivate)
+	resp.PlannedPrivate, err = p.Private.into(resp.PlannedPrivate)
 	return err
 }
 
@@ -165,8 +165,8 @@ func (r *Resource) plan(ctx context.Context, provider *Configured, p *Plan) erro
 	if p.Report.Diagnostics.HasError() {
 		return nil
 	}
-	p.Sharpen()
-	p.Memory.Rebuilding = false
+	p.CorrectSDKDiff()
+	p.Private.Rebuilding = false
 	if r.Rebuilds {
 		p.rebuild()
 	}

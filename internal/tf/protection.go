@@ -44,11 +44,11 @@ func (r *Resource) checkDeletion(id, deed string) error {
 // replace_triggered_by: it plans an update and then a creation. So the first plan leaves a note in private state for the second.
 func (r *Resource) checkReplacement(p *Plan) error {
 	if p.Creating() {
-		return r.checkDeletion(p.Memory.Protected, "replaced")
+		return r.checkDeletion(p.Private.Protected, "replaced")
 	}
-	p.Memory.Protected = r.protectsFromReplacement(p)
+	p.Private.Protected = r.protectsFromReplacement(p)
 	if p.Updating() {
 		return nil
 	}
-	return r.checkDeletion(p.Memory.Protected, "replaced for a change of "+strings.Join(p.Replacing, " and "))
+	return r.checkDeletion(p.Private.Protected, "replaced for a change of "+strings.Join(p.Replacing, " and "))
 }

@@ -34,8 +34,8 @@ type Resource struct {
 	Absorbs *Absorption
 	// List, if set, finds the objects whose names contain a text, for terraform query.
 	List func(ctx context.Context, in *Region, nameContains string) iter.Seq2[Listed, error]
-	// Memory returns a pointer to a new struct: the type's own part of private state.
-	Memory func() any
+	// Private returns a pointer to a new struct: the type's own part of private state.
+	Private func() any
 
 	// Rules checks what involves more than one field; Plan amends the SDK's plan.
 	Rules func(*shape.Report, shape.Value)

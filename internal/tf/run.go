@@ -68,7 +68,7 @@ func (s *Server) notePlan(ctx context.Context, req *tfprotov5.PlanResourceChange
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// The plan itself reports private state that is damaged.
-	private, err := s.resources[req.TypeName].recall(req.PriorPrivate)
+	private, err := s.resources[req.TypeName].decode(req.PriorPrivate)
 	if err == nil && private.AppliedBy != "" && private.AppliedBy == c.currentRun().token {
 		s.startNextRun(ctx)
 	}

@@ -83,7 +83,7 @@ func (s *Server) configured() *Configured {
 // turn nested nulls into zeros and, after a failure, store the planned sets.
 type exchange struct {
 	typeName string
-	memory   *Memory
+	private  *PrivateState
 	state    cty.Value // cty.NilVal leaves the SDK's answer as it is
 }
 
@@ -107,7 +107,7 @@ func (s *Server) relay(
 	return protocolDiagnostics(Guard(ctx, "Handling the resource's state failed", func(ctx context.Context) (err error) {
 		x := &exchange{typeName: typeName}
 		if r, ok := s.resources[typeName]; ok {
-			x.memory, err = r.recall(private)
+			x.private, err = r.decode(private)
 		}
 		if err != nil {
 			return err
@@ -117,7 +117,7 @@ func (s *Server) relay(
 			*to.state, err = encode(x.state)
 		}
 		if err == nil && to.private != nil {
-			*to.private, err = x.memory.into(*to.private)
+			*to.private, err = x.private.into(*to.private)
 		}
 		return err
 	}))
@@ -177,7 +177,7 @@ func (s *Server) ApplyResourceChange(
 	resp := &tfprotov5.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate}
 	diags := s.relay(ctx, req.TypeName, req.PlannedPrivate, func(ctx context.Context) (_ reply, err error) {
 		resp, err = s.GRPCProviderServer.ApplyResourceChange(ctx, req)
-		exchangeOf(ctx).memory.AppliedBy = token
+		exchangeOf(ctx).private.AppliedBy = token
 		return reply{&resp.NewState, &resp.Private}, err
 	})
 	resp.Diagnostics = append(resp.Diagnostics, diags...)

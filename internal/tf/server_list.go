@@ -94,8 +94,8 @@ func (s *Server) resultOf(
 	r := s.resources[req.TypeName]
 	state := r.stub(map[string]string{"id": found.Name, "name": found.Name, "arn": found.ARN, "region": region.AWS.Region})
 	if req.IncludeResource {
-		x, op := &exchange{typeName: req.TypeName, memory: r.NewMemory()}, &Operation{Prior: state}
-		x.memory.Import = &importRequest{}
+		x, op := &exchange{typeName: req.TypeName, private: r.NewPrivateState()}, &Operation{Prior: state}
+		x.private.Import = &importRequest{}
 		for _, d := range r.perform(context.WithValue(ctx, exchangeKey{}, x), s.configured(), reading, op) {
 			if d.Severity == diag.Error {
 				notice.Warn(ctx, "Left out of the list", "%s %q: %s", strings.ReplaceAll(r.Name, "_", " "), found.Name, d.Detail)

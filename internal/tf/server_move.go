@@ -66,9 +66,9 @@ func (r *Resource) absorb(resp *tfprotov5.MoveResourceStateResponse) error {
 	if err != nil {
 		return err
 	}
-	memory := r.NewMemory()
-	memory.Import = &importRequest{}
-	resp.TargetPrivate, err = memory.into(nil)
+	private := r.NewPrivateState()
+	private.Import = &importRequest{}
+	resp.TargetPrivate, err = private.into(nil)
 	return err
 }
 

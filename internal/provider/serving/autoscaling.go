@@ -37,7 +37,7 @@ func autoscalingResource() *tf.Resource {
 			return []string{id}, nil
 		}},
 		NamedBy: scalableArguments,
-		Memory:  newMemory,
+		Private: newMemory,
 		Rules:   autoscalingRules,
 		Plan:    planAutoscaling,
 		Create:  func(ctx context.Context, op *tf.Operation) error { return applyAutoscaling(ctx, op, nil) },
@@ -68,7 +68,7 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 		return err
 	}
 	what := scalableOf(p.Planned)
-	progress := memoryOf(p.Memory).Scaling
+	progress := memoryOf(p.Private).Scaling
 	waking := scaling.WakingUnknown
 	switch {
 	case p.Updating() && progress.Serverless:
@@ -121,12 +121,12 @@ func applyAutoscaling(ctx context.Context, op *tf.Operation, before *scaling.Aut
 	if err := op.Expand(&r.Autoscaling); err != nil {
 		return err
 	}
-	err := rolloutsIn(op.Region).Scaling.Autoscale(ctx, r, &memoryOf(op.Memory).Scaling)
-	op.SetString("arn", memoryOf(op.Memory).Scaling.ARN)
-	if memoryOf(op.Memory).Scaling.Exists() {
+	err := rolloutsIn(op.Region).Scaling.Autoscale(ctx, r, &memoryOf(op.Private).Scaling)
+	op.SetString("arn", memoryOf(op.Private).Scaling.ARN)
+	if memoryOf(op.Private).Scaling.Exists() {
 		op.SetID(r.ID())
 	}
-	if err == nil && r.ReachesZero() && !memoryOf(op.Memory).Scaling.Serverless {
+	if err == nil && r.ReachesZero() && !memoryOf(op.Private).Scaling.Serverless {
 		op.SetString("wake_alarm_name", r.WakeAlarm())
 	}
 	return err
@@ -138,7 +138,7 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 	if err := op.Fields.Expand(op.State, &known); err != nil {
 		return err
 	}
-	view, err := rolloutsIn(op.Region).Scaling.Observe(ctx, what, known, &memoryOf(op.Memory).Scaling)
+	view, err := rolloutsIn(op.Region).Scaling.Observe(ctx, what, known, &memoryOf(op.Private).Scaling)
 	if apierr.Is(err, apierr.AlarmsUnreadable) && !op.Importing() {
 		notice.Warn(ctx, "Autoscaling was not refreshed", "%s", apierr.Explain(err))
 		return nil
@@ -151,14 +151,14 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 		return nil
 	}
 	// Without a target it stays in state with no ARN: an update registers it again, and a delete clears what remains.
-	op.SetString("arn", memoryOf(op.Memory).Scaling.ARN)
+	op.SetString("arn", memoryOf(op.Private).Scaling.ARN)
 	op.SetString("wake_alarm_name", view.WakeAlarm)
 	if view.Settings == nil {
 		return nil
 	}
 	op.Flatten(struct{ EndpointName, VariantName, InferenceComponentName string }{what.Endpoint, what.Variant, what.Component})
 	op.Flatten(view.Settings)
-	if !memoryOf(op.Memory).Scaling.Old || op.Importing() {
+	if !memoryOf(op.Private).Scaling.Old || op.Importing() {
 		op.SetTags(view.Tags)
 	}
 	op.State = op.State.WithEach("schedule", func(_ int, block shape.Value) shape.Value {
@@ -170,7 +170,7 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 }
 
 func deleteAutoscaling(ctx context.Context, op *tf.Operation) error {
-	progress := memoryOf(op.Memory).Scaling
+	progress := memoryOf(op.Private).Scaling
 	if progress == (scaling.Progress{}) { // the delete of a tainted resource gets no memory
 		progress = scaling.Progress{ARN: op.State.Get("arn").Str(), Marked: true, Alarm: op.State.Get("wake_alarm_name").IsSet()}
 	}

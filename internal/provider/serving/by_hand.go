@@ -24,12 +24,12 @@ const (
 )
 
 func isByHand(p *tf.Plan, change handChange) bool {
-	return slices.Contains(memoryOf(p.Memory).ByHand, change)
+	return slices.Contains(memoryOf(p.Private).ByHand, change)
 }
 
 // noteHandChange is called once a refresh has saved the record. What changes during a rollout may be the rollout's doing.
 func noteHandChange(op *tf.Operation, change handChange, found bool) {
-	own := memoryOf(op.Memory)
+	own := memoryOf(op.Private)
 	atRest := op.Prior.Get("revision").IsSet() && op.Prior.Get("pending_rollout").IsUnset() && op.State.Get("pending_rollout").IsUnset()
 	if found && atRest && !slices.Contains(own.ByHand, change) {
 		own.ByHand = append(own.ByHand, change)
@@ -38,7 +38,7 @@ func noteHandChange(op *tf.Operation, change handChange, found bool) {
 
 // noteResize is for a change that shows for as long as it lasts.
 func noteResize(op *tf.Operation, found bool) {
-	own := memoryOf(op.Memory)
+	own := memoryOf(op.Private)
 	own.ByHand = slices.DeleteFunc(own.ByHand, func(change handChange) bool { return change == handSize })
 	noteHandChange(op, handSize, found)
 }

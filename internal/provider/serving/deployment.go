@@ -67,7 +67,7 @@ func deploymentResource() *tf.Resource {
 		Timeouts:  fleetTimeouts,
 		Identity:  tf.ByName("endpoint"),
 		NamedBy:   []string{"name"},
-		Memory:    newMemory,
+		Private:   newMemory,
 		Protected: isProtected,
 		Absorbs:   &tf.Absorption{From: "endpoint", Kept: append(rolloutFields().Names(), "name"), Check: checkAtRest},
 		List:      listOf(apierr.Endpoint),
@@ -136,7 +136,7 @@ func deploymentArguments() []string {
 	return append(deploymentSpecFields().Names(), "triggers", "name")
 }
 
-func deploymentRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) {
+func deploymentRecord(m *tf.PrivateState, state shape.Value) (*rollout.Record, error) {
 	return recordOf(m, state, rollout.Generation{Source: state.Get("revision").Str()})
 }
 
@@ -150,7 +150,7 @@ func createDeployment(ctx context.Context, op *tf.Operation) error {
 }
 
 func readDeployment(ctx context.Context, op *tf.Operation) error {
-	r, err := deploymentRecord(op.Memory, op.State)
+	r, err := deploymentRecord(op.Private, op.State)
 	if err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func readDeployment(ctx context.Context, op *tf.Operation) error {
 }
 
 func updateDeployment(ctx context.Context, op *tf.Operation) error {
-	r, err := deploymentRecord(op.Memory, op.Prior)
+	r, err := deploymentRecord(op.Private, op.Prior)
 	if err != nil {
 		return err
 	}
@@ -200,7 +200,7 @@ func updateDeployment(ctx context.Context, op *tf.Operation) error {
 }
 
 func deleteDeployment(ctx context.Context, op *tf.Operation) error {
-	r, err := deploymentRecord(op.Memory, op.State)
+	r, err := deploymentRecord(op.Private, op.State)
 	if err != nil {
 		return err
 	}

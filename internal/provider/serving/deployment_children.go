@@ -132,7 +132,7 @@ func configNameOf(fields shape.Fields, v shape.Value, r *rollout.Record) string 
 
 // keepImportedFills plans no rollout for leaving out what an import has found, and AWS may have filled in.
 func keepImportedFills(p *tf.Plan) {
-	r := memoryOf(p.Memory).Record
+	r := memoryOf(p.Private).Record
 	if !p.Updating() || r == nil || !r.Serving.Imported {
 		return
 	}

@@ -24,14 +24,14 @@ type deploymentPlan struct {
 }
 
 func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
-	memoryOf(p.Memory).Visit = false
+	memoryOf(p.Private).Visit = false
 	planReplacement(ctx, p)
 	keepImportedFills(p)
 	d := deploymentPlan{Plan: p, sized: knowsSizes(p.Exact, deploymentVariants, "name", "instance_count", "weight", "inference_components")}
 	d.known = !slices.ContainsFunc(deploymentArguments(), func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
 	r := &rollout.Record{}
 	if p.Updating() {
-		r, err = deploymentRecord(p.Memory, p.Prior)
+		r, err = deploymentRecord(p.Private, p.Prior)
 	}
 	if err != nil {
 		return err

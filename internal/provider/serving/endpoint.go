@@ -42,7 +42,7 @@ func endpointResource() *tf.Resource {
 		Timeouts:  fleetTimeouts,
 		Identity:  tf.ByName("endpoint"),
 		NamedBy:   []string{"name"},
-		Memory:    newMemory,
+		Private:   newMemory,
 		Protected: isProtected,
 		List:      listOf(apierr.Endpoint),
 		Rules:     endpointRules,
@@ -72,7 +72,7 @@ func configuredBy(v shape.Value) rollout.Configured {
 	return rollout.Configured{Config: v.Get("endpoint_config_name").Str(), Triggers: hashTriggers(v)}
 }
 
-func endpointRecord(m *tf.Memory, state shape.Value) (*rollout.Record, error) {
+func endpointRecord(m *tf.PrivateState, state shape.Value) (*rollout.Record, error) {
 	asked := configuredBy(state)
 	r, err := recordOf(m, state, rollout.Generation{Source: asked.Config, Triggers: asked.Triggers})
 	if behind := state.Get("left_behind"); err == nil && behind.IsSet() && memoryOf(m).Record == nil {
@@ -90,7 +90,7 @@ func createEndpoint(ctx context.Context, op *tf.Operation) error {
 }
 
 func readEndpoint(ctx context.Context, op *tf.Operation) error {
-	r, err := endpointRecord(op.Memory, op.State)
+	r, err := endpointRecord(op.Private, op.State)
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func setLeftBehind(op *tf.Operation, refs []catalog.Ref) error {
 }
 
 func updateEndpoint(ctx context.Context, op *tf.Operation) error {
-	r, err := endpointRecord(op.Memory, op.Prior)
+	r, err := endpointRecord(op.Private, op.Prior)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func updateEndpoint(ctx context.Context, op *tf.Operation) error {
 }
 
 func deleteEndpoint(ctx context.Context, op *tf.Operation) error {
-	r, err := endpointRecord(op.Memory, op.State)
+	r, err := endpointRecord(op.Private, op.State)
 	if err != nil {
 		return err
 	}

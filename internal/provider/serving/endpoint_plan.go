@@ -12,7 +12,7 @@ import (
 func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	var next *catalog.Spec
 	defer func() { foresee(p, catalog.EndpointRef, catalog.Planned{Sketch: next}) }()
-	memoryOf(p.Memory).Visit = false
+	memoryOf(p.Private).Visit = false
 	planReplacement(ctx, p)
 	if err := checkEndpointTests(ctx, p); err != nil {
 		return err
@@ -24,7 +24,7 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 		reviewBudget(ctx, p, s, rollout.Create)
 		return foretellStages(ctx, p, s.fleet())
 	}
-	r, err := endpointRecord(p.Memory, p.Prior)
+	r, err := endpointRecord(p.Private, p.Prior)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func forceDeleteField() shape.Field {
 }
 
 func (m immutable) into(r *tf.Resource) *tf.Resource {
-	r.NamedBy, r.Memory = []string{"name"}, newMemory
+	r.NamedBy, r.Private = []string{"name"}, newMemory
 	r.List = listOf(m.ref("").Kind)
 	r.Aliased, r.Rebuilds, r.Timeouts = true, true, tf.QuickTimeouts
 	r.Plan, r.Create, r.Read, r.Update, r.Delete = m.plan, m.create, m.read, m.update, m.delete
@@ -37,7 +37,7 @@ func (m immutable) into(r *tf.Resource) *tf.Resource {
 }
 
 func (m immutable) plan(ctx context.Context, p *tf.Plan) error {
-	memoryOf(p.Memory).Replaced = p.Creating()
+	memoryOf(p.Private).Replaced = p.Creating()
 	if !p.Building() {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (m immutable) create(ctx context.Context, op *tf.Operation) error {
 }
 
 func (m immutable) read(ctx context.Context, op *tf.Operation) error {
-	objects, ref, created := catalogOf(op.Region), m.ref(op.ID()), memoryOf(op.Memory).Created
+	objects, ref, created := catalogOf(op.Region), m.ref(op.ID()), memoryOf(op.Private).Created
 	spec, err := objects.Refresh(ctx, ref, created)
 	switch {
 	case err != nil:
@@ -123,7 +123,7 @@ func (m immutable) update(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	own := memoryOf(op.Memory)
+	own := memoryOf(op.Private)
 	managed, _ := op.TagChange()
 	request := catalog.Rebuild{Spec: spec, Tags: op.WantedTags(), Managed: managed, Created: own.Created, Keepsakes: own.Keepsakes}
 	spec, err = catalogOf(op.Region).Rebuild(ctx, &request)
@@ -136,7 +136,7 @@ func (m immutable) update(ctx context.Context, op *tf.Operation) error {
 }
 
 func (m immutable) record(op *tf.Operation, spec *catalog.Spec) {
-	memoryOf(op.Memory).Created = spec.Created
+	memoryOf(op.Private).Created = spec.Created
 	op.SetString("arn", cmp.Or(spec.ARN, op.State.Get("arn").Str()))
 	op.SetName(spec.Ref().Name)
 	m.flatten(op, spec)
@@ -146,7 +146,7 @@ func (m immutable) delete(ctx context.Context, op *tf.Operation) error {
 	if op.Successor == tf.Holding {
 		return nil
 	}
-	own := memoryOf(op.Memory)
+	own := memoryOf(op.Private)
 	return catalogOf(op.Region).Retire(ctx, catalog.Retirement{
 		Ref: m.ref(op.ID()), Created: own.Created, Force: op.State.Get("force_delete").Bool(),
 		Keepsakes: own.Keepsakes, Replaced: own.Replaced || op.Successor == tf.Waiting,

@@ -28,7 +28,7 @@ func inferenceComponentResource() *tf.Resource {
 		Timeouts:  fleetTimeouts,
 		Identity:  tf.ByName("inference-component"),
 		NamedBy:   []string{"name"},
-		Memory:    newMemory,
+		Private:   newMemory,
 		Protected: isProtected,
 		List:      listOf(apierr.Component),
 		Rules:     inferenceComponentRules,
@@ -42,7 +42,7 @@ func inferenceComponentResource() *tf.Resource {
 
 // componentIn returns the machine of a component that is to be as wanted, and that state knows as prior.
 func componentIn(
-	region *tf.Region, fields shape.Fields, m *tf.Memory, request rollout.ComponentRequest, prior, wanted shape.Value,
+	region *tf.Region, fields shape.Fields, m *tf.PrivateState, request rollout.ComponentRequest, prior, wanted shape.Value,
 ) (*rollout.Machine, error) {
 	var update sagemaker.UpdateInferenceComponentInput
 	err := errors.Join(expandComponent(fields, wanted, &request.Input), fields.Expand(wanted, &update),
@@ -72,13 +72,13 @@ func expandComponent[T any](fields shape.Fields, v shape.Value, out *T) error {
 // componentOf is componentIn for an operation. Only a create and an update have a plan.
 func componentOf(op *tf.Operation, name string) (*rollout.Machine, error) {
 	if op.Planned.IsNull() {
-		return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: rollout.Request{Name: name}}, op.Prior, op.Prior)
+		return componentIn(op.Region, op.Fields, op.Private, rollout.ComponentRequest{Request: rollout.Request{Name: name}}, op.Prior, op.Prior)
 	}
 	request, err := requestOf(op, name)
 	if err != nil {
 		return nil, err
 	}
-	return componentIn(op.Region, op.Fields, op.Memory, rollout.ComponentRequest{Request: request}, op.Prior, op.Revealed())
+	return componentIn(op.Region, op.Fields, op.Private, rollout.ComponentRequest{Request: request}, op.Prior, op.Revealed())
 }
 
 func changesCopies(before, after shape.Value) bool {
@@ -110,14 +110,14 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) error {
 		setReason(op, live)
 		op.Set("current_copy_count", cty.NumberIntVal(int64(current)))
 	}
-	former := memoryOf(op.Memory).Former
+	former := memoryOf(op.Private).Former
 	err := saveRecord(op, m.Record)
 	if r := m.Record; !r.Serving.Verified && r.Fallback.Verified {
 		if former == nil {
 			former = new(catalog.ComponentSpecs)
 			err = cmp.Or(err, expandComponent(op.Fields, op.Prior, former))
 		}
-		memoryOf(op.Memory).Former = former
+		memoryOf(op.Private).Former = former
 	}
 	return err
 }
@@ -138,7 +138,7 @@ func setComponentDetails(op *tf.Operation, c *catalog.Component) {
 }
 
 func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
-	own := memoryOf(op.Memory)
+	own := memoryOf(op.Private)
 	own.Inherited = own.Inherited || (op.State.Get("revision").IsUnset() && !op.Importing())
 	m, err := componentOf(op, op.ID())
 	if err != nil {
@@ -216,7 +216,7 @@ func updateInferenceComponent(ctx context.Context, op *tf.Operation) error {
 		err := m.Deploy(ctx)
 		if m.ServesGoal() {
 			op.Commit(componentSpecs...)
-			memoryOf(op.Memory).Inherited = memoryOf(op.Memory).Inherited && !respecifies(op.Fields, op.Prior, op.Planned)
+			memoryOf(op.Private).Inherited = memoryOf(op.Private).Inherited && !respecifies(op.Fields, op.Prior, op.Planned)
 		}
 		return errors.Join(err, saveComponent(op, m))
 	})

@@ -17,7 +17,7 @@ import (
 
 func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 	defer foresee(p, catalog.ComponentRef, catalog.Planned{})
-	memoryOf(p.Memory).Visit = false
+	memoryOf(p.Private).Visit = false
 	p.ReplaceIfStatus(deadEnds...)
 	if p.Updating() && losesHost(p) {
 		p.Unknown("status")
@@ -49,7 +49,7 @@ func losesHost(p *tf.Plan) bool {
 
 // keepInheritedFills plans no rollout for leaving out what hashicorp/aws has stored although nobody wrote it.
 func keepInheritedFills(p *tf.Plan) {
-	if !p.Updating() || (!memoryOf(p.Memory).Inherited && p.Prior.Get("revision").IsSet()) {
+	if !p.Updating() || (!memoryOf(p.Private).Inherited && p.Prior.Get("revision").IsSet()) {
 		return
 	}
 	for _, f := range p.Fields.Only(componentSpecs...) {
@@ -70,7 +70,7 @@ func respecifies(fields shape.Fields, before, after shape.Value) bool {
 
 func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 	request := rollout.ComponentRequest{Request: rollout.Request{Name: p.Prior.Get("id").Str()}}
-	m, err := componentIn(p.Region, p.Fields, p.Memory, request, p.Prior, p.Planned)
+	m, err := componentIn(p.Region, p.Fields, p.Private, request, p.Prior, p.Planned)
 	if err != nil {
 		return err
 	}

@@ -176,7 +176,7 @@ func stagesOf(p *tf.Plan, fleet guardrail.Fleet) guardrail.Stages {
 
 // planVisit makes the apply visit the fleet, and leaves open what any visit may change.
 func planVisit(p *tf.Plan, first rollout.Step) {
-	memoryOf(p.Memory).Visit = true
+	memoryOf(p.Private).Visit = true
 	if p.Prior.Get("status").Str() != catalog.InService {
 		p.Unknown("status")
 	}

@@ -18,7 +18,7 @@ import (
 // recordOf returns a fleet's record as state has it. Where there is none, it starts from what state asks for.
 //
 // The attributes repeat part of the record, because the delete of a tainted resource is given no private state.
-func recordOf(m *tf.Memory, state shape.Value, asked rollout.Generation) (*rollout.Record, error) {
+func recordOf(m *tf.PrivateState, state shape.Value, asked rollout.Generation) (*rollout.Record, error) {
 	own, r := memoryOf(m), &rollout.Record{Phase: rollout.Idle, Serving: asked}
 	switch {
 	case state.Get("revision").IsUnset(): // it was last written by hashicorp/aws, and any memory is older still
@@ -46,7 +46,7 @@ func recordOf(m *tf.Memory, state shape.Value, asked rollout.Generation) (*rollo
 
 // saveRecord puts a record in state.
 func saveRecord(op *tf.Operation, r *rollout.Record) error {
-	own := memoryOf(op.Memory)
+	own := memoryOf(op.Private)
 	*own = memory{Record: r, ByHand: own.ByHand, Inherited: own.Inherited}
 	op.SetString("revision", r.Serving.Revision)
 	op.SetString("pending_rollout", "")
@@ -131,7 +131,7 @@ func removeFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine, how 
 // updateFleet changes the tags, and deploys if the plan has asked for that.
 func updateFleet(ctx context.Context, op *tf.Operation, deploy func() error) error {
 	retag := func() error { return tf.UpdateTags(ctx, op) }
-	own, steps := memoryOf(op.Memory), []func() error{retag, deploy}
+	own, steps := memoryOf(op.Private), []func() error{retag, deploy}
 	visit := own.Visit
 	own.Visit = false
 	op.Commit("deletion_protection") // also if the rollout fails

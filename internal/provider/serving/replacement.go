@@ -57,13 +57,13 @@ func announceCreation(ctx context.Context, p *tf.Plan, refer func(string) catalo
 	if !p.Creating() {
 		return
 	}
-	subject, replaces := refer(plannedName(p)), memoryOf(p.Memory).Record != nil
+	subject, replaces := refer(plannedName(p)), memoryOf(p.Private).Record != nil
 	if !replaces && p.Region != nil {
 		if _, replaces = refreshedIn(p.Region).all.Load(subject); replaces {
 			warnOfGap(ctx, subject, "it is tainted, or has another address with no moved block")
 		}
 		if _, protected := refreshedIn(p.Region).protected.Load(subject); protected {
-			p.Memory.Protected = subject.Name
+			p.Private.Protected = subject.Name
 		}
 	}
 	announce(ctx, p, subject, change{kind: newFleet, why: []string{"it is created"}, how: how, open: replaces || !known})

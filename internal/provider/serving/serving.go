@@ -68,7 +68,7 @@ type memory struct {
 
 func newMemory() any { return new(memory) }
 
-func memoryOf(m *tf.Memory) *memory { return tf.Own[memory](m) }
+func memoryOf(m *tf.PrivateState) *memory { return tf.Own[memory](m) }
 
 func rolloutsIn(r *tf.Region) *rollout.Service {
 	return tf.Shared(r, func() *rollout.Service { return rollout.New(r.AWS, r.Workspace) })

@@ -40,8 +40,8 @@ func TestStudioUpdatesInPlaceAllThatTheAPIDoes(t *testing.T) {
 				continue
 			}
 			config := prior.With(f.Name(), full.Get(f.Name()).Raw())
-			p := &tf.Plan{Fields: fields, Memory: r.NewMemory(), Prior: prior, Config: config, Planned: config}
-			p.Sharpen()
+			p := &tf.Plan{Fields: fields, Private: r.NewPrivateState(), Prior: prior, Config: config, Planned: config}
+			p.CorrectSDKDiff()
 			err := r.Plan(context.Background(), p)
 			_, inUpdate := f.StructField(reflect.TypeOf(c.update))
 			updatable := inUpdate && !slices.Contains(r.Identity.Keys, f.Name()) // keys only name the object

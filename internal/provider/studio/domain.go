@@ -85,7 +85,7 @@ func domainResource() *tf.Resource {
 		Timeouts: studioTimeouts,
 		Identity: tf.Identity{Keys: []string{"id"}, ARNType: "domain", Parse: parseDomainID},
 		NamedBy:  []string{"domain_name"},
-		Memory:   newMemory,
+		Private:  newMemory,
 		Rules:    domainRules,
 		Plan:     planDomain,
 		Create:   createDomain,
@@ -115,7 +115,7 @@ func createDomain(ctx context.Context, op *tf.Operation) error {
 	id, d, err := studio.New(op.AWS).CreateDomain(ctx, in)
 	op.SetID(id)
 	s := domainSettings(op.Fields, settings.Memory{})
-	memoryOf(op.Memory).Created, memoryOf(op.Memory).Studio.Written = time.Now(), settings.Addresses(s.Fields, op.Config)
+	memoryOf(op.Private).Created, memoryOf(op.Private).Studio.Written = time.Now(), settings.Addresses(s.Fields, op.Config)
 	if d != nil {
 		setDomain(op, d)
 		recordNewSettings(op, s, visibleDomain(d, op.State))
@@ -143,7 +143,7 @@ func visibleDomain(d *studio.Domain, state shape.Value) *studio.Domain {
 }
 
 func readDomain(ctx context.Context, op *tf.Operation) error {
-	d, err := studio.New(op.AWS).FindDomain(ctx, op.ID(), memoryOf(op.Memory).Created)
+	d, err := studio.New(op.AWS).FindDomain(ctx, op.ID(), memoryOf(op.Private).Created)
 	if err != nil {
 		return err
 	}
@@ -154,12 +154,12 @@ func readDomain(ctx context.Context, op *tf.Operation) error {
 	}
 	// These never change, so another spelling in a later read must not plan a replacement.
 	if op.Importing() {
-		memoryOf(op.Memory).Studio.Imported = true
+		memoryOf(op.Private).Studio.Imported = true
 		d.KmsKeyId = cmp.Or(d.KmsKeyId, d.HomeEfsFileSystemKmsKeyId) //nolint:staticcheck // old domains have only this one
 		op.State = op.Fields.Only("domain_name", "auth_mode", "kms_key_id").Flatten(d, op.State)
 	}
 	setDomain(op, d)
-	op.State = domainSettings(op.Fields, memoryOf(op.Memory).Studio.Memory).Observe(op.State, visibleDomain(d, op.State), op.Importing())
+	op.State = domainSettings(op.Fields, memoryOf(op.Private).Studio.Memory).Observe(op.State, visibleDomain(d, op.State), op.Importing())
 	return readStudioTags(ctx, op)
 }
 
@@ -168,9 +168,9 @@ func updateDomain(ctx context.Context, op *tf.Operation) error {
 	if err := updateStudioLocals(ctx, op); err != nil {
 		return err
 	}
-	s := domainSettings(op.Fields, memoryOf(op.Memory).Studio.Memory)
+	s := domainSettings(op.Fields, memoryOf(op.Private).Studio.Memory)
 	if !callsUpdate(op, slices.Concat(s.Fields, op.Fields.Only(domainPlainNames...))) {
-		memoryOf(op.Memory).Studio.Written = settings.Addresses(s.Fields, op.Config)
+		memoryOf(op.Private).Studio.Written = settings.Addresses(s.Fields, op.Config)
 		return nil
 	}
 	d, err := studio.New(op.AWS).UpdateDomain(ctx, op.ID(), func(live *studio.Domain) (*sagemaker.UpdateDomainInput, error) {
@@ -212,7 +212,7 @@ func deleteDomain(ctx context.Context, op *tf.Operation) error {
 		ID: op.ID(), Volume: op.State.Get("home_efs_file_system_id").Str(),
 		DeleteVolume: deletesVolume(op.State), StopApps: stopsApps(op),
 	}
-	if next := memoryOf(op.Memory).Studio.Successor; next != nil && r.DeleteVolume && !next.DeleteVolume {
+	if next := memoryOf(op.Private).Studio.Successor; next != nil && r.DeleteVolume && !next.DeleteVolume {
 		r.DeleteVolume = false
 		notice.Warn(ctx, "retention_policy was not followed", "%s is being replaced, and a replacement deletes the home volume only if "+
 			"the configuration has both retention_policy Delete and allow_replacement = true.", domainLabel(op.State))

@@ -51,7 +51,7 @@ func planDomain(ctx context.Context, p *tf.Plan) error {
 	if !p.Updating() {
 		return guardDomain(ctx, p)
 	}
-	planSettings(ctx, p, domainSettings(p.Fields, memoryOf(p.Memory).Studio.Memory))
+	planSettings(ctx, p, domainSettings(p.Fields, memoryOf(p.Private).Studio.Memory))
 	const groups = "app_security_group_management"
 	switch rStudio := rStudioOf(p.Planned); {
 	case rStudio.IsUnknown():

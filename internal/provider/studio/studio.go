@@ -38,7 +38,7 @@ type memory struct {
 
 func newMemory() any { return new(memory) }
 
-func memoryOf(m *tf.Memory) *memory { return tf.Own[memory](m) }
+func memoryOf(m *tf.PrivateState) *memory { return tf.Own[memory](m) }
 
 // A deletion may have to wait for apps, and one of those can take 20 minutes.
 var studioTimeouts = tf.Timeouts{Create: time.Hour, Update: time.Hour, Delete: 2 * time.Hour}
@@ -51,11 +51,11 @@ type successor struct {
 }
 
 func planSuccessor(p *tf.Plan, deleteVolume bool) {
-	memoryOf(p.Memory).Studio.Successor = &successor{DeleteVolume: deleteVolume, StopApps: p.Config.Get("force_delete_apps").Bool()}
+	memoryOf(p.Private).Studio.Successor = &successor{DeleteVolume: deleteVolume, StopApps: p.Config.Get("force_delete_apps").Bool()}
 }
 
 func stopsApps(op *tf.Operation) bool {
-	if next := memoryOf(op.Memory).Studio.Successor; next != nil {
+	if next := memoryOf(op.Private).Studio.Successor; next != nil {
 		return next.StopApps
 	}
 	return op.State.Get("force_delete_apps").Bool()
@@ -141,7 +141,7 @@ func planSettings(ctx context.Context, p *tf.Plan, s settings.Settings) {
 func recordNewSettings(op *tf.Operation, s settings.Settings, described any) {
 	op.State = s.Observe(op.State, described, true)
 	op.Keep(s.Fields.Names()...)
-	own := &memoryOf(op.Memory).Studio
+	own := &memoryOf(op.Private).Studio
 	own.Given = slices.DeleteFunc(settings.Addresses(s.Fields, op.State),
 		func(address string) bool { return slices.Contains(own.Written, address) })
 }
@@ -149,7 +149,7 @@ func recordNewSettings(op *tf.Operation, s settings.Settings, described any) {
 // concludeUpdate records the settings after an update that ended with err.
 func concludeUpdate(op *tf.Operation, s settings.Settings, described any, err error) error {
 	observed, err := s.Conclude(settings.Update{Prior: op.Prior, Planned: op.Planned, Config: op.Config}, described, err)
-	memoryOf(op.Memory).Studio.Written = s.Written
+	memoryOf(op.Private).Studio.Written = s.Written
 	if observed.IsSet() {
 		for _, name := range s.Fields.Names() {
 			op.Set(name, observed.Get(name).Raw())

@@ -44,7 +44,7 @@ func userProfileResource() *tf.Resource {
 		Timeouts: studioTimeouts,
 		Identity: tf.Identity{Keys: []string{"domain_id", "user_profile_name"}, ARNType: "user-profile"},
 		NamedBy:  []string{"domain_id", "user_profile_name"},
-		Memory:   newMemory,
+		Private:  newMemory,
 		Rules:    userProfileRules,
 		Plan:     planUserProfile,
 		Create:   createUserProfile,
@@ -72,7 +72,7 @@ func profileRef(profile shape.Value) studio.ProfileRef {
 // knownProfile is profileRef for the very profile that state knows.
 func knownProfile(op *tf.Operation) studio.ProfileRef {
 	ref := profileRef(op.State)
-	ref.Created = memoryOf(op.Memory).Incarnation
+	ref.Created = memoryOf(op.Private).Incarnation
 	return ref
 }
 
@@ -97,7 +97,7 @@ func planUserProfile(ctx context.Context, p *tf.Plan) error {
 	case p.Creating():
 		planSuccessor(p, false)
 	case p.Updating():
-		planSettings(ctx, p, profileSettings(p.Fields, memoryOf(p.Memory).Studio.Memory))
+		planSettings(ctx, p, profileSettings(p.Fields, memoryOf(p.Private).Studio.Memory))
 		planStatus(ctx, p, profileLabel(p.Prior), p.Changes("user_settings"))
 	default:
 		volume := ""
@@ -124,9 +124,9 @@ func createUserProfile(ctx context.Context, op *tf.Operation) error {
 	op.SetID(profileRef(op.State).ID())
 	op.SetString("arn", arn)
 	s := profileSettings(op.Fields, settings.Memory{})
-	memoryOf(op.Memory).Created, memoryOf(op.Memory).Studio.Written = time.Now(), settings.Addresses(s.Fields, op.Config)
+	memoryOf(op.Private).Created, memoryOf(op.Private).Studio.Written = time.Now(), settings.Addresses(s.Fields, op.Config)
 	if p != nil {
-		memoryOf(op.Memory).Incarnation = aws.ToTime(p.CreationTime)
+		memoryOf(op.Private).Incarnation = aws.ToTime(p.CreationTime)
 		flattenStudioOutputs(op, arn, p)
 		recordNewSettings(op, s, p)
 	}
@@ -134,7 +134,7 @@ func createUserProfile(ctx context.Context, op *tf.Operation) error {
 }
 
 func readUserProfile(ctx context.Context, op *tf.Operation) error {
-	p, err := studio.New(op.AWS).FindProfile(ctx, knownProfile(op), memoryOf(op.Memory).Created)
+	p, err := studio.New(op.AWS).FindProfile(ctx, knownProfile(op), memoryOf(op.Private).Created)
 	if err != nil {
 		return err
 	}
@@ -145,13 +145,13 @@ func readUserProfile(ctx context.Context, op *tf.Operation) error {
 	// These never change, so another spelling in a later read must not plan a replacement.
 	// Nor does the id, which is the ARN in state from hashicorp/aws 5.x.
 	if op.Importing() {
-		memoryOf(op.Memory).Studio.Imported = true
+		memoryOf(op.Private).Studio.Imported = true
 		op.State = op.Fields.Only("user_profile_name", "single_sign_on_user_identifier", "single_sign_on_user_value").Flatten(p, op.State)
 		op.SetID(profileRef(op.State).ID())
 	}
-	memoryOf(op.Memory).Incarnation = aws.ToTime(p.CreationTime)
+	memoryOf(op.Private).Incarnation = aws.ToTime(p.CreationTime)
 	flattenStudioOutputs(op, aws.ToString(p.UserProfileArn), p)
-	op.State = profileSettings(op.Fields, memoryOf(op.Memory).Studio.Memory).Observe(op.State, p, op.Importing())
+	op.State = profileSettings(op.Fields, memoryOf(op.Private).Studio.Memory).Observe(op.State, p, op.Importing())
 	return readStudioTags(ctx, op)
 }
 
@@ -159,9 +159,9 @@ func updateUserProfile(ctx context.Context, op *tf.Operation) error {
 	if err := updateStudioLocals(ctx, op); err != nil {
 		return err
 	}
-	s := profileSettings(op.Fields, memoryOf(op.Memory).Studio.Memory)
+	s := profileSettings(op.Fields, memoryOf(op.Private).Studio.Memory)
 	if !callsUpdate(op, s.Fields) {
-		memoryOf(op.Memory).Studio.Written = settings.Addresses(s.Fields, op.Config)
+		memoryOf(op.Private).Studio.Written = settings.Addresses(s.Fields, op.Config)
 		return nil
 	}
 	p, err := studio.New(op.AWS).UpdateProfile(ctx, knownProfile(op), func(live *studio.Profile) (*types.UserSettings, error) {

@@ -8,8 +8,8 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
-// Sharpen corrects the SDK's plan. It adds the edits that the SDK misses, and drops those that change no meaning.
-func (p *Plan) Sharpen() {
+// CorrectSDKDiff corrects the SDK's plan. It adds the edits that the SDK misses, and drops those that change no meaning.
+func (p *Plan) CorrectSDKDiff() {
 	if p.Creating() {
 		p.Exact = p.Fields.Fresh(p.Config).With("id", cty.UnknownVal(cty.String))
 		p.Planned = p.Exact
@@ -33,10 +33,10 @@ func (p *Plan) Sharpen() {
 		}
 	}
 	p.Planned = shape.Wrap(cty.ObjectVal(attrs))
-	if p.Memory.Written == nil {
+	if p.Private.Written == nil {
 		return
 	}
-	for _, v := range p.Fields.Rewritten(p.Memory.Written, p.Fields.InOrderOf(p.Config, p.Prior)) {
+	for _, v := range p.Fields.Rewritten(p.Private.Written, p.Fields.InOrderOf(p.Config, p.Prior)) {
 		top, _ := v.Path()[0].(cty.GetAttrStep)
 		p.Set(top.Name, p.Config.Get(top.Name).Raw())
 		p.Replace(top.Name)
@@ -57,7 +57,7 @@ func (p *Plan) rebuild() {
 			p.Set(f.Name(), fresh.Get(f.Name()).Raw())
 		}
 	}
-	p.edited, p.Replacing, p.Memory.Rebuilding = p.Replacing, nil, true
+	p.edited, p.Replacing, p.Private.Rebuilding = p.Replacing, nil, true
 }
 
 // leaveOpen plans as unknown what depends on an unknown value that may turn out to change nothing.
@@ -72,7 +72,7 @@ func (p *Plan) leaveOpen() {
 	}
 	surelyRebuilt := slices.ContainsFunc(p.Fields.Only(p.edited...), func(f shape.Field) bool { return !mayStay(f) })
 	for _, f := range p.Fields {
-		rebuilt := p.Memory.Rebuilding && f.IsReplacing()
+		rebuilt := p.Private.Rebuilding && f.IsReplacing()
 		if (rebuilt && !surelyRebuilt) || (!rebuilt && f.IsBlock() && !f.IsLocal() && mayStay(f)) {
 			p.Set(f.Name(), shape.Blur(p.Planned.Get(f.Name()), p.Prior.Get(f.Name())))
 		}

@@ -8,11 +8,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/terraform"
 )
 
-// Memory is what the provider keeps about a resource in Terraform's private
+// PrivateState is what the provider keeps about a resource in Terraform's private
 // state, out of the user's sight. Any of it may be absent, as it is after an
 // import or a move from hashicorp/aws, and in the delete of a tainted resource.
 // Later releases must be able to read it.
-type Memory struct {
+type PrivateState struct {
 	// Import is set from an import until the read that follows it.
 	Import *importRequest `json:"import,omitempty"`
 	// Written is shape.Fields.Written of the configuration that created the object.
@@ -28,14 +28,14 @@ type Memory struct {
 	own any
 }
 
-// Own returns the resource type's part of private state, whose type Resource.Memory decides.
-func Own[T any](m *Memory) *T {
+// Own returns the resource type's part of private state, whose type Resource.Private decides.
+func Own[T any](m *PrivateState) *T {
 	own, _ := m.own.(*T)
 	return own
 }
 
-// memoryKey is the provider's own key in the SDK's private JSON object.
-const memoryKey = "sagemaker"
+// privateKey is the provider's own key in the SDK's private JSON object.
+const privateKey = "sagemaker"
 
 type jsonObject map[string]json.RawMessage
 
@@ -49,24 +49,24 @@ func decodePrivate(text []byte, into any) error {
 	return nil
 }
 
-// NewMemory returns the private state of a resource that has none yet.
-func (r *Resource) NewMemory() *Memory { return &Memory{own: r.Memory()} }
+// NewPrivateState returns the private state of a resource that has none yet.
+func (r *Resource) NewPrivateState() *PrivateState { return &PrivateState{own: r.Private()} }
 
-// recall reads private state, which may be empty.
-func (r *Resource) recall(private []byte) (*Memory, error) {
-	m := r.NewMemory()
+// decode reads private state, which may be empty.
+func (r *Resource) decode(private []byte) (*PrivateState, error) {
+	m := r.NewPrivateState()
 	var keys jsonObject
 	if err := decodePrivate(private, &keys); err != nil {
 		return nil, err
 	}
-	if err := decodePrivate(keys[memoryKey], m); err != nil {
+	if err := decodePrivate(keys[privateKey], m); err != nil {
 		return nil, err
 	}
-	return m, decodePrivate(keys[memoryKey], m.own)
+	return m, decodePrivate(keys[privateKey], m.own)
 }
 
 // into returns the SDK's private state with the provider's own added.
-func (m *Memory) into(private []byte) ([]byte, error) {
+func (m *PrivateState) into(private []byte) ([]byte, error) {
 	var theirs jsonObject
 	if err := decodePrivate(private, &theirs); err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (m *Memory) into(private []byte) ([]byte, error) {
 	}
 	all := jsonObject{}
 	maps.Copy(all, theirs)
-	all[memoryKey] = text
+	all[privateKey] = text
 	delete(all, terraform.ImportBeforeReadMetaKey) // a note for the SDK's read, which never runs
 	return json.Marshal(all)
 }
