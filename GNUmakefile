@@ -146,6 +146,11 @@ bench: build ## Compare speed and memory with hashicorp/aws (ARGS=-h lists the f
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); \
 	$(BUILT) exec .build/bin/bench -aws-mirror "$$aws" $(ARGS)
 
+bench-calls: build ## Run only the rows of bench that count calls, without hashicorp/aws (ARGS='-stacks 10' is quicker)
+	@go build -o .build/bin/bench ./internal/cmd/bench
+	@$(call use-cli,$(FIND_CLI)); \
+	$(BUILT) exec .build/bin/bench -runs 1 -rows crowd,similar-edit,similar-rollout,shared-model $(ARGS)
+
 lint: vet lint-go lint-workflows ## Run go vet, golangci-lint and actionlint
 
 vet:

@@ -4,52 +4,48 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
-
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
 const olderEndpoints = 2000
 
 // editInACrowd counts the calls of one model edit in an account that is full of other people's endpoints.
 func editInACrowd(ctx context.Context, b bench, r *report) error {
-	var samples [2][]sample
-	for i, c := range []contender{b.ours, b.theirs} {
-		m, err := b.crowdedEdit(ctx, c)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
-		}
-		samples[i] = []sample{m}
+	work := fmt.Sprintf("one model edit beside %d older endpoints", olderEndpoints)
+	crowd, limit := func(s *site) error { return createOlderStacks(ctx, s) }, atMost(200, "calls")
+	ours, err := b.rollout(ctx, b.ours, stacksOf(1), crowd)
+	if err != nil {
+		return fmt.Errorf("%s: %w", b.ours.name, err)
 	}
-	r.compare(fmt.Sprintf("one model edit beside %d older endpoints", olderEndpoints), apiCalls, samples[0], samples[1], atMost(200, "calls"))
+	if b.awsMirror == "" {
+		alone, err := b.rollout(ctx, b.ours, stacksOf(1), nil)
+		if err == nil {
+			r.count(work+", against one alone", apiCalls, ours, alone, limit)
+		}
+		return err
+	}
+	theirs, err := b.rollout(ctx, b.theirs, stacksOf(1), crowd)
+	if err != nil {
+		return fmt.Errorf("%s: %w", b.theirs.name, err)
+	}
+	r.compare(work, apiCalls, []sample{ours}, []sample{theirs}, limit)
 	return nil
 }
 
-func (b bench) crowdedEdit(ctx context.Context, c contender) (sample, error) {
-	s, err := b.open(ctx, c, 1, simulator.Options{})
-	if err != nil {
-		return sample{}, err
-	}
-	defer s.close()
+func createOlderStacks(ctx context.Context, s *site) error {
 	client := sagemaker.NewFromConfig(aws.Config{
-		Region: "us-east-1", BaseEndpoint: &s.sim.URL, Credentials: credentials.NewStaticCredentialsProvider("others", "dummy", ""),
+		Region: region, BaseEndpoint: &s.sim.URL, Credentials: credentials.NewStaticCredentialsProvider("others", "dummy", ""),
 	})
 	for i := range olderEndpoints {
 		if err := createStack(ctx, client, fmt.Sprint("older-", i)); err != nil {
-			return sample{}, err
+			return err
 		}
 	}
-	// They must be older by AWS's clock, whose lists filter by the second.
-	time.Sleep(time.Until(s.sim.Region("us-east-1").Now().Add(2 * time.Second)))
-	if _, err := s.apply(ctx, "v1"); err != nil {
-		return sample{}, err
-	}
-	return s.apply(ctx, "v2")
+	return nil
 }
 
 func createStack(ctx context.Context, client *sagemaker.Client, name string) error {

@@ -61,7 +61,8 @@ func parseFlags() (settings, error) {
 	usual := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "scale" })
 	chosen := flag.String("rows", strings.Join(usual, ","), "the rows to measure; scale is a further one, best run with TERRAFORM=tofu")
 	flag.IntVar(&s.runs, "runs", 3, "the runs of which each figure is the median")
-	flag.IntVar(&s.stacks, "stacks", 100, "the stacks in the rows many and throttled; scale compares this with ten times as many")
+	flag.IntVar(&s.stacks, "stacks", 100, "the stacks in many, throttled, similar-rollout and shared-model; "+
+		"similar-edit and scale have ten times as many")
 	flag.DurationVar(&s.wait, "wait", 35*time.Second, "the time that an endpoint takes to create in the row wait")
 	flag.StringVar(&s.awsMirror, "aws-mirror", "", "a filesystem mirror with one version of hashicorp/aws")
 	flag.Parse()
@@ -75,8 +76,10 @@ func parseFlags() (settings, error) {
 	if s.runs < 1 || s.stacks < 1 || s.wait < 0 {
 		return s, errors.New("-runs and -stacks must be at least 1, and -wait not negative")
 	}
-	if s.awsMirror == "" {
-		return s, errors.New("-aws-mirror is missing: `make bench` sets it")
+	for _, r := range rows {
+		if r.needsAWS && s.awsMirror == "" && slices.Contains(s.rows, r.name) {
+			return s, fmt.Errorf("the row %s needs -aws-mirror: `make bench` sets it", r.name)
+		}
 	}
 	return s, nil
 }
@@ -103,9 +106,11 @@ func run(s settings) error {
 	if err != nil {
 		return err
 	}
-	b.theirs, err = awsProvider(ctx, dir, s.awsMirror)
-	if err != nil {
-		return err
+	if s.awsMirror != "" {
+		b.theirs, err = awsProvider(ctx, dir, s.awsMirror)
+		if err != nil {
+			return err
+		}
 	}
 
 	fmt.Printf("%s %s on %s/%s with %d cores; medians of %d runs.\n", cliName, cliVersion, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),

@@ -15,6 +15,7 @@ type metric struct {
 var (
 	elapsed        = metric{"time", "%.2f s", func(s sample) float64 { return s.elapsed.Seconds() }}
 	apiCalls       = metric{"API calls", "%.0f", func(s sample) float64 { return float64(s.calls) }}
+	describes      = metric{"Describe calls", "%.0f", func(s sample) float64 { return float64(s.describes) }}
 	largestProcess = metric{"largest process", "%.0f MB", func(s sample) float64 { return float64(s.largest) / 1e6 }}
 	providerCPU    = metric{"provider's CPU time", "%.2f s", func(s sample) float64 { return s.provider.cpu.Seconds() }}
 	providerMemory = metric{"provider's peak memory", "%.0f MB", func(s sample) float64 { return float64(s.provider.memory) / 1e6 }}
@@ -72,13 +73,18 @@ func (l line) String() string {
 		fmt.Sprintf(l.format, l.value), fmt.Sprintf(l.format, l.baseline), l.value/l.baseline, l.target.text, verdict)
 }
 
-// report has two tables: ours against theirs, and ours on a large configuration against a small one.
+// report has three tables: ours against theirs, ours in a hard case against an easy one, and ours on a large
+// configuration against a small one.
 type report struct {
-	comparisons, growth []line
+	comparisons, counts, growth []line
 }
 
 func (r *report) compare(work string, m metric, ours, theirs []sample, t target) {
 	r.comparisons = append(r.comparisons, newLine(work, m, ours, theirs, t))
+}
+
+func (r *report) count(work string, m metric, hard, easy sample, t target) {
+	r.counts = append(r.counts, newLine(work, m, []sample{hard}, []sample{easy}, t))
 }
 
 func (r *report) grow(work string, large, small []sample) {
@@ -90,6 +96,7 @@ func (r *report) grow(work string, large, small []sample) {
 
 func (r *report) print(w io.Writer, b bench) {
 	printTable(w, b.ours.name, b.theirs.name, r.comparisons)
+	printTable(w, b.ours.name, "Against", r.counts)
 	printTable(w, fmt.Sprintf("%d stacks", 10*b.stacks), fmt.Sprintf("%d stacks", b.stacks), r.growth)
 }
 

@@ -16,14 +16,19 @@ const latency = 20 * time.Millisecond
 var rows = []struct {
 	name    string
 	measure func(context.Context, bench, *report) error
+	// needsAWS is set if the row cannot do without hashicorp/aws.
+	needsAWS bool
 }{
-	{"one", planOne},
-	{"many", planMany},
-	{"throttled", planThrottled},
-	{"wait", waitForEndpoint},
-	{"size", binarySize},
-	{"crowd", editInACrowd},
-	{"scale", scale},
+	{"one", planOne, true},
+	{"many", planMany, true},
+	{"throttled", planThrottled, true},
+	{"wait", waitForEndpoint, true},
+	{"size", binarySize, true},
+	{"crowd", editInACrowd, false},
+	{"similar-edit", editBesideSimilarNames, false},
+	{"similar-rollout", rollOutSimilarNames, false},
+	{"shared-model", rollOutComponents, false},
+	{"scale", scale, false},
 }
 
 func planOne(ctx context.Context, b bench, r *report) error {
@@ -63,7 +68,7 @@ func planThrottled(ctx context.Context, b bench, r *report) error {
 func (b bench) plans(ctx context.Context, stacks int, service simulator.Options) (ours, theirs []sample, err error) {
 	var sites [2]*site
 	for i, c := range []contender{b.ours, b.theirs} {
-		sites[i], err = b.open(ctx, c, stacks, service)
+		sites[i], err = b.open(ctx, c, stacksOf(stacks), service)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", c.name, err)
 		}
@@ -89,7 +94,7 @@ func waitForEndpoint(ctx context.Context, b bench, r *report) error {
 	var samples [2][]sample
 	for range b.runs {
 		for i, c := range []contender{b.ours, b.theirs} {
-			s, err := b.open(ctx, c, 1, simulator.Options{Durations: simulator.Durations{Create: b.wait}})
+			s, err := b.open(ctx, c, stacksOf(1), simulator.Options{Durations: simulator.Durations{Create: b.wait}})
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
@@ -138,7 +143,7 @@ func (b bench) plansAndRollouts(ctx context.Context, stacks int) (plans, rollout
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := b.open(ctx, c, stacks, simulator.Options{Latency: latency})
+	s, err := b.open(ctx, c, stacksOf(stacks), simulator.Options{Latency: latency})
 	if err != nil {
 		return nil, nil, err
 	}
