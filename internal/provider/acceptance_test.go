@@ -19,6 +19,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/sweep"
 )
 
@@ -63,7 +64,7 @@ func (c accCase) hcl(body string) string {
 		return onSimulator
 	}
 	return fmt.Sprintf("locals {\n name = %q\n role = %q\n image = %q\n artifact = %q\n vpc = %q\n subnet = %q\n}\n%s", c.name,
-		setting("SAGEMAKER_ACC_ROLE_ARN", acctest.Role), setting("SAGEMAKER_ACC_IMAGE", v1),
+		setting("SAGEMAKER_ACC_ROLE_ARN", acctest.Role), setting("SAGEMAKER_ACC_IMAGE", stacks.V1),
 		setting("SAGEMAKER_ACC_MODEL_DATA_URL", "s3://bucket/model.tar.gz"),
 		setting("SAGEMAKER_ACC_VPC_ID", "vpc-1"), setting("SAGEMAKER_ACC_SUBNET_ID", "subnet-1"), body)
 }
@@ -157,7 +158,7 @@ resource "sagemaker_endpoint" "e" {
   endpoint_config_name = sagemaker_endpoint_configuration.c.name
 }`)}
 	}
-	c.run(release("1"), release("2"), imports(endpointAddress))
+	c.run(release("1"), release("2"), imports(stacks.EndpointAddress))
 }
 
 func TestAccDeployment_basic(t *testing.T) {
@@ -175,14 +176,14 @@ resource "sagemaker_deployment" "d" {
   }
 }`, n))}
 	}
-	c.run(release("1"), release("2"), imports(deploymentAddress))
+	c.run(release("1"), release("2"), imports(stacks.DeploymentAddress))
 }
 
 func TestAccInferenceComponent_basic(t *testing.T) {
 	c := newAccCase(t)
 	copies := func(n int) resource.TestStep {
 		return resource.TestStep{
-			Check: resource.TestCheckResourceAttr(componentAddress, "current_copy_count", fmt.Sprint(n)),
+			Check: resource.TestCheckResourceAttr(stacks.ComponentAddress, "current_copy_count", fmt.Sprint(n)),
 			Config: c.hcl(accModel("1", "") + fmt.Sprintf(`
 resource "sagemaker_deployment" "d" {
   name               = local.name
@@ -207,7 +208,7 @@ resource "sagemaker_inference_component" "llm" {
 }`, n)),
 		}
 	}
-	c.run(copies(1), copies(2), imports(componentAddress))
+	c.run(copies(1), copies(2), imports(stacks.ComponentAddress))
 }
 
 // scalesUpTo asks the service for the maximum of the endpoint's one target, which must have its one policy.
@@ -263,7 +264,7 @@ func TestAccStudio_basic(t *testing.T) {
 	var firstVolume string
 	with := func(instanceType types.AppInstanceType) resource.TestStep {
 		check := func(s *terraform.State) error {
-			id := s.RootModule().Resources[studioDomainAddress].Primary.ID
+			id := s.RootModule().Resources[stacks.StudioDomainAddress].Primary.ID
 			domain, err := c.client.DescribeDomain(context.Background(), &sagemaker.DescribeDomainInput{DomainId: &id})
 			if err != nil {
 				return err
@@ -301,5 +302,6 @@ resource "sagemaker_user_profile" "p" {
   }
 }`, instanceType))}
 	}
-	c.run(with("ml.t3.medium"), with("ml.t3.large"), imports(studioDomainAddress, "retention_policy"), imports(studioProfileAddress))
+	c.run(with("ml.t3.medium"), with("ml.t3.large"), imports(stacks.StudioDomainAddress, "retention_policy"),
+		imports(stacks.StudioProfileAddress))
 }

@@ -18,13 +18,8 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
-
-func providerBlock(body string) string { return "provider \"sagemaker\" {\n" + body + "\n}\n" }
-
-func bareModel(body string) string {
-	return "resource \"sagemaker_model\" \"m\" {\n name = \"m\"\n" + roleArgument + body + "\n}\n"
-}
 
 const lookUp = `data "sagemaker_model" "m" { name = "m" }`
 
@@ -51,7 +46,7 @@ func TestCredentials(t *testing.T) {
 	plan := func(body string) {
 		t.Helper()
 		e.Sim.ResetCalls()
-		e.PlanIsEmpty(providerBlock(body) + lookUp)
+		e.PlanIsEmpty(stacks.ProviderBlock(body) + lookUp)
 	}
 
 	plan("access_key = \"STATIC\"\nsecret_key = \"dummy\"\nskip_credentials_validation = true\nskip_requesting_account_id = " +
@@ -70,18 +65,18 @@ assume_role {
 }
 `
 	plan(chain + `allowed_account_ids = ["222222222222"]`)
-	sent(e, "AssumeRole", "second", "ExternalId=outside", "DurationSeconds=1200")
+	stacks.Sent(e, "AssumeRole", "second", "ExternalId=outside", "DurationSeconds=1200")
 	if hops := slices.Compact(keysUsed(e, "AssumeRole")); len(hops) != 2 || hops[0] == hops[1] || keysUsed(e, "DescribeModel")[0] == hops[1] {
 		t.Errorf("the roles were not chained: %v, then %v", hops, keysUsed(e, "DescribeModel"))
 	}
 
 	plan("assume_role_with_web_identity {\n role_arn = \"arn:aws:iam::333333333333:role/ci\"\n web_identity_token = \"a-token\"\n}")
-	sent(e, "AssumeRoleWithWebIdentity", "a-token")
+	stacks.Sent(e, "AssumeRoleWithWebIdentity", "a-token")
 
-	e.PlanFails(providerBlock(chain+`forbidden_account_ids = ["222222222222"]`)+lookUp).Says("Wrong AWS account", "222222222222")
-	e.PlanFails(providerBlock("skip_credentials_validation = true\nskip_requesting_account_id = true\nallowed_account_ids = [\"1\"]") +
+	e.PlanFails(stacks.ProviderBlock(chain+`forbidden_account_ids = ["222222222222"]`)+lookUp).Says("Wrong AWS account", "222222222222")
+	e.PlanFails(stacks.ProviderBlock("skip_credentials_validation = true\nskip_requesting_account_id = true\nallowed_account_ids = [\"1\"]") +
 		lookUp).Says("Wrong AWS account")
-	e.PlanFails(providerBlock("retry_mode = \"eager\"\nendpoints { sagemaker = \"nowhere\" }")+lookUp).
+	e.PlanFails(stacks.ProviderBlock("retry_mode = \"eager\"\nendpoints { sagemaker = \"nowhere\" }")+lookUp).
 		Says("retry_mode must be one of", "endpoints[0].sagemaker must be a URL")
 }
 
@@ -95,81 +90,84 @@ func TestTransport(t *testing.T) {
 	secure := httptest.NewTLSServer(counting)
 	t.Cleanup(secure.Close)
 	e.File("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
-	e.PlanIsEmpty(providerBlock(fmt.Sprintf("custom_ca_bundle = \"ca.pem\"\nendpoints { sagemaker = %q }", secure.URL)) + lookUp)
+	e.PlanIsEmpty(stacks.ProviderBlock(fmt.Sprintf("custom_ca_bundle = \"ca.pem\"\nendpoints { sagemaker = %q }", secure.URL)) + lookUp)
 	acctest.Equal(t, "calls over TLS", arrived.Swap(0), 2)
 
 	// Loopback addresses are never proxied. This reserved name is not even looked up: the proxy answers.
 	proxy := httptest.NewServer(counting)
 	t.Cleanup(proxy.Close)
-	e.PlanIsEmpty(providerBlock(fmt.Sprintf("http_proxy = %q\nhttps_proxy = \"\"\nendpoints { sagemaker = \"http://sagemaker.localhost\" }",
+	e.PlanIsEmpty(stacks.ProviderBlock(fmt.Sprintf(
+		"http_proxy = %q\nhttps_proxy = \"\"\nendpoints { sagemaker = \"http://sagemaker.localhost\" }",
 		proxy.URL)) + lookUp)
 	acctest.Equal(t, "calls through the proxy", arrived.Load(), 2)
 
 	e.Sim.ResetCalls()
 	e.Inject("DescribeModel", 100, simulator.ServerError())
-	e.PlanFails(providerBlock("max_retries = 3")+lookUp).Says("DescribeModel failed", "The fault is on AWS's side")
+	e.PlanFails(stacks.ProviderBlock("max_retries = 3")+lookUp).Says("DescribeModel failed", "The fault is on AWS's side")
 	acctest.Equal(t, "attempts", e.Sim.Count("DescribeModel"), 3)
 }
 
 func TestRegions(t *testing.T) {
 	e := acctest.New(t, acctest.Options{Env: []string{"AWS_REGION=EU-north"}})
 	models := func(region string) []string { return e.Sim.Region(region).Models() }
-	e.ApplyOnly(bareModel(""))
+	e.ApplyOnly(stacks.BareModel(""))
 	acctest.Equal(t, "region", e.Attr("sagemaker_model.m", "region"), "eu-north-1")
-	e.PlanIsEmpty(bareModel(`region = "EU-NORTH-1b"`))
+	e.PlanIsEmpty(stacks.BareModel(`region = "EU-NORTH-1b"`))
 
-	moved := providerBlock(`region = "us-west-1c"`)
-	e.PlanIsEmpty(moved + bareModel("")).Says("It stays in eu-north-1")
-	e.PlanFails(moved + strings.Replace(bareModel(""), `name = "m"`, `name = "n"`, 1)).Says("its replacement would be created in us-west-1")
-	e.Apply(moved + bareModel(`region = "xx-newest-7a"`)).Says("must be replaced")
+	moved := stacks.ProviderBlock(`region = "us-west-1c"`)
+	e.PlanIsEmpty(moved + stacks.BareModel("")).Says("It stays in eu-north-1")
+	e.PlanFails(moved + strings.Replace(stacks.BareModel(""), `name = "m"`, `name = "n"`, 1)).
+		Says("its replacement would be created in us-west-1")
+	e.Apply(moved + stacks.BareModel(`region = "xx-newest-7a"`)).Says("must be replaced")
 	acctest.Equal(t, "region", e.Attr("sagemaker_model.m", "region"), "xx-newest-7")
 	acctest.Equal(t, "models", [][]string{models("eu-north-1"), models("xx-newest-7")}, [][]string{nil, {"m"}})
 
-	e.PlanFails(moved + bareModel(`region = "mars"`)).Says(`region "mars" is not a region`)
+	e.PlanFails(moved + stacks.BareModel(`region = "mars"`)).Says(`region "mars" is not a region`)
 	e.ApplyOnly(moved)
 	acctest.Equal(t, "models", models("xx-newest-7"), nil)
 
 	// A provider block that is not known until apply.
 	e.Apply("resource \"terraform_data\" \"late\" { input = \"eu-west\" }\n" +
-		providerBlock("region = terraform_data.late.output\ndefault_tags { tags = { at = terraform_data.late.output } }") + bareModel(""))
+		stacks.ProviderBlock("region = terraform_data.late.output\ndefault_tags { tags = { at = terraform_data.late.output } }") +
+		stacks.BareModel(""))
 	acctest.Equal(t, "tags", e.Sim.Region("eu-west-1").Tags("model", "m"), map[string]string{"at": "eu-west"})
 }
 
 func TestDefaultAndIgnoredTags(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	withDefaults := func(tags string) string {
-		return providerBlock("default_tags { tags = " + tags + " }\nignore_tags {\n keys = [\"cost\"]\n key_prefixes = [\"ops:\"]\n}")
+		return stacks.ProviderBlock("default_tags { tags = " + tags + " }\nignore_tags {\n keys = [\"cost\"]\n key_prefixes = [\"ops:\"]\n}")
 	}
-	own := bareModel(`tags = { team = "ml", same = "x", blank = "" }`)
+	own := stacks.BareModel(`tags = { team = "ml", same = "x", blank = "" }`)
 	e.Apply(withDefaults(`{ team = "all", same = "x", stage = "dev" }`) + own)
 	acctest.Equal(t, "tags", e.AWS.Tags("model", "m"), map[string]string{"team": "ml", "same": "x", "blank": "", "stage": "dev"})
 
 	byHand := object.Tags{"cost": "1", "ops:owner": "them", "stray": "x", "stage": "edited"}
 	acctest.Do(e, e.SageMaker().AddTags,
 		&sagemaker.AddTagsInput{ResourceArn: aws.String(e.Attr("sagemaker_model.m", "arn")), Tags: byHand.SDK()})
-	e.Apply(withDefaults(`{ stage = "prod" }`) + bareModel("")).Says("updated in-place").Omits("ops:owner")
+	e.Apply(withDefaults(`{ stage = "prod" }`) + stacks.BareModel("")).Says("updated in-place").Omits("ops:owner")
 	acctest.Equal(t, "tags", e.AWS.Tags("model", "m"), map[string]string{"stage": "prod", "cost": "1", "ops:owner": "them"})
 	acctest.Equal(t, "tags_all", e.Attr("sagemaker_model.m", "tags_all"), `{"stage":"prod"}`)
 
-	e.PlanFails(withDefaults(`{ stage = "prod" }`) + bareModel(`tags = { for i in range(50) : "k${i}" => "v" }`)).Says("come to 51")
+	e.PlanFails(withDefaults(`{ stage = "prod" }`) + stacks.BareModel(`tags = { for i in range(50) : "k${i}" => "v" }`)).Says("come to 51")
 }
 
 func TestObjectsFullOfTagsStillRollOut(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	s := stack{other: providerBlock(`default_tags { tags = { for i in range(50) : "k${i}" => "v" } }`)}
-	e.ApplyOnly(s.hcl())
-	e.Apply(s.with(v2).hcl())
-	e.Serves("live", v2)
+	s := stacks.Stack{Other: stacks.ProviderBlock(`default_tags { tags = { for i in range(50) : "k${i}" => "v" } }`)}
+	e.ApplyOnly(s.HCL())
+	e.Apply(s.With(stacks.V2).HCL())
+	e.Serves("live", stacks.V2)
 	e.Holds(1, 1)
 }
 
 func TestAliasTypes(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	s := stack{model: "provider = sagemaker", config: "provider = sagemaker", endpoint: "provider = sagemaker"}
-	aliased := func(s stack) string { return strings.ReplaceAll(s.hcl(), "sagemaker_", "aws_sagemaker_") }
+	s := stacks.Stack{Model: "provider = sagemaker", Config: "provider = sagemaker", Endpoint: "provider = sagemaker"}
+	aliased := func(s stacks.Stack) string { return strings.ReplaceAll(s.HCL(), "sagemaker_", "aws_sagemaker_") }
 	e.ApplyOnly(aliased(s))
-	e.Apply(aliased(s.with(v2)))
-	e.Serves("live", v2)
+	e.Apply(aliased(s.With(stacks.V2)))
+	e.Serves("live", stacks.V2)
 	e.Destroy()
 }
 
@@ -177,13 +175,14 @@ func TestTraceLogHoldsNoSecret(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "trace.log")
 	e := acctest.New(t, acctest.Options{Env: []string{"TF_LOG=trace", "TF_LOG_PATH=" + log, "AWS_SECRET_ACCESS_KEY=canary-from-the-shell"}})
 	const environment = `environment = { API_KEY = "canary-secret", PLAIN = "canary-plain", UNSET = null }`
-	s := stack{container: environment, other: providerBlock(`
+	s := stacks.Stack{Container: environment, Other: stacks.ProviderBlock(`
 access_key = "STATIC"
 secret_key = "canary-key"
 token      = "canary-token"
-assume_role { role_arn = "`+acctest.Role+`" }`) + strings.Replace(deployment(variant("a", v1, environment)), `"live"`, `"second"`, 1)}
-	e.ApplyOnly(s.hcl())
-	e.ApplyFails(s.with(broken).hcl()).Says("PLAIN=canary-plain")
+assume_role { role_arn = "`+acctest.Role+`" }`) + strings.Replace(stacks.Deployment(stacks.Variant("a", stacks.V1, environment)), `"live"`,
+		`"second"`, 1)}
+	e.ApplyOnly(s.HCL())
+	e.ApplyFails(s.With(stacks.Broken).HCL()).Says("PLAIN=canary-plain")
 
 	text, err := os.ReadFile(log)
 	e.Must(err)
@@ -206,20 +205,20 @@ func TestUnknownSettingMakesNoCallAndKeepsState(t *testing.T) {
 	} {
 		t.Run(setting, func(t *testing.T) {
 			e := acctest.New(t, acctest.Options{})
-			with := func(round int, s stack) string {
-				s.modelName, s.configName = fixed, fixed
-				return s.hcl() + autoscalingOf("sagemaker_endpoint.e.name", 1, 4, "") + providerBlock(body) + fmt.Sprintf(
+			with := func(round int, s stacks.Stack) string {
+				s.ModelName, s.ConfigName = stacks.Fixed, stacks.Fixed
+				return s.HCL() + stacks.AutoscalingOf("sagemaker_endpoint.e.name", 1, 4, "") + stacks.ProviderBlock(body) + fmt.Sprintf(
 					"resource \"terraform_data\" \"late\" {\n input = { round = %d, region = \"us-east-1\", role = %q, url = %q }\n}\n",
 					round, acctest.Role, e.Sim.URL)
 			}
-			e.ApplyOnly(with(1, stack{}))
+			e.ApplyOnly(with(1, stacks.Stack{}))
 			e.Sim.ResetCalls()
-			e.PlanChanges(with(2, stack{})).Says("0 to add, 1 to change, 0 to destroy", "Nothing was refreshed", "provider's "+setting)
-			e.PlanFails(with(2, stack{other: `data "sagemaker_model" "d" { name = "app" }`})).Says("Provider settings are not known yet")
-			e.PlanChanges(with(2, stack{image: v2}), "-out=saved")
+			e.PlanChanges(with(2, stacks.Stack{})).Says("0 to add, 1 to change, 0 to destroy", "Nothing was refreshed", "provider's "+setting)
+			e.PlanFails(with(2, stacks.Stack{Other: `data "sagemaker_model" "d" { name = "app" }`})).Says("Provider settings are not known yet")
+			e.PlanChanges(with(2, stacks.Stack{Image: stacks.V2}), "-out=saved")
 			acctest.Equal(t, "calls", len(e.Sim.Calls()), 0)
 			e.Exits(0, "apply", "saved")
-			e.Serves("live", v2)
+			e.Serves("live", stacks.V2)
 			e.Exits(0, "plan", "-detailed-exitcode")
 		})
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 const examplesDir = "../../examples"
@@ -100,7 +101,7 @@ func TestExamples(t *testing.T) {
 		for name, hcl := range examples {
 			t.Run(name, func(t *testing.T) {
 				if strings.Contains(hcl, "secret_environment_wo") {
-					needsWriteOnly(t)
+					stacks.NeedsWriteOnly(t)
 				}
 				runExample(acctest.New(t, acctest.Options{Env: []string{"TF_VAR_hf_token=" + exampleToken}}), name, hcl)
 			})
@@ -116,7 +117,7 @@ func TestExampleOfTerraformTest(t *testing.T) {
 }
 
 func TestExamplesOfActionsAndLists(t *testing.T) {
-	needsQueriesAndActions(t)
+	stacks.NeedsQueriesAndActions(t)
 	e := acctest.New(t, acctest.Options{})
 	hcl := readmeExamples(t)["README-1"]
 	e.ApplyOnly(hcl)
@@ -153,7 +154,7 @@ func runExample(e *acctest.Env, name, hcl string) {
 func seedExampleEndpoint(e *acctest.Env) {
 	client, name := e.SageMaker(), new("fraud")
 	acctest.Do(e, client.CreateModel, &sagemaker.CreateModelInput{
-		ModelName: name, ExecutionRoleArn: new(acctest.Role), PrimaryContainer: &types.ContainerDefinition{Image: new(v1)},
+		ModelName: name, ExecutionRoleArn: new(acctest.Role), PrimaryContainer: &types.ContainerDefinition{Image: new(stacks.V1)},
 	})
 	acctest.Do(e, client.CreateEndpointConfig, &sagemaker.CreateEndpointConfigInput{
 		EndpointConfigName: name,
@@ -168,7 +169,7 @@ func seedExamplePackage(e *acctest.Env) {
 	acctest.Do(e, client.CreateModelPackageGroup, &sagemaker.CreateModelPackageGroupInput{ModelPackageGroupName: group})
 	acctest.Do(e, client.CreateModelPackage, &sagemaker.CreateModelPackageInput{
 		ModelPackageGroupName: group, ModelApprovalStatus: types.ModelApprovalStatusApproved,
-		InferenceSpecification: &types.InferenceSpecification{Containers: []types.ModelPackageContainerDefinition{{Image: new(v1)}}},
+		InferenceSpecification: &types.InferenceSpecification{Containers: []types.ModelPackageContainerDefinition{{Image: new(stacks.V1)}}},
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/interop"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // attributes are those of one resource instance, as the state file has them.
@@ -49,11 +50,12 @@ func sparse() string {
 		return strings.NewReplacer(`"d"`, `"`+label+`"`, `"live"`, `"`+label+`"`).Replace(hcl)
 	}
 	artifact := `model_data_url = "s3://b/m.tar.gz"`
-	return stack{container: artifact, config: hollowQueue, endpoint: "deployment_config {}"}.hcl() +
-		autoscalingOf("sagemaker_endpoint.e.name", 0, 4, trackDefault) +
-		named("sparse", deployment(variant("a", v1, artifact, "multi_model_config {}"), hollowQueue)) +
-		studioSite{users: "jupyter_lab_app_settings {}", profile: "ann", own: `user_settings { execution_role = "` + studioOtherRole +
-			`" }`}.hcl() + `
+	return stacks.Stack{Container: artifact, Config: hollowQueue, Endpoint: "deployment_config {}"}.HCL() +
+		stacks.AutoscalingOf("sagemaker_endpoint.e.name", 0, 4, stacks.TrackDefault) +
+		named("sparse", stacks.Deployment(stacks.Variant("a", stacks.V1, artifact, "multi_model_config {}"), hollowQueue)) +
+		stacks.StudioSite{Users: "jupyter_lab_app_settings {}", Profile: "ann", Own: `user_settings { execution_role = "` +
+			stacks.StudioOtherRole +
+			`" }`}.HCL() + `
 resource "sagemaker_user_profile" "bare" {
   domain_id         = sagemaker_domain.d.id
   user_profile_name = "bare"
@@ -71,7 +73,7 @@ func TestStateAfterImportEqualsStateAfterCreate(t *testing.T) {
 				e.Apply(hcl)
 				created, imports := instancesIn(e, e.Read("terraform.tfstate")), ""
 				for address, attrs := range created {
-					imports += importByID(address, fmt.Sprint(attrs["id"]))
+					imports += stacks.ImportByID(address, fmt.Sprint(attrs["id"]))
 					if attrs["planned_change"] != nil { // an import has had no change
 						attrs["planned_change"] = nil
 					}
@@ -96,7 +98,7 @@ func TestOrderOfVariantsIsNoChange(t *testing.T) {
 			return fmt.Sprintf("dynamic %q {\n for_each = %s\n iterator = v\n content {\n instance_type = \"ml.m5.large\"\n"+
 				"volume_size_in_gb = v.value == \"amber\" ? 9 : null\n%s\n}\n}\n", block, order, inside)
 		}
-		return bareModel("") + deployment(blocks("variant", "name = v.value\nimage = \""+v1+"\"\nweight = "+weight)) +
+		return stacks.BareModel("") + stacks.Deployment(blocks("variant", "name = v.value\nimage = \""+stacks.V1+"\"\nweight = "+weight)) +
 			"\nresource \"sagemaker_endpoint_configuration\" \"c\" {\n name = \"pair\"\n" +
 			blocks("production_variants", "variant_name = v.value\nmodel_name = sagemaker_model.m.name") + "}\n"
 	}
@@ -107,7 +109,8 @@ func TestOrderOfVariantsIsNoChange(t *testing.T) {
 	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 0)
 	for _, order := range []string{one, other} {
 		e.Exits(0, "state", "rm", "sagemaker_endpoint_configuration.c")
-		e.Apply(with(order, "2") + importByID("sagemaker_endpoint_configuration.c", "pair")).Says("1 imported, 0 added, 0 changed, 0 destroyed")
+		e.Apply(with(order, "2") + stacks.ImportByID("sagemaker_endpoint_configuration.c", "pair")).
+			Says("1 imported, 0 added, 0 changed, 0 destroyed")
 	}
 }
 
@@ -151,17 +154,17 @@ func TestModulesComputeWithUnsetValuesOfAliases(t *testing.T) {
 	with := func(image string) string {
 		aliased := strings.NewReplacer(`" "m" {`, "\" \"m\" {\nprovider = sagemaker", `" "c" {`, "\" \"c\" {\nprovider = sagemaker",
 			`" "e" {`, "\" \"e\" {\nprovider = sagemaker", "sagemaker_", "aws_sagemaker_")
-		return aliased.Replace(stack{image: image, modelName: fixed}.hcl() + `
+		return aliased.Replace(stacks.Stack{Image: image, ModelName: stacks.Fixed}.HCL() + `
 locals { main = sagemaker_endpoint_configuration.c.production_variants[0] }
 resource "terraform_data" "sum" {
   input = length(sagemaker_model.m.primary_container[0].model_data_url) + local.main.model_data_download_timeout_in_seconds + (
   local.main.enable_ssm_access ? 1 : 0) + length(sagemaker_model.m.primary_container[0].environment)
 }`)
 	}
-	e.Apply(with(v1))
-	e.Apply(with(v2))
-	e.Serves("live", v2)
-	acctest.Equal(t, "a zero was sent", strings.Contains(lastBody(e, "CreateEndpointConfig"), "EnableSSMAccess"), false)
+	e.Apply(with(stacks.V1))
+	e.Apply(with(stacks.V2))
+	e.Serves("live", stacks.V2)
+	acctest.Equal(t, "a zero was sent", strings.Contains(stacks.LastBody(e, "CreateEndpointConfig"), "EnableSSMAccess"), false)
 
 	// Terraform's own generator copies the zeros into the configuration.
 	const block = "import {\n provider = sagemaker\n to = aws_sagemaker_endpoint_configuration.c\n id = %q\n}"

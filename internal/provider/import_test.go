@@ -12,13 +12,10 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/interop"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 const importedARN = "arn:aws:sagemaker:us-east-1:123456789012:"
-
-func importByID(to, id string) string {
-	return fmt.Sprintf("import {\n to = %s\n id = %q\n}\n", to, id)
-}
 
 func importByIdentity(to, identity string) string {
 	return fmt.Sprintf("import {\n to = %s\n identity = { %s }\n}\n", to, identity)
@@ -82,7 +79,7 @@ resource "sagemaker_user_profile" "p" {
   domain_id         = sagemaker_domain.d.id
   user_profile_name = "far"
 }
-`, acctest.Role, v1)
+`, acctest.Role, stacks.V1)
 
 func TestImportByID(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
@@ -95,26 +92,26 @@ func TestImportByID(t *testing.T) {
 
 	other := e.Neighbour()
 	importsQuietly(other,
-		importByID("sagemaker_model.name", "Plain"),
-		importByID("sagemaker_model.at", "far@eu-west-1"),
-		importByID("sagemaker_model.arn", farARN+"model/far"),
-		importByID("sagemaker_endpoint_configuration.name", "Plain"),
-		importByID("sagemaker_endpoint_configuration.at", "far@eu-west"),
-		importByID("sagemaker_endpoint_configuration.arn", farARN+"endpoint-config/far"),
-		importByID("sagemaker_endpoint.name", "Plain"),
-		importByID("sagemaker_endpoint.at", "far@EU-WEST-1b"),
-		importByID("sagemaker_endpoint.arn", importedARN+"endpoint/plain"),
-		importByID("sagemaker_deployment.name", "guarded"),
-		importByID("sagemaker_deployment.at", "far@eu-west-1"),
-		importByID("sagemaker_deployment.arn", importedARN+"endpoint/plain"),
-		importByID("sagemaker_inference_component.at", "far@eu-west-1"),
-		importByID("sagemaker_inference_component.arn", farARN+"inference-component/far"),
-		importByID("sagemaker_domain.name", domain),
-		importByID("sagemaker_domain.at", far+"@eu-west-1"),
-		importByID("sagemaker_domain.arn", farARN+"domain/"+far),
-		importByID("sagemaker_user_profile.name", domain+"/Tuned"),
-		importByID("sagemaker_user_profile.at", far+"/far@eu-west-1"),
-		importByID("sagemaker_user_profile.arn", importedARN+"user-profile/"+domain+"/tuned"),
+		stacks.ImportByID("sagemaker_model.name", "Plain"),
+		stacks.ImportByID("sagemaker_model.at", "far@eu-west-1"),
+		stacks.ImportByID("sagemaker_model.arn", farARN+"model/far"),
+		stacks.ImportByID("sagemaker_endpoint_configuration.name", "Plain"),
+		stacks.ImportByID("sagemaker_endpoint_configuration.at", "far@eu-west"),
+		stacks.ImportByID("sagemaker_endpoint_configuration.arn", farARN+"endpoint-config/far"),
+		stacks.ImportByID("sagemaker_endpoint.name", "Plain"),
+		stacks.ImportByID("sagemaker_endpoint.at", "far@EU-WEST-1b"),
+		stacks.ImportByID("sagemaker_endpoint.arn", importedARN+"endpoint/plain"),
+		stacks.ImportByID("sagemaker_deployment.name", "guarded"),
+		stacks.ImportByID("sagemaker_deployment.at", "far@eu-west-1"),
+		stacks.ImportByID("sagemaker_deployment.arn", importedARN+"endpoint/plain"),
+		stacks.ImportByID("sagemaker_inference_component.at", "far@eu-west-1"),
+		stacks.ImportByID("sagemaker_inference_component.arn", farARN+"inference-component/far"),
+		stacks.ImportByID("sagemaker_domain.name", domain),
+		stacks.ImportByID("sagemaker_domain.at", far+"@eu-west-1"),
+		stacks.ImportByID("sagemaker_domain.arn", farARN+"domain/"+far),
+		stacks.ImportByID("sagemaker_user_profile.name", domain+"/Tuned"),
+		stacks.ImportByID("sagemaker_user_profile.at", far+"/far@eu-west-1"),
+		stacks.ImportByID("sagemaker_user_profile.arn", importedARN+"user-profile/"+domain+"/tuned"),
 	)
 	for _, kind := range []string{"model", "endpoint_configuration", "endpoint", "deployment", "inference_component", "domain",
 		"user_profile"} {
@@ -167,7 +164,7 @@ func TestImportOfABadID(t *testing.T) {
 			"names account 210987654321, but the provider works in account 123456789012"},
 		{"user_profile", "Tuned", `cannot import "Tuned"`},
 	} {
-		blocks, errors = append(blocks, importByID(fmt.Sprintf("sagemaker_%s.bad%d", c.kind, i), c.id)), append(errors, c.says)
+		blocks, errors = append(blocks, stacks.ImportByID(fmt.Sprintf("sagemaker_%s.bad%d", c.kind, i), c.id)), append(errors, c.says)
 	}
 	out := e.PlanFails(strings.Join(blocks, ""), "-generate-config-out=generated.tf").Says(errors...)
 	acctest.Equal(t, "errors", out.Count("Error: "), len(errors))
@@ -250,7 +247,7 @@ resource "sagemaker_inference_component" "adapter" {
     container { artifact_url = "s3://models/adapter.tar.gz" }
   }
 }
-`, acctest.Role, v1)
+`, acctest.Role, stacks.V1)
 
 // Every object in the region is imported, and every endpoint as a deployment too.
 func TestImportGeneratesConfiguration(t *testing.T) {
@@ -263,7 +260,7 @@ func TestImportGeneratesConfiguration(t *testing.T) {
 			"inference_component": e.AWS.Components(), "domain": e.AWS.Domains(), "user_profile": e.AWS.Profiles(),
 		} {
 			for _, id := range ids {
-				blocks = append(blocks, importByID("sagemaker_"+kind+"."+strings.ReplaceAll(id, "/", "_"), id))
+				blocks = append(blocks, stacks.ImportByID("sagemaker_"+kind+"."+strings.ReplaceAll(id, "/", "_"), id))
 			}
 		}
 		other := e.Neighbour()

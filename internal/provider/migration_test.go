@@ -17,6 +17,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/interop"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
@@ -66,12 +67,12 @@ func migratesQuietly(e *acctest.Env, form interop.Form) acctest.Output {
 func rollsOutEverywhere(e *acctest.Env, flags ...string) {
 	e.T.Helper()
 	configs, models := len(e.AWS.Configs()), len(e.AWS.Models())
-	e.File("terraform.tfvars", `image = "`+v2+"\"\n"+`fixed_image = "`+v2+`"`)
+	e.File("terraform.tfvars", `image = "`+stacks.V2+"\"\n"+`fixed_image = "`+stacks.V2+`"`)
 	e.Exits(0, append([]string{"apply", "-auto-approve"}, flags...)...)
 	for _, name := range e.AWS.Endpoints() {
 		endpoint := e.Endpoint(name)
 		acctest.Equal(e.T, "rollouts of "+name, endpoint.Rollouts, 1)
-		acctest.Equal(e.T, "image of "+name, endpoint.Variants[0].Image, v2)
+		acctest.Equal(e.T, "image of "+name, endpoint.Variants[0].Image, stacks.V2)
 	}
 	e.Holds(configs+1, models) // the stack with fixed names runs a copy
 	interop.ManagedBy(e, tfcli.Source())

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // The second plan is empty for every way in which AWS answers differently from what it was told.
@@ -60,21 +61,21 @@ var privateState = regexp.MustCompile(`"private": ?"[^"]+"`)
 func TestEditsThatTheSDKCannotSeeAreDeployed(t *testing.T) {
 	e := acctest.Quirky(t)
 	scaling := func(minimum string) string {
-		return roleArgument + "production_variants {\n instance_type = \"ml.m5.large\"\n initial_instance_count = 1\n" +
+		return stacks.RoleArgument + "production_variants {\n instance_type = \"ml.m5.large\"\n initial_instance_count = 1\n" +
 			"managed_instance_scaling {\n max_instance_count = 2\n" + minimum + "\n}\n}\n"
 	}
 	config := func(body string) string {
-		return "resource \"sagemaker_model\" \"m\" {\n name = \"m\"\n" + roleArgument + "}\n" +
+		return "resource \"sagemaker_model\" \"m\" {\n name = \"m\"\n" + stacks.RoleArgument + "}\n" +
 			"resource \"sagemaker_endpoint_configuration\" \"c\" {\n depends_on = [sagemaker_model.m]\n" + body + "}"
 	}
 	e.ApplyOnly(config(scaling("")))
 	e.Apply(config(scaling("min_instance_count = 0"))).Says("must be replaced")
-	sent(e, "CreateEndpointConfig", `"MinInstanceCount":0`)
+	stacks.Sent(e, "CreateEndpointConfig", `"MinInstanceCount":0`)
 
 	sized := productionVariant("instance_type = \"ml.m5.large\"\nvolume_size_in_gb = 200")
 	e.ApplyOnly(config(sized))
 	e.Apply(config(strings.Replace(sized, "volume_size_in_gb = 200", "", 1))).Says("must be replaced")
-	if body := lastBody(e, "CreateEndpointConfig"); strings.Contains(body, "VolumeSizeInGB") {
+	if body := stacks.LastBody(e, "CreateEndpointConfig"); strings.Contains(body, "VolumeSizeInGB") {
 		t.Errorf("the removed volume size was sent: %s", body)
 	}
 }

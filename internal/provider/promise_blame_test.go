@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // Red blames the right party, and keeps secrets.
@@ -17,30 +18,30 @@ import (
 func TestDeniedInvocationCostsNoRollout(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
 		allow := e.Sim.Deny("sagemaker:InvokeEndpoint")
-		e.ApplyFails(with(v1, smokeTest)).Says("Smoke test cannot be run", "Allow sagemaker:InvokeEndpoint")
+		e.ApplyFails(with(stacks.V1, stacks.SmokeTest)).Says("Smoke test cannot be run", "Allow sagemaker:InvokeEndpoint")
 		acctest.Equal(e.T, "endpoints", e.AWS.Endpoints(), nil)
-		e.ApplyOnly(with(v1))
-		e.ApplyFails(with(v2, smokeTest)).Says("was not changed", "Allow sagemaker:InvokeEndpoint")
+		e.ApplyOnly(with(stacks.V1))
+		e.ApplyFails(with(stacks.V2, stacks.SmokeTest)).Says("was not changed", "Allow sagemaker:InvokeEndpoint")
 		acctest.Equal(e.T, "rollouts", e.Endpoint("live").Rollouts, 0)
 		allow()
-		e.Apply(with(v2, smokeTest))
+		e.Apply(with(stacks.V2, stacks.SmokeTest))
 		e.Holds(1, 1)
 	})
 }
 
 func TestSmokeTestThatCannotBeRunRollsNothingBack(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(v1, smokeTest))
+		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
 		e.Inject("InvokeEndpoint", 15, &simulator.Fault{Status: 503, Code: "ServiceUnavailable", Message: "Try again."})
-		e.ApplyOnly(with(v2, smokeTest))
+		e.ApplyOnly(with(stacks.V2, stacks.SmokeTest))
 		acctest.Equal(e.T, "rollouts", e.Endpoint("live").Rollouts, 1)
 
 		denied := make(chan func(), 1)
 		e.Inject("UpdateEndpoint", 1, &simulator.Fault{Then: func() { denied <- e.Sim.Deny("sagemaker:InvokeEndpoint") }})
-		e.ApplyFails(with(v3, smokeTest)).Says("Smoke test could not be run", "Nothing was rolled back").Omits("Smoke test failed")
+		e.ApplyFails(with(stacks.V3, stacks.SmokeTest)).Says("Smoke test could not be run", "Nothing was rolled back").Omits("Smoke test failed")
 		(<-denied)()
 		e.Sim.ResetCalls()
-		e.Apply(with(v3, smokeTest))
+		e.Apply(with(stacks.V3, stacks.SmokeTest))
 		acctest.Equal(e.T, "smoke tests and updates", []int{e.Sim.Count("InvokeEndpoint"), e.Sim.Count("UpdateEndpoint")}, []int{1, 0})
 		e.Holds(1, 1)
 	})
@@ -69,23 +70,23 @@ func repoint(e *acctest.Env, endpoint, config string) {
 
 func TestSomeoneElsesUpdateIsNoRollback(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(v1))
-		theirConfig(e, v3)
+		e.ApplyOnly(with(stacks.V1))
+		theirConfig(e, stacks.V3)
 		e.Inject("UpdateEndpoint", 1, &simulator.Fault{Then: func() { repoint(e, "live", "theirs") }})
-		e.ApplyFails(with(v2)).Says("Someone else updated the endpoint", `"theirs"`).Omits("rolled back")
-		e.Apply(with(v2))
-		e.Serves("live", v2)
+		e.ApplyFails(with(stacks.V2)).Says("Someone else updated the endpoint", `"theirs"`).Omits("rolled back")
+		e.Apply(with(stacks.V2))
+		e.Serves("live", stacks.V2)
 		e.Holds(2, 2)
 	})
 }
 
 func TestExpiredCredentialsAreNoTimeout(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(stack{}.hcl())
+	e.ApplyOnly(stacks.Stack{}.HCL())
 	expired := &simulator.Fault{Code: "ExpiredTokenException", Message: "The security token included in the request is expired"}
 	e.Inject("UpdateEndpoint", 1, &simulator.Fault{Then: func() { e.Inject("DescribeEndpoint", 1, expired) }})
-	e.ApplyFails(stack{image: v2}.hcl()).Says("Rollout is unfinished", "Renew them").Omits("timeouts")
-	e.Apply(stack{image: v2}.hcl())
+	e.ApplyFails(stacks.Stack{Image: stacks.V2}.HCL()).Says("Rollout is unfinished", "Renew them").Omits("timeouts")
+	e.Apply(stacks.Stack{Image: stacks.V2}.HCL())
 	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 1)
 }
 
@@ -94,14 +95,14 @@ func TestSecretsStayOutOfErrors(t *testing.T) {
 	const variable = "variable \"secret\" {\n default = \"hun/ter \\\"2\\\"\"\n sensitive = true\n}\n"
 	const spelled = `hun/ter "2", hun\/ter \"2\" and ?k=hun%2Fter+%222%22`
 	with := func(image string) string {
-		return variable + stack{image: image, container: "environment = { API_KEY = var.secret }"}.hcl()
+		return variable + stacks.Stack{Image: image, Container: "environment = { API_KEY = var.secret }"}.HCL()
 	}
 	e.Inject("CreateModel", 1, simulator.Refuse("The environment is not valid: "+spelled))
-	e.ApplyFails(with(v1)).Says("not valid: ***, *** and ?k=***").Omits("hun")
-	e.ApplyOnly(with(v1))
+	e.ApplyFails(with(stacks.V1)).Says("not valid: ***, *** and ?k=***").Omits("hun")
+	e.ApplyOnly(with(stacks.V1))
 	e.AWS.FailNextUpdate("live", "InService", "The container said "+spelled)
-	e.ApplyFails(with(v2)).Says("said ***, *** and ?k=***").Omits("hun")
-	e.PlanChanges(with(v2)).Says("failure_reason").Omits("hun")
+	e.ApplyFails(with(stacks.V2)).Says("said ***, *** and ?k=***").Omits("hun")
+	e.PlanChanges(with(stacks.V2)).Says("failure_reason").Omits("hun")
 }
 
 // loseEachFirstReply drops the reply to the first call of every write, once the call has taken effect.
@@ -122,13 +123,16 @@ func TestNoLostReplyFailsAnApply(t *testing.T) {
 		Quirks: simulator.AllQuirks(), Durations: simulator.Durations{Create: phase, Update: phase, Scale: phase, Delete: phase},
 	}
 	for name, versions := range map[string][]string{
-		"endpoint":    {smokedFixed.hcl(), stack{modelName: fixed, configName: fixed, image: v2, endpoint: `tags = { a = "b" }`}.hcl()},
-		"autoscaling": {autoscaledAsync("ml.m5.large", 0, `tags = { a = "b" }`), autoscaledAsync("ml.c5.large", 1, "")},
-		"resize":      {deployment(variant("a", v1)), deployment(variant("a", v1, "instance_count = 2\nweight = 3"))},
-		"component":   {hosted{}.hcl(), hosted{image: v2, copies: 2}.hcl()},
+		"endpoint": {stacks.SmokedFixed.HCL(), stacks.Stack{ModelName: stacks.Fixed, ConfigName: stacks.Fixed, Image: stacks.V2,
+			Endpoint: `tags = { a = "b" }`}.HCL()},
+		"autoscaling": {stacks.AutoscaledAsync("ml.m5.large", 0, `tags = { a = "b" }`), stacks.AutoscaledAsync("ml.c5.large", 1, "")},
+		"resize": {stacks.Deployment(stacks.Variant("a", stacks.V1)),
+			stacks.Deployment(stacks.Variant("a", stacks.V1, "instance_count = 2\nweight = 3"))},
+		"component": {stacks.Hosted{}.HCL(), stacks.Hosted{Image: stacks.V2, Copies: 2}.HCL()},
 		"studio": {
-			studioSite{profile: "ann"}.hcl(),
-			studioSite{profile: "ann", role: studioOtherRole, own: studioBlock("user_settings", `security_groups = ["sg-1"]`)}.hcl(),
+			stacks.StudioSite{Profile: "ann"}.HCL(),
+			stacks.StudioSite{Profile: "ann", Role: stacks.StudioOtherRole,
+				Own: stacks.StudioBlock("user_settings", `security_groups = ["sg-1"]`)}.HCL(),
 		},
 	} {
 		for speed, options := range map[string]simulator.Options{"instant": {}, "slow": slow} {

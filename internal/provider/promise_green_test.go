@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // Green means that this generation serves and has passed its checks.
@@ -18,12 +19,12 @@ func bothKinds(t *testing.T, test func(e *acctest.Env, with func(image string, m
 	t.Parallel()
 	t.Run("endpoint", func(t *testing.T) {
 		test(acctest.New(t, acctest.Options{}), func(image string, more ...string) string {
-			return stack{image: image, endpoint: strings.Join(more, "\n")}.hcl()
+			return stacks.Stack{Image: image, Endpoint: strings.Join(more, "\n")}.HCL()
 		})
 	})
 	t.Run("deployment", func(t *testing.T) {
 		test(acctest.Quirky(t), func(image string, more ...string) string {
-			return deployment(variant("main", image), strings.Join(more, "\n"))
+			return stacks.Deployment(stacks.Variant("main", image), strings.Join(more, "\n"))
 		})
 	})
 }
@@ -37,42 +38,42 @@ func finishUnwatched(e *acctest.Env, hcl, operation string) {
 
 func TestEditAfterAnInterruptedComponentUpdateIsServed(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	with := func(image string) string { return hosted{modelName: fixed, image: image}.hcl() }
-	e.ApplyOnly(with(v1))
-	e.ApplyOnly(with(v2))
-	finishUnwatched(e, with(v3), "UpdateInferenceComponent")
-	e.Apply(with(v1))
-	componentServes(e, v1, 1)
+	with := func(image string) string { return stacks.Hosted{ModelName: stacks.Fixed, Image: image}.HCL() }
+	e.ApplyOnly(with(stacks.V1))
+	e.ApplyOnly(with(stacks.V2))
+	finishUnwatched(e, with(stacks.V3), "UpdateInferenceComponent")
+	e.Apply(with(stacks.V1))
+	stacks.ComponentServes(e, stacks.V1, 1)
 	e.Destroy()
 }
 
 func TestUnwatchedGenerationIsVerifiedAfterAnotherEditFails(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(v1, smokeTest))
-		finishUnwatched(e, with(unanswering, smokeTest), "UpdateEndpoint")
-		e.ApplyFails(with(broken, smokeTest)).Says("Rollout was rolled back")
-		e.ApplyFails(with(unanswering, smokeTest)).Says("Smoke test failed", "was rolled back")
-		e.Serves("live", v1)
-		e.Apply(with(v1, smokeTest))
+		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
+		finishUnwatched(e, with(stacks.Unanswering, stacks.SmokeTest), "UpdateEndpoint")
+		e.ApplyFails(with(stacks.Broken, stacks.SmokeTest)).Says("Rollout was rolled back")
+		e.ApplyFails(with(stacks.Unanswering, stacks.SmokeTest)).Says("Smoke test failed", "was rolled back")
+		e.Serves("live", stacks.V1)
+		e.Apply(with(stacks.V1, stacks.SmokeTest))
 		e.Holds(1, 1)
 	})
 }
 
 func TestFailedSmokeTestGoesBackToWhatWasVerified(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(v1, smokeTest))
-		finishUnwatched(e, with(v2, smokeTest), "UpdateEndpoint")
-		e.ApplyFails(with(unanswering, smokeTest)).Says("Smoke test failed", "was rolled back")
-		e.Serves("live", v1)
-		e.Apply(with(v2, smokeTest))
-		e.Serves("live", v2)
+		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
+		finishUnwatched(e, with(stacks.V2, stacks.SmokeTest), "UpdateEndpoint")
+		e.ApplyFails(with(stacks.Unanswering, stacks.SmokeTest)).Says("Smoke test failed", "was rolled back")
+		e.Serves("live", stacks.V1)
+		e.Apply(with(stacks.V2, stacks.SmokeTest))
+		e.Serves("live", stacks.V2)
 		e.Holds(1, 1)
 	})
 }
 
 func TestComponentFollowsItsEndpoint(t *testing.T) {
 	acctest.EitherWay(t, func(e *acctest.Env) {
-		hcl := hosted{}.hcl()
+		hcl := stacks.Hosted{}.HCL()
 		answers := func() {
 			e.T.Helper()
 			acctest.Do(e, e.Runtime().InvokeEndpoint, &sagemakerruntime.InvokeEndpointInput{
@@ -80,7 +81,7 @@ func TestComponentFollowsItsEndpoint(t *testing.T) {
 			})
 		}
 		e.ApplyOnly(hcl)
-		e.Apply(hcl, "-replace="+deploymentAddress).Says(componentAddress + " must be replaced")
+		e.Apply(hcl, "-replace="+stacks.DeploymentAddress).Says(stacks.ComponentAddress + " must be replaced")
 		answers()
 
 		e.AWS.SetStatus("live", "Failed", "patching failed")
@@ -89,7 +90,7 @@ func TestComponentFollowsItsEndpoint(t *testing.T) {
 
 		// The endpoint comes back by itself, and the component still says InService.
 		e.AWS.SetStatus("live", "Deleting", "")
-		e.ApplyOnly(hcl, "-target="+deploymentAddress)
+		e.ApplyOnly(hcl, "-target="+stacks.DeploymentAddress)
 		e.Apply(hcl).Says(`"Orphaned"`)
 		answers()
 		e.Destroy()
@@ -99,20 +100,20 @@ func TestComponentFollowsItsEndpoint(t *testing.T) {
 func TestSmokeTestAsksEveryVariantThatTakesTraffic(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	pair := func(image, weight string) string {
-		return deployment(variant("a", v1, "weight = 99"), variant("b", image, "weight = "+weight), smokeTest)
+		return stacks.Deployment(stacks.Variant("a", stacks.V1, "weight = 99"), stacks.Variant("b", image, "weight = "+weight), stacks.SmokeTest)
 	}
-	e.ApplyOnly(pair(v1, "1"))
-	e.ApplyFails(pair(unanswering, "1")).Says("smoke_test[0] on variant b failed", "was rolled back")
-	e.Serves("live", v1, v1)
+	e.ApplyOnly(pair(stacks.V1, "1"))
+	e.ApplyFails(pair(stacks.Unanswering, "1")).Says("smoke_test[0] on variant b failed", "was rolled back")
+	e.Serves("live", stacks.V1, stacks.V1)
 
-	e.Apply(pair(unanswering, "0"))
+	e.Apply(pair(stacks.Unanswering, "0"))
 	e.Sim.ResetCalls()
-	e.ApplyFails(pair(unanswering, "1")).Says("keeps its weights", "on variant b failed")
+	e.ApplyFails(pair(stacks.Unanswering, "1")).Says("keeps its weights", "on variant b failed")
 	acctest.Equal(t, "writes", e.Writes(), nil)
 
-	e.ApplyOnly(pair(v2, "0"))
+	e.ApplyOnly(pair(stacks.V2, "0"))
 	e.Sim.ResetCalls()
-	e.Apply(pair(v2, "1"))
+	e.Apply(pair(stacks.V2, "1"))
 	acctest.Equal(t, "smoke tests and updates", []int{e.Sim.Count("InvokeEndpoint"), e.Sim.Count("UpdateEndpoint")}, []int{1, 0})
 }
 
@@ -137,38 +138,38 @@ func reportDefaults(e *acctest.Env) {
 func TestNewDefaultStartsNoFleet(t *testing.T) {
 	t.Parallel()
 	for name, with := range map[string]func(image string) string{
-		"endpoint":   func(image string) string { return smokedFixed.with(image).hcl() },
-		"deployment": func(image string) string { return deployment(variant("a", image)) },
-		"component":  func(image string) string { return hosted{modelName: fixed, image: image}.hcl() },
+		"endpoint":   func(image string) string { return stacks.SmokedFixed.With(image).HCL() },
+		"deployment": func(image string) string { return stacks.Deployment(stacks.Variant("a", image)) },
+		"component":  func(image string) string { return stacks.Hosted{ModelName: stacks.Fixed, Image: image}.HCL() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := acctest.New(t, acctest.Options{})
-			e.ApplyOnly(with(v1))
+			e.ApplyOnly(with(stacks.V1))
 			reportDefaults(e)
-			e.PlanIsEmpty(with(v1), "-refresh=false")
+			e.PlanIsEmpty(with(stacks.V1), "-refresh=false")
 			e.Sim.ResetCalls()
-			e.ApplyOnly(with(v1))
+			e.ApplyOnly(with(stacks.V1))
 			acctest.Equal(t, "writes", e.Writes(), nil)
-			e.Apply(with(v2))
+			e.Apply(with(stacks.V2))
 		})
 	}
 }
 
 func TestNewDefaultLeavesAWayBack(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(v1, smokeTest))
+		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
 		reportDefaults(e)
-		e.ApplyFails(with(unanswering, smokeTest)).Says("was rolled back")
-		e.Serves("live", v1)
+		e.ApplyFails(with(stacks.Unanswering, stacks.SmokeTest)).Says("was rolled back")
+		e.Serves("live", stacks.V1)
 	})
 }
 
 func TestOrdinaryAppliesAreQuiet(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(v1, smokeTest)).IsQuiet()
-		e.ApplyOnly(with(v2, smokeTest)).IsQuiet()
+		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest)).IsQuiet()
+		e.ApplyOnly(with(stacks.V2, stacks.SmokeTest)).IsQuiet()
 		acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: &e.AWS.Models()[0]})
-		e.Apply(with(v2, smokeTest)).IsQuiet()
+		e.Apply(with(stacks.V2, stacks.SmokeTest)).IsQuiet()
 		e.Holds(1, 1)
 		e.Destroy().IsQuiet()
 	})

@@ -11,43 +11,44 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // What is someone else's is never touched, and what is this workspace's survives a change of address.
 
 func TestSecondWorkspaceLeavesACreatingEndpointAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	hcl := deployment(variant("a", v1))
+	hcl := stacks.Deployment(stacks.Variant("a", stacks.V1))
 	_, release := e.Interrupt(hcl, acctest.Kill, acctest.On("CreateEndpoint"))
 	e.Sim.ResetCalls()
 	other := e.Neighbour()
-	other.ApplyFails(deployment(variant("a", v2))).Says("Endpoint already exists")
+	other.ApplyFails(stacks.Deployment(stacks.Variant("a", stacks.V2))).Says("Endpoint already exists")
 	other.ApplyFails(hcl).Says("Endpoint already exists")
 	acctest.Equal(t, "writes", e.Writes(), nil)
 
 	release()
-	e.Apply(deployment(variant("a", v2)))
-	e.Serves("live", v2)
+	e.Apply(stacks.Deployment(stacks.Variant("a", stacks.V2)))
+	e.Serves("live", stacks.V2)
 	acctest.Equal(t, "deletions", e.Sim.Count("DeleteEndpoint"), 0)
 	e.Holds(1, 1)
 }
 
 var namesakeModel = `resource "sagemaker_model" "m" {
-` + fixed + "\n" + roleArgument + `primary_container { image = "` + v3 + `" }
+` + stacks.Fixed + "\n" + stacks.RoleArgument + `primary_container { image = "` + stacks.V3 + `" }
 }`
 
 func TestSecondWorkspaceLeavesARetiredModelAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(stack{modelName: fixed}.hcl())
-	renamed := stack{modelName: `name = "next"`, image: broken}
-	e.ApplyFails(renamed.hcl())
+	e.ApplyOnly(stacks.Stack{ModelName: stacks.Fixed}.HCL())
+	renamed := stacks.Stack{ModelName: `name = "next"`, Image: stacks.Broken}
+	e.ApplyFails(renamed.HCL())
 
 	other := e.Neighbour()
 	e.Sim.ResetCalls()
 	other.ApplyFails(namesakeModel).Says("retired by another workspace", `used by endpoint "live"`)
 	acctest.Equal(t, "writes", e.Writes(), nil)
 
-	e.Apply(renamed.with(v2).hcl())
+	e.Apply(renamed.With(stacks.V2).HCL())
 	other.Apply(namesakeModel)
 }
 
@@ -55,28 +56,28 @@ func TestSecondWorkspaceLeavesTheWayBackAlone(t *testing.T) {
 	t.Parallel()
 	onEndpoint := func(more string) func(name, image string) string {
 		return func(name, image string) string {
-			return stack{modelName: name, image: image, endpoint: smokeTest + more}.hcl()
+			return stacks.Stack{ModelName: name, Image: image, Endpoint: stacks.SmokeTest + more}.HCL()
 		}
 	}
-	endpointServes := func(e *acctest.Env) { e.Serves("live", v1) }
+	endpointServes := func(e *acctest.Env) { e.Serves("live", stacks.V1) }
 	for name, fleet := range map[string]struct {
 		with   func(name, image string) string
 		update string
 		isBack func(*acctest.Env)
 	}{
 		"endpoint":                    {onEndpoint(""), "UpdateEndpoint", endpointServes},
-		"endpoint with no spare tags": {onEndpoint("\n" + manyTags(49)), "UpdateEndpoint", endpointServes},
+		"endpoint with no spare tags": {onEndpoint("\n" + stacks.ManyTags(49)), "UpdateEndpoint", endpointServes},
 		"component": {
 			func(name, image string) string {
-				return hosted{modelName: name, image: image, component: smokeTest}.hcl()
+				return stacks.Hosted{ModelName: name, Image: image, Component: stacks.SmokeTest}.HCL()
 			},
-			"UpdateInferenceComponent", func(e *acctest.Env) { componentServes(e, v1, 1) },
+			"UpdateInferenceComponent", func(e *acctest.Env) { stacks.ComponentServes(e, stacks.V1, 1) },
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := acctest.New(t, acctest.Options{})
-			e.ApplyOnly(fleet.with(fixed, v1))
-			renamed := fleet.with(`name = "next"`, unanswering)
+			e.ApplyOnly(fleet.with(stacks.Fixed, stacks.V1))
+			renamed := fleet.with(`name = "next"`, stacks.Unanswering)
 			_, release := e.Interrupt(renamed, acctest.Kill, func(c simulator.Call) bool {
 				return c.Operation == "InvokeEndpoint" && e.Sim.Count(fleet.update) > 0
 			})
@@ -105,10 +106,10 @@ func configurationNamed(name string) string {
 
 func TestSecondWorkspaceLeavesAStandInAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(stack{modelName: fixed, configName: fixed}.hcl())
+	e.ApplyOnly(stacks.Stack{ModelName: stacks.Fixed, ConfigName: stacks.Fixed}.HCL())
 	acctest.Do(e, e.SageMaker().DeleteEndpointConfig, &sagemaker.DeleteEndpointConfigInput{EndpointConfigName: new("app")})
-	next := stack{modelName: fixed, configName: `name = "next"`}
-	_, release := e.Interrupt(next.hcl(), acctest.Kill, func(c simulator.Call) bool {
+	next := stacks.Stack{ModelName: stacks.Fixed, ConfigName: `name = "next"`}
+	_, release := e.Interrupt(next.HCL(), acctest.Kill, func(c simulator.Call) bool {
 		return c.Operation == "UpdateEndpoint" && e.Sim.Count("CreateEndpointConfig") == 3 // app, next and the stand-in
 	})
 
@@ -116,15 +117,15 @@ func TestSecondWorkspaceLeavesAStandInAlone(t *testing.T) {
 	e.Neighbour().ApplyFails(configurationNamed("app")).Says("made as a stand-in by another workspace", `used by endpoint "live"`)
 	acctest.Equal(t, "writes", e.Writes(), nil)
 	release()
-	e.Apply(next.hcl())
+	e.Apply(next.HCL())
 	e.Holds(1, 1)
 }
 
 func TestSecondWorkspaceLeavesACopyThatServesAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	first := stack{modelName: fixed, configName: fixed}
-	e.ApplyOnly(first.hcl())
-	e.ApplyOnly(first.with(v2).hcl())
+	first := stacks.Stack{ModelName: stacks.Fixed, ConfigName: stacks.Fixed}
+	e.ApplyOnly(first.HCL())
+	e.ApplyOnly(first.With(stacks.V2).HCL())
 	copied := e.Endpoint("live").Config
 
 	e.Sim.ResetCalls()
@@ -134,36 +135,36 @@ func TestSecondWorkspaceLeavesACopyThatServesAlone(t *testing.T) {
 	imported := fmt.Sprintf("\nimport {\nto = sagemaker_endpoint_configuration.c\nid = %q\n}", copied)
 	other.PlanFails(namesake + imported).Says(`Import or refer to "app" instead`)
 	acctest.Equal(t, "writes", e.Writes(), nil)
-	e.Apply(first.with(v2).hcl())
-	e.Serves("live", v2)
+	e.Apply(first.With(stacks.V2).HCL())
+	e.Serves("live", stacks.V2)
 }
 
 func TestSecondWorkspaceLeavesTheSameAutoscalingAlone(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	scaling := autoscalingOf(`"live"`, 1, 4, trackDefault)
-	host := autoscaledDeployment("ml.m5.large", "")
+	scaling := stacks.AutoscalingOf(`"live"`, 1, 4, stacks.TrackDefault)
+	host := stacks.AutoscaledDeployment("ml.m5.large", "")
 	e.ApplyOnly(host)
 	e.ApplyOnly(host + scaling)
 	other := e.Neighbour()
 	other.ApplyFails(scaling).Says("Scalable target already exists")
 	other.Exits(0, "destroy", "-auto-approve")
-	autoscaledTarget(e, autoscaledID, 1, 4)
+	stacks.AutoscaledTarget(e, stacks.AutoscaledID, 1, 4)
 
 	// Nor does the first take what the second has registered since.
 	acctest.Do(e, e.Scaling().DeregisterScalableTarget, &aas.DeregisterScalableTargetInput{
-		ServiceNamespace: "sagemaker", ResourceId: new(autoscaledID), ScalableDimension: "sagemaker:variant:DesiredInstanceCount",
+		ServiceNamespace: "sagemaker", ResourceId: new(stacks.AutoscaledID), ScalableDimension: "sagemaker:variant:DesiredInstanceCount",
 	})
 	other.ApplyOnly(scaling)
 	e.Apply(host)
-	autoscaledTarget(e, autoscaledID, 1, 4)
+	stacks.AutoscaledTarget(e, stacks.AutoscaledID, 1, 4)
 }
 
 func TestDestroySparesLaterObjectsOfTheSameName(t *testing.T) {
 	t.Parallel()
 	for name, hcl := range map[string]string{
-		"endpoint":   stack{modelName: fixed, configName: fixed}.hcl(),
-		"deployment": deployment(variant("a", v1)),
-		"component":  hosted{modelName: fixed}.hcl(),
+		"endpoint":   stacks.Stack{ModelName: stacks.Fixed, ConfigName: stacks.Fixed}.HCL(),
+		"deployment": stacks.Deployment(stacks.Variant("a", stacks.V1)),
+		"component":  stacks.Hosted{ModelName: stacks.Fixed}.HCL(),
 	} {
 		for _, refresh := range []string{"-refresh=true", "-refresh=false"} {
 			t.Run(name+refresh, func(t *testing.T) {
@@ -186,12 +187,12 @@ func TestDestroySparesLaterObjectsOfTheSameName(t *testing.T) {
 
 func TestDestroySparesALaterProfileOfTheSameName(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(studioSite{profile: "ann"}.hcl())
-	domain := studioDomain(e).DomainId
+	e.ApplyOnly(stacks.StudioSite{Profile: "ann"}.HCL())
+	domain := stacks.StudioDomain(e).DomainId
 	acctest.Do(e, e.SageMaker().DeleteUserProfile, &sagemaker.DeleteUserProfileInput{DomainId: domain, UserProfileName: new("ann")})
 	acctest.Do(e, e.SageMaker().CreateUserProfile, &sagemaker.CreateUserProfileInput{DomainId: domain, UserProfileName: new("ann")})
-	e.PlanChanges(studioSite{profile: "ann"}.hcl()).Says("not the one that Terraform created")
-	e.Apply(studioSite{}.hcl(), "-refresh=false")
+	e.PlanChanges(stacks.StudioSite{Profile: "ann"}.HCL()).Says("not the one that Terraform created")
+	e.Apply(stacks.StudioSite{}.HCL(), "-refresh=false")
 	acctest.Equal(t, "profiles", len(e.AWS.Profiles()), 1)
 }
 
@@ -203,15 +204,15 @@ func pause(seconds int) string {
 // Nothing refers to the resources that get another address.
 func TestChangeOfAddressEndsServing(t *testing.T) {
 	t.Parallel()
-	scaled, _, _ := strings.Cut(scaledDeployment("ml.m5.large"), "output")
+	scaled, _, _ := strings.Cut(stacks.ScaledDeployment("ml.m5.large"), "output")
 	for address, c := range map[string]struct {
 		hcl   string
 		check func(*acctest.Env)
 	}{
-		endpointAddress:           {smoked.hcl(), func(e *acctest.Env) { e.Serves("live", v1) }},
-		deploymentAddress:         {deployment(variant("a", v1)), func(e *acctest.Env) { e.Serves("live", v1) }},
-		componentAddress:          {hosted{}.hcl(), func(e *acctest.Env) { componentServes(e, v1, 1) }},
-		"sagemaker_autoscaling.a": {scaled, func(e *acctest.Env) { autoscaledTarget(e, autoscaledID, 1, 4) }},
+		stacks.EndpointAddress:    {smoked.HCL(), func(e *acctest.Env) { e.Serves("live", stacks.V1) }},
+		stacks.DeploymentAddress:  {stacks.Deployment(stacks.Variant("a", stacks.V1)), func(e *acctest.Env) { e.Serves("live", stacks.V1) }},
+		stacks.ComponentAddress:   {stacks.Hosted{}.HCL(), func(e *acctest.Env) { stacks.ComponentServes(e, stacks.V1, 1) }},
+		"sagemaker_autoscaling.a": {scaled, func(e *acctest.Env) { stacks.AutoscaledTarget(e, stacks.AutoscaledID, 1, 4) }},
 	} {
 		header := `resource "` + strings.Replace(address, ".", `" "`, 1) + `" {`
 		with := func(meta string) string { return strings.Replace(c.hcl, header, header+"\n"+meta, 1) }

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 const protected = "deletion_protection = true"
@@ -14,9 +15,9 @@ const protected = "deletion_protection = true"
 func TestProtectionRefusesAtPlan(t *testing.T) {
 	t.Parallel()
 	for address, with := range map[string]func(string) string{
-		deploymentAddress: func(more string) string { return deployment(variant("main", v1), more) },
-		endpointAddress:   func(more string) string { return stack{endpoint: more}.hcl() },
-		componentAddress:  func(more string) string { return hosted{component: more}.hcl() },
+		stacks.DeploymentAddress: func(more string) string { return stacks.Deployment(stacks.Variant("main", stacks.V1), more) },
+		stacks.EndpointAddress:   func(more string) string { return stacks.Stack{Endpoint: more}.HCL() },
+		stacks.ComponentAddress:  func(more string) string { return stacks.Hosted{Component: more}.HCL() },
 	} {
 		t.Run(address, func(t *testing.T) {
 			e := acctest.New(t, acctest.Options{})
@@ -47,9 +48,9 @@ func (p protectable) renamed(more string) string {
 func eachProtectable(t *testing.T, test func(*acctest.Env, protectable)) {
 	t.Parallel()
 	for _, p := range []protectable{
-		{deploymentAddress, "live", func(more string) string { return deployment(variant("main", v1), more) }},
-		{endpointAddress, "live", func(more string) string { return stack{endpoint: more}.hcl() }},
-		{componentAddress, "llm", func(more string) string { return hosted{component: more}.hcl() + "\n" }},
+		{stacks.DeploymentAddress, "live", func(more string) string { return stacks.Deployment(stacks.Variant("main", stacks.V1), more) }},
+		{stacks.EndpointAddress, "live", func(more string) string { return stacks.Stack{Endpoint: more}.HCL() }},
+		{stacks.ComponentAddress, "llm", func(more string) string { return stacks.Hosted{Component: more}.HCL() + "\n" }},
 	} {
 		t.Run(p.address, func(t *testing.T) { test(acctest.New(t, acctest.Options{}), p) })
 	}
@@ -66,7 +67,7 @@ func TestProtectionRefusesBeforeStateHasIt(t *testing.T) {
 		e.PlanChanges(p.with("deletion_protection = terraform_data.late.output") + late).Says("0 to destroy")
 
 		e.Exits(0, "state", "rm", p.address)
-		imported := importByID(p.address, p.name)
+		imported := stacks.ImportByID(p.address, p.name)
 		e.ApplyFails(p.renamed(protected)+imported).Says("Protected from deletion", "is not replaced for a change of name")
 		acctest.Equal(e.T, "writes", e.Writes(), nil)
 		e.PlanChanges(p.renamed("deletion_protection = false")+imported).Says("1 to import", "1 to destroy")
@@ -77,20 +78,21 @@ func TestProtectionRefusesAReplacementDuringAMove(t *testing.T) {
 	needsMoves(t)
 	e := acctest.New(t, acctest.Options{})
 	// The alias has the state of hashicorp/aws.
-	e.ApplyOnly(strings.Replace(stack{}.hcl(), `"sagemaker_endpoint" "e" {`, "\"aws_sagemaker_endpoint\" \"e\" {\n provider = sagemaker", 1))
+	e.ApplyOnly(strings.Replace(stacks.Stack{}.HCL(), `"sagemaker_endpoint" "e" {`,
+		"\"aws_sagemaker_endpoint\" \"e\" {\n provider = sagemaker", 1))
 	for address, hcl := range map[string]string{
-		endpointAddress:   stack{endpoint: protected}.hcl(),
-		deploymentAddress: deployment(variant("main", v1), protected),
+		stacks.EndpointAddress:   stacks.Stack{Endpoint: protected}.HCL(),
+		stacks.DeploymentAddress: stacks.Deployment(stacks.Variant("main", stacks.V1), protected),
 	} {
-		e.PlanFails(strings.Replace(hcl, `"live"`, `"other"`, 1)+moved("aws_"+endpointAddress, address)).
+		e.PlanFails(strings.Replace(hcl, `"live"`, `"other"`, 1)+moved("aws_"+stacks.EndpointAddress, address)).
 			Says("Protected from deletion", "is not replaced for a change of name")
 	}
 }
 
 func TestProtectionLetsAFailedCreateBeReplaced(t *testing.T) {
 	eachProtectable(t, func(e *acctest.Env, p protectable) {
-		guarded := p.with(protected + "\n" + smokeTest)
-		e.ApplyFails(strings.Replace(guarded, v1, unanswering, 1)).Says("Smoke test failed")
+		guarded := p.with(protected + "\n" + stacks.SmokeTest)
+		e.ApplyFails(strings.Replace(guarded, stacks.V1, stacks.Unanswering, 1)).Says("Smoke test failed")
 		e.Apply(guarded).Says("is tainted")
 	})
 }
@@ -99,7 +101,7 @@ func TestProtectionThatIsNewLetsADeadEndBeReplaced(t *testing.T) {
 	eachProtectable(t, func(e *acctest.Env, p protectable) {
 		e.ApplyOnly(p.with(""))
 		acctest.Equal(e.T, "status", e.Attr(p.address, "status"), "InService")
-		if p.address == componentAddress {
+		if p.address == stacks.ComponentAddress {
 			acctest.Do(e, e.SageMaker().DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: new("live")})
 		} else {
 			e.AWS.SetStatus("live", "Failed", "The hardware is gone.")
@@ -110,15 +112,15 @@ func TestProtectionThatIsNewLetsADeadEndBeReplaced(t *testing.T) {
 
 func TestProtectionDoesNotKeepTheNextApplyFromConverging(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyFails(deployment(variant("main", unanswering), smokeTest, protected)).Says("Smoke test failed")
-	e.ApplyOnly(deployment(variant("main", v1), smokeTest))
-	e.ApplyFails(deployment(variant("main", broken), protected))
+	e.ApplyFails(stacks.Deployment(stacks.Variant("main", stacks.Unanswering), stacks.SmokeTest, protected)).Says("Smoke test failed")
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", stacks.V1), stacks.SmokeTest))
+	e.ApplyFails(stacks.Deployment(stacks.Variant("main", stacks.Broken), protected))
 	e.PlanFails("").Says("Protected from deletion")
 	e.AWS.SetStatus("live", "Failed", "The hardware is gone.")
-	e.Apply(deployment(variant("main", v1), protected))
+	e.Apply(stacks.Deployment(stacks.Variant("main", stacks.V1), protected))
 
-	e.Exits(0, "taint", deploymentAddress)
-	e.PlanFails(deployment(variant("main", v1), protected)).Says("Protected from deletion")
-	e.ApplyFails(deployment(variant("main", v1), protected), "-refresh=false").Says("Protected from deletion")
-	e.Serves("live", v1)
+	e.Exits(0, "taint", stacks.DeploymentAddress)
+	e.PlanFails(stacks.Deployment(stacks.Variant("main", stacks.V1), protected)).Says("Protected from deletion")
+	e.ApplyFails(stacks.Deployment(stacks.Variant("main", stacks.V1), protected), "-refresh=false").Says("Protected from deletion")
+	e.Serves("live", stacks.V1)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // releasedScene is a moment at which a user may upgrade the provider.
@@ -24,22 +25,15 @@ type releasedScene struct {
 	needs func(*testing.T)
 }
 
-var (
-	smoked      = stack{endpoint: smokeTest}
-	smokedFixed = stack{modelName: fixed, configName: fixed, endpoint: smokeTest}
-)
-
-func scaledDeployment(instanceType string) string {
-	const night = "schedule {\n name = \"night\"\n expression = \"cron(0 22 * * ? *)\"\n max_capacity = 2\n}"
-	return autoscaledDeployment(instanceType, "") + autoscalingOf("sagemaker_deployment.d.name", 1, 4, trackDefault+night)
-}
+var smoked = stacks.Stack{Endpoint: stacks.SmokeTest}
 
 func guardedDeployment(image string) string {
-	return deployment(variant("main", image, "instance_count = 4"), canary)
+	return stacks.Deployment(stacks.Variant("main", image, "instance_count = 4"), stacks.Canary)
 }
 
 func renamedUnderCreateFirst(name, image string) string {
-	return stack{modelName: fmt.Sprintf("name = %q", name), image: image, lifecycle: createFirst, endpoint: smokeTest}.hcl()
+	return stacks.Stack{ModelName: fmt.Sprintf("name = %q", name), Image: image, Lifecycle: stacks.CreateFirst,
+		Endpoint: stacks.SmokeTest}.HCL()
 }
 
 // shadowedWithSecrets has a variant and a shadow that differ in nothing but their passwords.
@@ -47,7 +41,8 @@ func shadowedWithSecrets(production, shadow string) string {
 	secret := func(password string) string {
 		return fmt.Sprintf("secret_environment_wo = jsonencode({ PASSWORD = %q })\nsecret_environment_wo_version = 1", password)
 	}
-	return deployment(variant("main", v1, secret(production)), "shadow_"+variant("trial", v1, secret(shadow)))
+	return stacks.Deployment(stacks.Variant("main", stacks.V1, secret(production)),
+		"shadow_"+stacks.Variant("trial", stacks.V1, secret(shadow)))
 }
 
 func passwords(e *acctest.Env) map[string]string {
@@ -66,7 +61,8 @@ func noRecord(e *acctest.Env) {
 // overflowing is killed while its record, with the autoscaling in it, is in the tags of an unused configuration.
 func overflowing(tags int) releasedScene {
 	with := func(instanceType string) string {
-		return autoscaledDeployment(instanceType, manyTags(tags)) + autoscalingOf("sagemaker_deployment.d.name", 1, 4, trackDefault)
+		return stacks.AutoscaledDeployment(instanceType, stacks.ManyTags(tags)) +
+			stacks.AutoscalingOf("sagemaker_deployment.d.name", 1, 4, stacks.TrackDefault)
 	}
 	return releasedScene{
 		play: func(e *acctest.Env) {
@@ -77,9 +73,9 @@ func overflowing(tags int) releasedScene {
 			e.Holds(3, 1)
 			acctest.Equal(e.T, "targets", e.AWS.ScalableTargets(), nil)
 			e.Apply(hcl)
-			acctest.Equal(e.T, "policies", len(autoscaledTarget(e, autoscaledID, 1, 4).Policies), 1)
+			acctest.Equal(e.T, "policies", len(stacks.AutoscaledTarget(e, stacks.AutoscaledID, 1, 4).Policies), 1)
 			acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.c5.xlarge")
-			acctest.Equal(e.T, "updates", updates(e), 0)
+			acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
 			e.Holds(1, 1)
 			noRecord(e)
 		},
@@ -88,21 +84,22 @@ func overflowing(tags int) releasedScene {
 
 // killedRedeploy is killed at the first call of an operation by the redeploy action.
 func killedRedeploy(operation string) releasedScene {
-	hcl := deployment(variant("main", v1, `model_data_url = "s3://models/model.tar.gz"`), smokeTest) + action("redeploy", onLive, canary)
+	hcl := stacks.Deployment(stacks.Variant("main", stacks.V1, `model_data_url = "s3://models/model.tar.gz"`), stacks.SmokeTest) +
+		stacks.Action("redeploy", stacks.OnLive, stacks.Canary)
 	return releasedScene{
-		needs: needsQueriesAndActions,
+		needs: stacks.NeedsQueriesAndActions,
 		play: func(e *acctest.Env) {
 			e.ApplyOnly(hcl)
-			cutShort(e, hcl, acctest.Kill, acctest.On(operation), invoke("redeploy"))
+			cutShort(e, hcl, acctest.Kill, acctest.On(operation), stacks.Invoke("redeploy"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			e.Apply(hcl)
-			e.Serves("live", v1)
-			acctest.Equal(e.T, "at most one more fleet is started", updates(e) <= 1, true)
-			noCandidate(e)
+			e.Serves("live", stacks.V1)
+			acctest.Equal(e.T, "at most one more fleet is started", stacks.Updates(e) <= 1, true)
+			stacks.NoCandidate(e)
 			noRecord(e)
-			e.Apply(strings.Replace(hcl, v1, v2, 1))
-			e.Serves("live", v2)
+			e.Apply(strings.Replace(hcl, stacks.V1, stacks.V2, 1))
+			e.Serves("live", stacks.V2)
 			e.Holds(1, 1)
 		},
 	}
@@ -117,40 +114,40 @@ func cutShort(e *acctest.Env, hcl string, ending acctest.Ending, at func(simulat
 var releasedScenes = map[string]releasedScene{
 	"interrupted": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(smoked.hcl())
-			cutShort(e, smoked.with(v2).hcl(), acctest.CtrlC, acctest.On("UpdateEndpoint"))
+			e.ApplyOnly(smoked.HCL())
+			cutShort(e, smoked.With(stacks.V2).HCL(), acctest.CtrlC, acctest.On("UpdateEndpoint"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			e.Apply(hcl)
-			e.Serves("live", v2)
+			e.Serves("live", stacks.V2)
 			e.Holds(1, 1)
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint"), 0)
-			acctest.Equal(e.T, "the last request", lastBody(e, "InvokeEndpoint"), "{}")
+			acctest.Equal(e.T, "the last request", stacks.LastBody(e, "InvokeEndpoint"), "{}")
 			noRecord(e)
 		},
 	},
 	"interrupted-component": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(hosted{modelName: fixed}.hcl())
-			e.ApplyOnly(hosted{modelName: fixed, image: v2}.hcl())
-			cutShort(e, hosted{modelName: fixed, image: v3}.hcl(), acctest.CtrlC, acctest.On("UpdateInferenceComponent"))
+			e.ApplyOnly(stacks.Hosted{ModelName: stacks.Fixed}.HCL())
+			e.ApplyOnly(stacks.Hosted{ModelName: stacks.Fixed, Image: stacks.V2}.HCL())
+			cutShort(e, stacks.Hosted{ModelName: stacks.Fixed, Image: stacks.V3}.HCL(), acctest.CtrlC, acctest.On("UpdateInferenceComponent"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			e.Apply(hcl)
-			componentServes(e, v3, 1)
+			stacks.ComponentServes(e, stacks.V3, 1)
 			e.Holds(1, 1)
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateInferenceComponent"), 0)
 		},
 	},
 	"killed-with-scaling-aside": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(scaledDeployment("ml.m5.large"))
-			cutShort(e, scaledDeployment("ml.c5.xlarge"), acctest.Kill, acctest.On("UpdateEndpoint"))
+			e.ApplyOnly(stacks.ScaledDeployment("ml.m5.large"))
+			cutShort(e, stacks.ScaledDeployment("ml.c5.xlarge"), acctest.Kill, acctest.On("UpdateEndpoint"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			acctest.Equal(e.T, "targets", e.AWS.ScalableTargets(), nil)
 			e.Apply(hcl)
-			target := autoscaledTarget(e, autoscaledID, 1, 4)
+			target := stacks.AutoscaledTarget(e, stacks.AutoscaledID, 1, 4)
 			acctest.Equal(e.T, "policies and schedules", []int{len(target.Policies), len(target.ScheduledActions)}, []int{1, 1})
 			acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.c5.xlarge")
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint"), 0)
@@ -159,56 +156,56 @@ var releasedScenes = map[string]releasedScene{
 	},
 	"smoke-test-rolled-back": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(smoked.hcl())
-			e.ApplyFails(smoked.with(unanswering).hcl())
+			e.ApplyOnly(smoked.HCL())
+			e.ApplyFails(smoked.With(stacks.Unanswering).HCL())
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			e.ApplyFails(hcl).Says("Smoke test failed", "was rolled back")
-			e.Serves("live", v1)
-			e.Apply(strings.Replace(hcl, unanswering, v2, 1))
-			e.Serves("live", v2)
+			e.Serves("live", stacks.V1)
+			e.Apply(strings.Replace(hcl, stacks.Unanswering, stacks.V2, 1))
+			e.Serves("live", stacks.V2)
 			e.Holds(1, 1)
 		},
 	},
 	"smoke-test-left-serving": {
 		only: "0.1.0",
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(smokedFixed.hcl())
-			e.ApplyFails(smokedFixed.with(unanswering).hcl())
+			e.ApplyOnly(stacks.SmokedFixed.HCL())
+			e.ApplyFails(stacks.SmokedFixed.With(stacks.Unanswering).HCL())
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			e.ApplyFails(hcl).Says("Smoke test failed")
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint"), 0)
-			e.Apply(strings.Replace(hcl, unanswering, v2, 1))
-			e.Serves("live", v2)
+			e.Apply(strings.Replace(hcl, stacks.Unanswering, stacks.V2, 1))
+			e.Serves("live", stacks.V2)
 			e.Holds(1, 1)
 		},
 	},
 	"killed-with-a-candidate": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(guardedDeployment(v1))
-			cutShort(e, guardedDeployment(v2), acctest.Kill, onCandidate("CreateEndpoint"))
+			e.ApplyOnly(guardedDeployment(stacks.V1))
+			cutShort(e, guardedDeployment(stacks.V2), acctest.Kill, stacks.OnCandidate("CreateEndpoint"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			acctest.Equal(e.T, "endpoints", len(e.AWS.Endpoints()), 2)
 			e.Apply(hcl)
-			e.Serves("live", v2)
-			acctest.Equal(e.T, "updates", updates(e), 1)
-			noCandidate(e)
+			e.Serves("live", stacks.V2)
+			acctest.Equal(e.T, "updates", stacks.Updates(e), 1)
+			stacks.NoCandidate(e)
 			noRecord(e)
 			e.Holds(1, 1)
 		},
 	},
 	"killed-under-alarms": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(guardedDeployment(v1))
-			cutShort(e, guardedDeployment(v2), acctest.Kill, acctest.On("UpdateEndpoint"))
+			e.ApplyOnly(guardedDeployment(stacks.V1))
+			cutShort(e, guardedDeployment(stacks.V2), acctest.Kill, acctest.On("UpdateEndpoint"))
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			acctest.Equal(e.T, "there are alarms", len(e.AWS.Alarms()) > 0, true)
 			e.Apply(hcl)
-			e.Serves("live", v2)
-			acctest.Equal(e.T, "updates", updates(e), 0)
+			e.Serves("live", stacks.V2)
+			acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
 			acctest.Equal(e.T, "alarms", e.AWS.Alarms(), nil)
 			noRecord(e)
 			e.Holds(1, 1)
@@ -216,33 +213,33 @@ var releasedScenes = map[string]releasedScene{
 	},
 	"rolled-back-with-a-deposed-model": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(renamedUnderCreateFirst("app", v1))
-			e.ApplyFails(renamedUnderCreateFirst("next", broken)).Says("Rollout was rolled back")
+			e.ApplyOnly(renamedUnderCreateFirst("app", stacks.V1))
+			e.ApplyFails(renamedUnderCreateFirst("next", stacks.Broken)).Says("Rollout was rolled back")
 		},
 		converge: func(e *acctest.Env, _ string) {
 			acctest.Equal(e.T, "state has a deposed object", strings.Contains(e.Read("terraform.tfstate"), `"deposed"`), true)
-			e.Apply(renamedUnderCreateFirst("app", v1))
-			e.Serves("live", v1)
+			e.Apply(renamedUnderCreateFirst("app", stacks.V1))
+			e.Serves("live", stacks.V1)
 			acctest.Equal(e.T, "models", e.AWS.Models(), []string{"app"})
-			holdsOnlyWhatIsNeeded(e)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 			noRecord(e)
 		},
 	},
 	"fixed-names-with-backups": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(smokedFixed.hcl())
-			edited := smokedFixed.with(broken)
-			edited.instanceType = "ml.c5.xlarge"
-			e.ApplyFails(edited.hcl()).Says("Rollout was rolled back")
+			e.ApplyOnly(stacks.SmokedFixed.HCL())
+			edited := stacks.SmokedFixed.With(stacks.Broken)
+			edited.InstanceType = "ml.c5.xlarge"
+			e.ApplyFails(edited.HCL()).Says("Rollout was rolled back")
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			acctest.Equal(e.T, "the model and its backup", len(e.AWS.Models()), 2)
-			e.ApplyFails(strings.Replace(hcl, broken, unanswering, 1)).Says("Smoke test failed", "was rolled back")
-			e.Serves("live", v1)
+			e.ApplyFails(strings.Replace(hcl, stacks.Broken, stacks.Unanswering, 1)).Says("Smoke test failed", "was rolled back")
+			e.Serves("live", stacks.V1)
 			acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.m5.large")
-			e.Apply(strings.Replace(hcl, broken, v2, 1))
-			e.Serves("live", v2)
-			holdsOnlyWhatIsNeeded(e)
+			e.Apply(strings.Replace(hcl, stacks.Broken, stacks.V2, 1))
+			e.Serves("live", stacks.V2)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 			noRecord(e)
 		},
 	},
@@ -252,7 +249,7 @@ var releasedScenes = map[string]releasedScene{
 	"redeploy-killed-while-updating": killedRedeploy("UpdateEndpoint"),
 	"different-secrets-in-one-model": {
 		only:  "format-1",
-		needs: needsWriteOnly,
+		needs: stacks.NeedsWriteOnly,
 		play:  func(e *acctest.Env) { e.ApplyOnly(shadowedWithSecrets("for-production", "for-staging")) },
 		converge: func(e *acctest.Env, hcl string) {
 			acctest.Equal(e.T, "passwords", passwords(e), map[string]string{"main": "for-production", "trial": "for-production"})
@@ -266,33 +263,33 @@ var releasedScenes = map[string]releasedScene{
 		},
 	},
 	"settled-with-equal-secrets": {
-		needs:    needsWriteOnly,
+		needs:    stacks.NeedsWriteOnly,
 		play:     func(e *acctest.Env) { e.ApplyOnly(shadowedWithSecrets("for-both", "for-both")) },
 		converge: upgradeWritesNothing,
 	},
 	"settled-guarded": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(guardedDeployment(v1))
-			e.ApplyOnly(guardedDeployment(v2))
+			e.ApplyOnly(guardedDeployment(stacks.V1))
+			e.ApplyOnly(guardedDeployment(stacks.V2))
 		},
 		converge: upgradeWritesNothing,
 	},
 	"settled-on-a-copy": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(smokedFixed.hcl())
-			e.ApplyOnly(smokedFixed.with(v2).hcl())
+			e.ApplyOnly(stacks.SmokedFixed.HCL())
+			e.ApplyOnly(stacks.SmokedFixed.With(stacks.V2).HCL())
 		},
 		converge: upgradeWritesNothing,
 	},
 	"settled-component": {
 		play: func(e *acctest.Env) {
-			e.ApplyOnly(hosted{modelName: fixed}.hcl())
-			e.ApplyOnly(hosted{modelName: fixed, image: v2}.hcl())
+			e.ApplyOnly(stacks.Hosted{ModelName: stacks.Fixed}.HCL())
+			e.ApplyOnly(stacks.Hosted{ModelName: stacks.Fixed, Image: stacks.V2}.HCL())
 		},
 		converge: upgradeWritesNothing,
 	},
 	"settled-with-scaling": {
-		play:     func(e *acctest.Env) { e.ApplyOnly(scaledDeployment("ml.m5.large")) },
+		play:     func(e *acctest.Env) { e.ApplyOnly(stacks.ScaledDeployment("ml.m5.large")) },
 		converge: upgradeWritesNothing,
 	},
 }

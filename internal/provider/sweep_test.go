@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/sweep"
 )
 
@@ -32,11 +33,11 @@ func init() {
 func TestSweepTakesOnlyTheTestPrefix(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	named := func(label, name string) string {
-		return strings.NewReplacer(`"d"`, `"`+label+`"`, `"live"`, `"`+name+`"`).Replace(deployment(variant("a", v1)))
+		return strings.NewReplacer(`"d"`, `"`+label+`"`, `"live"`, `"`+name+`"`).Replace(stacks.Deployment(stacks.Variant("a", stacks.V1)))
 	}
 	e.ApplyOnly(named("leaked", sweep.Prefix+"x") + named("other", "not-"+sweep.Prefix+"x") +
-		studioSite{name: sweep.Prefix + "x", profile: "ann"}.hcl())
-	studioStartApp(e, new("ann"), nil)
+		stacks.StudioSite{Name: sweep.Prefix + "x", Profile: "ann"}.HCL())
+	stacks.StudioStartApp(e, new("ann"), nil)
 	e.MakeAlarms(sweep.Prefix+"x", "terraform-wake-from-zero/endpoint/"+sweep.Prefix+"x", "terraform-other")
 	e.Must(sweep.All(t.Context(), e.AWSConfig(), sweep.Prefix))
 	acctest.Equal(t, "endpoints", e.AWS.Endpoints(), []string{"not-" + sweep.Prefix + "x"})

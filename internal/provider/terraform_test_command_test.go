@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // With this in a test file, Terraform has one provider process serve all of its run blocks.
@@ -27,7 +28,7 @@ func asserting(condition string) string {
 func runTests(e *acctest.Env, exitCode int, hcl string, blocks ...string) acctest.Output {
 	e.T.Helper()
 	e.File("main.tf", hcl)
-	e.File("variables.tf", fmt.Sprintf("variable \"image\" { default = %q }", v1))
+	e.File("variables.tf", fmt.Sprintf("variable \"image\" { default = %q }", stacks.V1))
 	e.File("main.tftest.hcl", strings.Join(blocks, "\n"))
 	return e.Exits(exitCode, "test")
 }
@@ -40,24 +41,26 @@ func nothingIsLeft(e *acctest.Env) {
 
 func TestTerraformTestDestroysWhatItCreated(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	runTests(e, 0, deployment(variant("main", v1)), providerInTestFile, `run "up" {}`).Says("1 passed")
+	runTests(e, 0, stacks.Deployment(stacks.Variant("main", stacks.V1)), providerInTestFile, `run "up" {}`).Says("1 passed")
 	acctest.Equal(t, "endpoints that were created", e.Sim.Count("CreateEndpoint"), 1)
 	nothingIsLeft(e)
 }
 
 func TestTerraformTestDestroysWhatFailed(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	runTests(e, 1, deployment(variant("main", unanswering), smokeTest), providerInTestFile, `run "up" {}`).Says("Smoke test failed")
+	runTests(e, 1, stacks.Deployment(stacks.Variant("main", stacks.Unanswering), stacks.SmokeTest), providerInTestFile, `run "up" {}`).
+		Says("Smoke test failed")
 	nothingIsLeft(e)
 }
 
 func TestTerraformTestStartsEachRunAfresh(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ address, hcl string }{
-		"deployment":      {deploymentAddress, deployment(variant("main", imageOfTheRun), smokeTest)},
-		"generated names": {endpointAddress, stack{image: imageOfTheRun, lifecycle: createFirst, endpoint: smokeTest}.hcl()},
-		"fixed names":     {endpointAddress, smokedFixed.with(imageOfTheRun).hcl()},
-		"component":       {componentAddress, hosted{modelName: fixed, image: imageOfTheRun}.hcl()},
+		"deployment": {stacks.DeploymentAddress, stacks.Deployment(stacks.Variant("main", imageOfTheRun), stacks.SmokeTest)},
+		"generated names": {stacks.EndpointAddress,
+			stacks.Stack{Image: imageOfTheRun, Lifecycle: stacks.CreateFirst, Endpoint: stacks.SmokeTest}.HCL()},
+		"fixed names": {stacks.EndpointAddress, stacks.SmokedFixed.With(imageOfTheRun).HCL()},
+		"component":   {stacks.ComponentAddress, stacks.Hosted{ModelName: stacks.Fixed, Image: imageOfTheRun}.HCL()},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := acctest.New(t, acctest.Options{})
@@ -65,13 +68,13 @@ func TestTerraformTestStartsEachRunAfresh(t *testing.T) {
 			// The revision is unknown in a plan that rolls out, which fails an assertion.
 			unchanged := asserting(c.address + ".revision == run.second.revision")
 			runTests(e, 0, c.hcl+"\noutput \"revision\" { value = "+c.address+".revision }", providerInTestFile,
-				runBlock("first", v1), runBlock("second", v2), runBlock("same", v2, planOnly, unchanged),
-				runBlock("never_applied", v3, planOnly), runBlock("same_again", v2, unchanged),
-				runBlock("unrefreshed", v1, "plan_options { refresh = false }"),
+				runBlock("first", stacks.V1), runBlock("second", stacks.V2), runBlock("same", stacks.V2, planOnly, unchanged),
+				runBlock("never_applied", stacks.V3, planOnly), runBlock("same_again", stacks.V2, unchanged),
+				runBlock("unrefreshed", stacks.V1, "plan_options { refresh = false }"),
 			).Says("6 passed")
-			fleet := map[bool]string{true: "llm", false: "live"}[c.address == componentAddress]
-			acctest.Equal(t, "what has had traffic", e.AWS.Shares(fleet), map[string]float64{v1: 100, v2: 100})
-			acctest.Equal(t, "rollouts", updates(e), 2)
+			fleet := map[bool]string{true: "llm", false: "live"}[c.address == stacks.ComponentAddress]
+			acctest.Equal(t, "what has had traffic", e.AWS.Shares(fleet), map[string]float64{stacks.V1: 100, stacks.V2: 100})
+			acctest.Equal(t, "rollouts", stacks.Updates(e), 2)
 			nothingIsLeft(e)
 		})
 	}
@@ -102,8 +105,9 @@ resource "sagemaker_endpoint" "e" {
   name                 = "live"
   endpoint_config_name = sagemaker_endpoint_configuration.c[substr(var.image, -2, 2)].name
 }`, acctest.Role)
-	runTests(e, 0, hcl, providerInTestFile, runBlock("first", v1), runBlock("second", v2), runBlock("back", v1)).Says("3 passed")
-	acctest.Equal(t, "rollouts", updates(e), 2)
+	runTests(e, 0, hcl, providerInTestFile, runBlock("first", stacks.V1), runBlock("second", stacks.V2), runBlock("back", stacks.V1)).
+		Says("3 passed")
+	acctest.Equal(t, "rollouts", stacks.Updates(e), 2)
 	nothingIsLeft(e)
 }
 
@@ -112,15 +116,15 @@ func TestTerraformTestLeavesTheFoldersOwnObjectsAlone(t *testing.T) {
 	for name, header := range map[string]string{"with a provider block": providerInTestFile, "without": ""} {
 		t.Run("a retired model, "+name, func(t *testing.T) {
 			e := acctest.New(t, acctest.Options{})
-			e.ApplyOnly(stack{modelName: fixed}.hcl())
-			e.ApplyFails(stack{modelName: `name = "next"`, image: broken}.hcl())
+			e.ApplyOnly(stacks.Stack{ModelName: stacks.Fixed}.HCL())
+			e.ApplyFails(stacks.Stack{ModelName: `name = "next"`, Image: stacks.Broken}.HCL())
 			e.Sim.ResetCalls()
 			runTests(e, 1, namesakeModel, header, `run "up" {}`).Says("another workspace")
 			acctest.Equal(t, "writes", e.Writes(), nil)
 		})
 		t.Run("a killed create, "+name, func(t *testing.T) {
 			e := acctest.New(t, acctest.Options{})
-			hcl := deployment(variant("main", v1))
+			hcl := stacks.Deployment(stacks.Variant("main", stacks.V1))
 			_, release := e.Interrupt(hcl, acctest.Kill, acctest.On("CreateEndpoint"))
 			release()
 			e.Sim.ResetCalls()
@@ -134,7 +138,7 @@ func TestTerraformTestLeavesTheFoldersOwnObjectsAlone(t *testing.T) {
 
 func TestAnotherStateFileIsAnotherWorkspace(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	hcl := deployment(variant("main", v1))
+	hcl := stacks.Deployment(stacks.Variant("main", stacks.V1))
 	_, release := e.Interrupt(hcl, acctest.Kill, acctest.On("CreateEndpoint"), "-state=one.tfstate")
 	release()
 	e.ApplyFails(hcl, "-state=two.tfstate").Says("already exists")

@@ -6,11 +6,7 @@ import (
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
-)
-
-const (
-	roleArgument = `execution_role_arn = "` + acctest.Role + `"` + "\n"
-	serverless   = "serverless_config {\n memory_size_in_mb = 1024\n max_concurrency = 2\n}\n"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 func productionVariant(body string) string {
@@ -27,23 +23,23 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 	const instance, target = "instance_type = \"ml.m5.large\"\n", "endpoint_config_name = \"c\"\n"
 	const blueGreen = "blue_green_update_policy {\n traffic_routing_configuration {\n type = \"CANARY\"\n wait_interval_in_seconds = 0\n}\n}\n"
 	environment := func(entries string) string {
-		return roleArgument + "primary_container { environment = " + entries + " }"
+		return stacks.RoleArgument + "primary_container { environment = " + entries + " }"
 	}
 	cases := []struct{ resource, body, says string }{
-		{"model", roleArgument + `name = "a_b"`, `name must be letters, digits and hyphens`},
-		{"model", roleArgument + `name = "` + strings.Repeat("a", 64) + `"`, "name has 64 characters, and at most 63"},
-		{"model", roleArgument + `name_prefix = "` + strings.Repeat("a", 38) + `"`, "name_prefix has 38 characters, and at most 37"},
-		{"model", roleArgument + "name = \"a\"\nname_prefix = \"a\"", "name_prefix cannot be combined with name"},
+		{"model", stacks.RoleArgument + `name = "a_b"`, `name must be letters, digits and hyphens`},
+		{"model", stacks.RoleArgument + `name = "` + strings.Repeat("a", 64) + `"`, "name has 64 characters, and at most 63"},
+		{"model", stacks.RoleArgument + `name_prefix = "` + strings.Repeat("a", 38) + `"`, "name_prefix has 38 characters, and at most 37"},
+		{"model", stacks.RoleArgument + "name = \"a\"\nname_prefix = \"a\"", "name_prefix cannot be combined with name"},
 		{"model", `execution_role_arn = "serving"`, "execution_role_arn must be an ARN"},
-		{"model", roleArgument + `tags = { "aws:x" = "y" }`, `tags["aws:x"] has a reserved key`},
-		{"model", roleArgument + `tags = { k = "a,b" }`, `tags["k"] has a character that is not allowed`},
-		{"model", roleArgument + `tags = { for i in range(51) : "k${i}" => "v" }`, "tags has 51 entries"},
+		{"model", stacks.RoleArgument + `tags = { "aws:x" = "y" }`, `tags["aws:x"] has a reserved key`},
+		{"model", stacks.RoleArgument + `tags = { k = "a,b" }`, `tags["k"] has a character that is not allowed`},
+		{"model", stacks.RoleArgument + `tags = { for i in range(51) : "k${i}" => "v" }`, "tags has 51 entries"},
 		{"model", environment(`{ "1ST" = "x" }`), `primary_container[0].environment["1ST"] has a character`},
 		{"model", environment(`{ LONG = format("%01025d", 0) }`), `environment["LONG"] has a value of 1025 characters`},
 		{"model", environment(`{ for i in range(40) : "K${i}" => format("%01000d", 0) }`), "brings the model's environment to"},
-		{"model", roleArgument + "primary_container {}\ncontainer {}", "container cannot be combined with primary_container"},
-		{"model", roleArgument + `timeouts { create = "soon" }`, "timeouts.create must be a duration"},
-		{"endpoint_configuration", productionVariant(instance + serverless),
+		{"model", stacks.RoleArgument + "primary_container {}\ncontainer {}", "container cannot be combined with primary_container"},
+		{"model", stacks.RoleArgument + `timeouts { create = "soon" }`, "timeouts.create must be a duration"},
+		{"endpoint_configuration", productionVariant(instance + stacks.Serverless),
 			"production_variants[0].serverless_config cannot be combined with production_variants[0].instance_type"},
 		{"endpoint_configuration", productionVariant(""), "production_variants[0].instance_type or"},
 		{"endpoint_configuration", strings.Repeat(productionVariant(instance+`variant_name = "a"`), 2),
@@ -51,7 +47,7 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 		{"endpoint_configuration", productionVariant(instance + "volume_size_in_gb = 0"), "volume_size_in_gb must be from 1 to 512"},
 		{"endpoint_configuration", productionVariant(instance + "initial_instance_count = 1e12"), "initial_instance_count is too large"},
 		{"endpoint_configuration", productionVariant(instance + "initial_variant_weight = -1"), "initial_variant_weight must be at least 0"},
-		{"endpoint_configuration", productionVariant(strings.Replace(serverless, "}", "provisioned_concurrency = 3\n}", 1)),
+		{"endpoint_configuration", productionVariant(strings.Replace(stacks.Serverless, "}", "provisioned_concurrency = 3\n}", 1)),
 			"provisioned_concurrency must not be more than"},
 		{"endpoint_configuration", "production_variants {\n" + instance + "}", "model_name must be set, unless"},
 		{"endpoint", target + "deployment_config {\n" + blueGreen + rollingPolicy(10) + "}", "rolling_update_policy cannot be combined with"},
@@ -61,12 +57,12 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 			"smoke_test[0].response_pattern is not a regular expression"},
 		{"endpoint", target + `exclude_retained_variant_properties { variant_property_type = "DesiredWeight" }`,
 			"needs retain_all_variant_properties = true"},
-		{"deployment", roleArgument + "name = \"d\"\nvariant {\n" + instance + "}", "variant[0].image must be set, unless"},
-		{"deployment", roleArgument + "name = \"d\"\n" + strings.Repeat("variant {\n image = \"i\"\n"+instance+"}\n", 2),
+		{"deployment", stacks.RoleArgument + "name = \"d\"\nvariant {\n" + instance + "}", "variant[0].image must be set, unless"},
+		{"deployment", stacks.RoleArgument + "name = \"d\"\n" + strings.Repeat("variant {\n image = \"i\"\n"+instance+"}\n", 2),
 			`variant[1].name is a duplicate: another variant has the same name`},
-		{"deployment", roleArgument + "name = \"d\"\nvariant {\n image = \"i\"\n container {}\n" + instance + "}",
+		{"deployment", stacks.RoleArgument + "name = \"d\"\nvariant {\n image = \"i\"\n container {}\n" + instance + "}",
 			"variant[0].image is for a variant with one container"},
-		{"deployment", roleArgument + "name = \"d\"\n" + variant("a", v1) +
+		{"deployment", stacks.RoleArgument + "name = \"d\"\n" + stacks.Variant("a", stacks.V1) +
 			"\ntracing_config {\n enable_tracing = true\n initial_sampling_percentage = 1\n kms_key_id = \"k\"\n}",
 			"kms_key_id needs large_payload_delivery_s3_uri"},
 		{"inference_component", `endpoint_name = "e"`, "specification or specifications must be set"},
@@ -90,7 +86,8 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 
 func TestUnknownValuesAndNewEnumValuesPass(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.PlanChanges(stack{instanceType: "ml.m5.larg"}.hcl()).Says("Warning:", "instance_type has a value that", `Did you mean "ml.m5.large"?`)
+	e.PlanChanges(stacks.Stack{InstanceType: "ml.m5.larg"}.HCL()).
+		Says("Warning:", "instance_type has a value that", `Did you mean "ml.m5.large"?`)
 
 	e.Apply(fmt.Sprintf(`
 resource "terraform_data" "late" {
@@ -125,10 +122,10 @@ resource "sagemaker_endpoint" "e" {
   triggers             = local.late.tags
   failure_log_lines    = local.late.count
 }
-%s`, v1, roleArgument,
-		deployment("variant {\n image = local.late.image\n instance_type = local.late.type\n instance_count = local.late.count\n}")))
-	e.Serves("late", v1, v1)
-	e.Serves("live", v1)
+%s`, stacks.V1, stacks.RoleArgument,
+		stacks.Deployment("variant {\n image = local.late.image\n instance_type = local.late.type\n instance_count = local.late.count\n}")))
+	e.Serves("late", stacks.V1, stacks.V1)
+	e.Serves("live", stacks.V1)
 	acctest.Equal(t, "environment", e.Endpoint("late").Variants[0].Environment, map[string]string{"KNOWN": "1", "LATE": "late"})
 }
 

@@ -1,0 +1,12 @@
+package component_test
+
+import (
+	"testing"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+)
+
+func TestMain(m *testing.M) {
+	defer acctest.Cleanup()
+	m.Run()
+}
