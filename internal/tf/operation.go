@@ -50,7 +50,7 @@ func (op *Operation) ID() string { return op.State.Get("id").Str() }
 // SetID records that the object exists. A create calls it before it waits.
 func (op *Operation) SetID(id string) { op.SetString("id", id) }
 
-// Gone, called in a read, removes the resource from state.
+// Gone lets a read remove the resource from state.
 func (op *Operation) Gone() { op.SetID("") }
 
 // Importing reports whether this is the read that follows an import.
