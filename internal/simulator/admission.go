@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"net/http"
 	"path"
@@ -14,6 +15,8 @@ import (
 type denial struct {
 	patterns []string
 	inverse  bool
+	// on, if set, limits it to the calls about the resources that it accepts.
+	on func(resource string) bool
 }
 
 // Deny refuses IAM actions such as "sagemaker:ListEndpoints" or "logs:*" until allow is called.
@@ -26,15 +29,53 @@ func (s *Simulator) AllowOnly(actions ...string) (lift func()) {
 	return enlist(s, &s.denials, &denial{patterns: actions, inverse: true})
 }
 
-func (d *denial) denies(action string) bool {
-	return d != nil && d.inverse != slices.ContainsFunc(d.patterns, func(pattern string) bool {
-		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(action)) // A malformed pattern matches nothing.
+// DenyOn is Deny for the calls about one model, configuration, endpoint or inference component. The resource
+// is the end of its ARN, such as "endpoint/live", and may have wildcards.
+func (s *Simulator) DenyOn(resource string, actions ...string) (allow func()) {
+	return enlist(s, &s.denials, &denial{patterns: actions, on: func(r string) bool { return matchesAny(r, resource) }})
+}
+
+// AllowOnlyOn is a policy whose SageMaker statements name resources, written as for DenyOn. It refuses every call about
+// another model, configuration, endpoint or inference component, whether that exists or not, until lift is called.
+func (s *Simulator) AllowOnlyOn(resources ...string) (lift func()) {
+	return enlist(s, &s.denials, &denial{patterns: []string{"sagemaker:*"}, on: func(r string) bool { return !matchesAny(r, resources...) }})
+}
+
+func matchesAny(text string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(text)) // A malformed pattern matches nothing.
 		return matches
 	})
 }
 
-func (s *Simulator) denies(action string) bool {
-	return slices.ContainsFunc(s.denials, func(d *denial) bool { return d.denies(action) })
+func (d *denial) denies(action, resource string) bool {
+	applies := d != nil && (d.on == nil || (resource != "" && d.on(resource)))
+	return applies && d.inverse != matchesAny(action, d.patterns...)
+}
+
+func (s *Simulator) denies(action, resource string) bool {
+	return slices.ContainsFunc(s.denials, func(d *denial) bool { return d.denies(action, resource) })
+}
+
+// hostingKinds are the kinds of object by the member of a call that names one.
+var hostingKinds = map[string]string{
+	"ModelName": kindModel, "EndpointConfigName": kindConfig, "EndpointName": kindEndpoint, "InferenceComponentName": kindComponent,
+}
+
+// resource returns the end of the ARN that a SageMaker call is about, or "" if it has none or is not about hosting.
+func (q *request) resource() string {
+	subject := q.service.operations[q.Operation].subject
+	if q.Service != sageMakerName {
+		return ""
+	}
+	if kind, ok := hostingKinds[subject]; ok {
+		return kind + "/" + q.Name
+	}
+	resource := q.Name[strings.LastIndex(q.Name, ":")+1:]
+	if kind, _, _ := strings.Cut(resource, "/"); subject == "ResourceArn" && slices.Contains(slices.Collect(maps.Values(hostingKinds)), kind) {
+		return resource
+	}
+	return ""
 }
 
 // needs returns the IAM actions that a request takes: its own, and those that AWS checks along with it.
@@ -49,6 +90,8 @@ func (q *request) needs() []string {
 		actions = append(actions, "sagemaker:AddTags")
 	case len(q.in.sub("Tags")) > 0 && q.Operation == "RegisterScalableTarget":
 		actions = append(actions, "application-autoscaling:TagResource")
+	case len(q.in.docs("Tags")) > 0 && q.Operation == "PutMetricAlarm":
+		actions = append(actions, "cloudwatch:TagResource")
 	}
 	passesRole := q.in.has("ExecutionRoleArn") || q.in.sub("DefaultUserSettings").has("ExecutionRole") ||
 		q.in.sub("UserSettings").has("ExecutionRole")
@@ -75,23 +118,35 @@ func (s *Simulator) admit(q *request) error {
 	if !s.takeToken(q.Call) {
 		return badRequest(q.service.throttled, "Rate exceeded")
 	}
-	caller := s.identity(q.Call)
+	policy, resource := s.identity(q.Call).policy, q.resource()
 	lacking := func(actions []string) []string {
-		return slices.DeleteFunc(actions, func(action string) bool { return !s.denies(action) && !caller.policy.denies(action) })
+		return slices.DeleteFunc(actions, func(action string) bool { return !s.denies(action, resource) && !policy.denies(action, resource) })
 	}
 	if denied := lacking(q.needs()); len(denied) > 0 {
-		err := badRequest(q.service.denied,
-			"User: %s is not authorized to perform: %s on resource: %s because no identity-based policy allows the %s action",
-			caller.arn, denied[0], cmp.Or(q.Name, "*"), denied[0])
-		if err.code == "AccessDenied" || q.service == sageMakerRuntime {
-			err.status = http.StatusForbidden
-		}
-		return err
+		return s.accessDenied(q, denied[0])
 	}
 	if denied := lacking(q.validates()); len(denied) > 0 {
 		return invalid("User is missing the following permissions: %s", strings.Join(denied, ", "))
 	}
 	return nil
+}
+
+// accessDenied is how the request's service reports a missing permission.
+func (s *Simulator) accessDenied(q *request, action string) error {
+	err := badRequest(q.service.denied,
+		"User: %s is not authorized to perform: %s on resource: %s because no identity-based policy allows the %s action",
+		s.identity(q.Call).arn, action, cmp.Or(q.Name, "*"), action)
+	if err.code == "AccessDenied" || q.service == sageMakerRuntime {
+		err.status = http.StatusForbidden
+	}
+	return err
+}
+
+// denyOnce is the error of Fault.Denied, which refuses the first action that the request needs.
+func (s *Simulator) denyOnce(q *request) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.accessDenied(q, append(q.needs(), q.action())[0])
 }
 
 type bucketKey struct{ region, service, operation string }

@@ -50,6 +50,8 @@ type alarm struct {
 	tags tagSet
 	// calmed is when it last left ALARM.
 	calmed stamp
+	// id is its ID in the History.
+	id int
 }
 
 func (a *alarm) name() string { return a.body.str("AlarmName") }
@@ -84,8 +86,9 @@ func (r *Region) putAlarm(in doc) *alarm {
 	a, ok := r.alarms[name]
 	if !ok {
 		a = &alarm{tags: tagsOf(in), body: alarmState("INSUFFICIENT_DATA", "Unchecked: Initial alarm creation", now)}
+		a.id = r.history.created(kindAlarm, name)
 	}
-	r.removeAlarm(name)
+	r.unlinkAlarm(a)
 	a.body = doc{
 		"AlarmArn": r.serviceARN("cloudwatch", "alarm:"+name), "AlarmConfigurationUpdatedTimestamp": now, "ActionsEnabled": true,
 		"AlarmActions": []any{}, "OKActions": []any{}, "InsufficientDataActions": []any{}, "Dimensions": []any{},
@@ -106,10 +109,15 @@ func alarmState(value, reason string, at stamp) doc {
 
 func (r *Region) removeAlarm(name string) {
 	if a, ok := r.alarms[name]; ok {
-		for _, action := range a.actions() {
-			delete(r.alarmsByAction[action], name)
-		}
+		r.unlinkAlarm(a)
+		r.history.deleted(a.id)
 		delete(r.alarms, name)
+	}
+}
+
+func (r *Region) unlinkAlarm(a *alarm) {
+	for _, action := range a.actions() {
+		delete(r.alarmsByAction[action], a.name())
 	}
 }
 

@@ -62,6 +62,7 @@ func (r *Region) createComponent(q *request) (doc, error) {
 	}
 	c.variant = c.release.variant
 	r.components.add(q.Name, c, tagsOf(q.in))
+	r.history.launched(c.id, 0, c.release.workload)
 	e.components[c] = true
 	if e.status == statusCreating {
 		e.waiting = append(e.waiting, func() { r.startComponent(c) })
@@ -81,6 +82,9 @@ func (r *Region) startComponent(c *component) {
 		if failure == "" {
 			c.status, c.copies = statusInService, c.desired
 			r.noteShare(c.name, c.release.workload, 1)
+			r.history.promoted(c.id)
+		} else {
+			r.history.abandoned(c.id)
 		}
 	})
 }
@@ -144,6 +148,7 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 	r.components.change(c)
 	c.status, c.activity, c.desired = statusUpdating, updateInProgress, copies
 	c.rollouts++
+	r.history.launched(c.id, 0, next.workload)
 	doom, started := c.doom, c.modified
 	c.doom = nil
 	if failure := r.launchRelease(c, next); failure != "" && doom == nil {
@@ -151,7 +156,10 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 	}
 	after := func(d time.Duration, then func()) { r.components.after(d, c, then) }
 	rollBack := func(reason string) {
-		after(r.durations.Rollback, func() { c.status, c.activity, c.reason, c.desired = statusInService, "", reason, c.copies })
+		after(r.durations.Rollback, func() {
+			c.status, c.activity, c.reason, c.desired = statusInService, "", reason, c.copies
+			r.history.abandoned(c.id)
+		})
 	}
 	after(r.durations.Update, func() {
 		if doom != nil {
@@ -167,6 +175,7 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 					return
 				}
 				c.status, c.activity, c.release, c.copies = statusInService, "", next, c.desired
+				r.history.promoted(c.id)
 			},
 		})
 	})
@@ -202,6 +211,7 @@ func (r *Region) deleteComponent(q *request) (doc, error) {
 	}
 	r.components.change(c)
 	c.status, c.activity = statusDeleting, deleteInProgress
+	r.history.deleted(c.id)
 	r.components.after(r.durations.Delete, c, func() {
 		delete(c.endpoint.components, c)
 		r.components.remove(c)

@@ -64,6 +64,7 @@ func (r *Region) checkAccess(role string, container doc) error {
 // workload is a snapshot of a model, taken when it is deployed.
 type workload struct {
 	model      string
+	modelID    int
 	containers []doc
 	// direct is set where the caller picks the container instead of passing through them all.
 	direct   bool
@@ -75,7 +76,7 @@ func (r *Region) snapshot(modelName string) (workload, error) {
 	if err != nil {
 		return workload{}, err
 	}
-	w := workload{model: m.name, direct: m.body.sub("InferenceExecutionConfig").str("Mode") == "Direct"}
+	w := workload{model: m.name, modelID: m.id, direct: m.body.sub("InferenceExecutionConfig").str("Mode") == "Direct"}
 	w.isolated = m.body.flag("EnableNetworkIsolation")
 	for _, c := range containersOf(m.body) {
 		unpacked, err := r.unpack(c)

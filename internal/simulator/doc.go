@@ -51,6 +51,7 @@
 // [Region.Shares] tells how much of the traffic each model has had.
 //
 // Go callers also have [Simulator.Intercept], [Simulator.Deny], [Simulator.Hold] and the methods of Region.
+// [Region.History] tells who created and deleted each object, and what each fleet ran and when.
 //
 // # Unconfirmed behaviour
 //
@@ -83,6 +84,7 @@
 // SetAlarmState; going off runs the first step of its step policies. Target tracking, scheduled actions and
 // managed instance scaling never act. During a deployment, calls reach the old fleet. A forwarded model gets
 // no customers' requests, and counts as healthy under load. Nothing looks into S3, ECR, KMS or a VPC, and IAM is only a list of
-// actions. A component has to fit one instance, judged by the type's name, whatever else runs
+// actions, checked on the one resource that a call is about.
+// A component has to fit one instance, judged by the type's name, whatever else runs
 // there. Deleted apps stay visible for ever.
 package simulator

@@ -61,6 +61,7 @@ func (r *Region) createEndpoint(q *request) (doc, error) {
 
 // promote moves the traffic to the pending fleet.
 func (r *Region) promote(e *endpoint) {
+	r.history.promoted(e.id)
 	e.serving, e.pending = e.pending, nil
 	e.configName, e.status, e.reason = e.serving.configName, statusInService, ""
 	for _, v := range e.serving.variants {
@@ -74,6 +75,10 @@ func (r *Region) promote(e *endpoint) {
 // abandon gives up the pending fleet and any change of capacity under way.
 func (r *Region) abandon(e *endpoint, end outcome) {
 	e.pending, e.status, e.reason = nil, end.status, end.reason
+	r.history.abandoned(e.id)
+	if end.status == statusFailed {
+		r.history.stopped(e.id)
+	}
 	for _, v := range e.serving.all() {
 		v.desired = v.current
 	}
@@ -134,6 +139,7 @@ func (r *Region) deleteEndpoint(q *request) (doc, error) {
 
 func (r *Region) tearDown(e *endpoint) {
 	e.status = statusDeleting
+	r.history.deleted(e.id)
 	for _, v := range e.serving.all() {
 		r.forgetTargets(variantResource(e.name, v.name))
 	}

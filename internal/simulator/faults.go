@@ -6,12 +6,14 @@ import (
 	"slices"
 )
 
-// Fault says what goes wrong with one call. With neither Status, Code nor Drop, the call is
+// Fault says what goes wrong with one call. With neither Status, Code, Denied nor Drop, the call is
 // carried out and answered as usual.
 type Fault struct {
 	// Status, Code and Message make the error. Status defaults to 400, Code to InternalFailure.
 	Status        int
 	Code, Message string
+	// Denied refuses the call as its service does when the caller lacks the permission.
+	Denied bool
 	// AfterEffect carries out the call before the error is sent or the connection dropped.
 	AfterEffect bool
 	// Drop closes the connection without a reply.
@@ -36,12 +38,15 @@ func ServerError() *Fault {
 	return &Fault{Status: http.StatusInternalServerError, Code: "InternalFailure", Message: "An internal error occurred."}
 }
 
+// AccessDenied returns the fault of a call that IAM does not allow.
+func AccessDenied() *Fault { return &Fault{Denied: true} }
+
 // Refuse returns a ValidationException with the given message.
 func Refuse(message string) *Fault {
 	return &Fault{Status: http.StatusBadRequest, Code: "ValidationException", Message: message}
 }
 
-func (f Fault) isError() bool { return f.Status != 0 || f.Code != "" }
+func (f Fault) isError() bool { return f.Status != 0 || f.Code != "" || f.Denied }
 
 func (f Fault) takesEffect() bool { return f.AfterEffect || (!f.isError() && !f.Drop) }
 

@@ -17,6 +17,7 @@ const (
 // leaves it as it is.
 type fleet struct {
 	configName string
+	configID   int
 	config     doc
 	variants   []*variant
 	started    stamp
@@ -49,7 +50,7 @@ func (r *Region) newFleet(configName string) (*fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &fleet{configName: config.name, config: config.body}
+	f := &fleet{configName: config.name, configID: config.id, config: config.body}
 	production := len(config.body.docs("ProductionVariants"))
 	for i, spec := range variantsOf(config.body) {
 		if err := r.checkModelsExist(spec); err != nil {
@@ -116,11 +117,14 @@ func (r *Region) launch(e *endpoint, f *fleet) (failure string) {
 	f.started = e.modified
 	e.pending = f
 	r.recount(e)
+	var workloads []workload
 	for _, v := range f.variants {
+		workloads = append(workloads, v.workload)
 		if reason := r.launchVariant(e, v); failure == "" {
 			failure = reason
 		}
 	}
+	r.history.launched(e.id, f.configID, workloads...)
 	return failure
 }
 

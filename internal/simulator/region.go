@@ -12,6 +12,7 @@ type Region struct {
 	quirks    Quirks
 	durations Durations
 	lastStamp stamp
+	history   recorder
 
 	// tags has an entry for each SageMaker object that exists, under its lower-cased ARN.
 	tags map[string]tagSet
@@ -53,6 +54,7 @@ type Region struct {
 func newRegion(s *Simulator, name string) *Region {
 	r := &Region{
 		sim: s, name: name, quirks: s.options.Quirks, durations: s.options.Durations,
+		history:        recorder{clock: &s.schedule, launchesOf: map[int][]int{}},
 		tags:           map[string]tagSet{},
 		volumes:        map[string]string{},
 		targets:        map[targetID]*target{},

@@ -25,7 +25,7 @@ func (r *Region) getObject(q *request) (doc, error) {
 	switch {
 	case ok:
 		return doc{"Body": string(content)}, nil
-	case r.sim.denies("s3:ListBucket"):
+	case r.sim.denies("s3:ListBucket", ""):
 		return nil, &apiError{status: http.StatusForbidden, code: "AccessDenied", message: "Access Denied"}
 	}
 	return nil, &apiError{status: http.StatusNotFound, code: "NoSuchKey", message: "The specified key does not exist."}

@@ -31,6 +31,8 @@ type target struct {
 	body              doc
 	tags              tagSet
 	policies, actions map[string]doc
+	// id is its ID in the History.
+	id int
 }
 
 // scalable is the variant or component behind a target, ready to be scaled.
@@ -115,6 +117,9 @@ func (r *Region) registerTarget(q *request) (doc, error) {
 	case body.num("MinCapacity") == 0 && !s.canIdle:
 		return nil, invalid("Minimum capacity cannot be less than 1")
 	}
+	if !exists {
+		t.id = r.history.created(kindTarget, id.resource)
+	}
 	t.body = body
 	r.targets[id] = t
 	if body.has("ScalableTargetARN") {
@@ -161,13 +166,14 @@ func (r *Region) removeTarget(t *target) {
 		r.removeTrackingAlarms(policy)
 		r.dropAction(policy.str("PolicyARN"))
 	}
+	r.history.deleted(t.id)
 	delete(r.targets, t.targetID)
 	delete(r.targetsByARN, t.body.str("ScalableTargetARN"))
 }
 
 // forgetTargets deregisters the targets of something that is being deleted, if the caller may.
 func (r *Region) forgetTargets(resource string) {
-	if r.sim.denies("application-autoscaling:DeregisterScalableTarget") {
+	if r.sim.denies("application-autoscaling:DeregisterScalableTarget", "") {
 		return
 	}
 	for _, t := range r.targetsOf([]string{resource}, "") {

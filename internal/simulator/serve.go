@@ -74,7 +74,9 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if fault.Drop {
 		panic(http.ErrAbortHandler) // net/http's way to close a connection without a reply.
 	}
-	if fault.isError() {
+	if fault.Denied {
+		err = s.denyOnce(q)
+	} else if fault.isError() {
 		err = fault.apiError()
 	}
 	status, body := q.encode(w.Header(), out, err)
@@ -98,7 +100,10 @@ func (s *Simulator) execute(q *request) (doc, error) {
 		return nil, violation
 	}
 	s.schedule.advance()
-	return op.run(s.region(q.Region), q)
+	r := s.region(q.Region)
+	r.history.caller = q.AccessKey
+	defer func() { r.history.caller = "" }()
+	return op.run(r, q)
 }
 
 func (q *request) encode(h http.Header, out doc, err error) (status int, body []byte) {

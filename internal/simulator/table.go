@@ -37,6 +37,8 @@ type header struct {
 	created, modified stamp
 	// changes counts changes, so that a transition can tell that it was overtaken.
 	changes int
+	// id is its ID in the History.
+	id int
 }
 
 func (h *header) head() *header { return h }
@@ -90,7 +92,10 @@ func (t *table[T]) find(name string) (T, error) {
 func (t *table[T]) add(name string, o T, tags tagSet) {
 	h, key := o.head(), strings.ToLower(name)
 	h.name, h.arn, h.created = name, t.region.arn(t.kind, name), t.region.now()
-	h.modified = h.created
+	h.modified, h.id = h.created, t.region.history.created(t.kind, name)
+	if d, ok := any(o).(*definition); ok {
+		t.region.history.defined(h.id, d.body)
+	}
 	t.objects[key] = o
 	t.past[key] = &past{}
 	t.region.tags[strings.ToLower(h.arn)] = tags
@@ -124,6 +129,7 @@ func (t *table[T]) after(d time.Duration, o T, end func()) {
 }
 
 func (t *table[T]) remove(o T) {
+	t.region.history.deleted(o.head().id)
 	delete(t.objects, strings.ToLower(o.head().name))
 	delete(t.region.tags, strings.ToLower(o.head().arn))
 }

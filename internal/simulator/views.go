@@ -67,10 +67,10 @@ func (r *Region) Endpoint(name string) (EndpointView, bool) {
 // "scalable-target" take an alarm's name and a resource ID.
 func (r *Region) Tags(kind, name string) map[string]string {
 	defer r.enter()()
-	if a, ok := r.alarms[name]; ok && kind == "alarm" {
+	if a, ok := r.alarms[name]; ok && kind == kindAlarm {
 		return maps.Clone(a.tags)
 	}
-	if found := r.targetsOf([]string{name}, ""); len(found) > 0 && kind == "scalable-target" {
+	if found := r.targetsOf([]string{name}, ""); len(found) > 0 && kind == kindTarget {
 		return maps.Clone(found[0].tags)
 	}
 	return maps.Clone(r.tags[strings.ToLower(r.arn(kind, name))])
