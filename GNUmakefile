@@ -99,7 +99,12 @@ real-aws:
 		exit 1; \
 	fi
 
-soak: ## Run 2,000 random sequences of edits and faults (ARGS=-rapid.seed=0 for new ones)
+soak: soak-cases soak-sequences ## Run every case of the enumeration, and 2,000 random sequences
+
+soak-cases: ## Run a kill, a denial and a lost reply at every call of each story (ARGS=-soak.story=NAME for one)
+	$(GO_TEST) -timeout 12h ./internal/testing/soak -v -run TestEnumeration -soak.every=1 $(ARGS)
+
+soak-sequences: ## Run 2,000 random sequences of edits and faults (ARGS=-rapid.seed=0 for new ones)
 	$(GO_TEST) -timeout 12h ./internal/testing/soak -run TestSequences -rapid.checks=2000 $(ARGS)
 
 soak-mutants: ## Check that the sequences catch safeguards that are broken on purpose

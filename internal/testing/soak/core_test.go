@@ -10,15 +10,34 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 )
 
-// This file models Terraform core, for a chain of resources in which each
-// depends on the one before.
+// This file models Terraform core, for a graph of resources. It works on one at a time, as with -parallelism=1.
 
-// resource is one block of the configuration.
+// resource is one block of the configuration. It comes after all that it depends on.
 type resource struct {
 	kind        string
 	createFirst bool
-	// config gets the name of the resource before it, which may be unknown.
+	// config gets the name of its first dependency, which may be unknown. It is nil if the block is not written.
 	config func(previous cty.Value) attrs
+	// after are the indexes of its dependencies.
+	after []int
+}
+
+// chain makes each resource depend on the one before.
+func chain(resources ...resource) []resource {
+	for i := 1; i < len(resources); i++ {
+		resources[i].after = []int{i - 1}
+	}
+	return resources
+}
+
+// inheritCreateFirst passes create_before_destroy on to all that a resource depends on.
+func inheritCreateFirst(resources []resource) []resource {
+	for _, r := range slices.Backward(resources) {
+		for _, i := range r.after {
+			resources[i].createFirst = resources[i].createFirst || (r.createFirst && r.config != nil)
+		}
+	}
+	return resources
 }
 
 // object is one remote object in state. It is never changed, only replaced.
@@ -49,6 +68,8 @@ const (
 	update  action = "update"
 	replace action = "replace"
 	remove  action = "destroy"
+	// removeDeposed is only ever a step, and no resource's planned change.
+	removeDeposed action = "destroy the deposed"
 )
 
 type change struct {
@@ -74,7 +95,7 @@ func (c change) promised() cty.Value {
 
 var errKilled = errors.New("the process was killed")
 
-// command is one chain's part in a run of Terraform.
+// command is one graph's part in a run of Terraform.
 type command struct {
 	ctx       context.Context
 	resources []resource
@@ -87,26 +108,31 @@ type command struct {
 	changes []change
 }
 
-func (c *command) configOf(i int, previous cty.Value) cty.Value {
-	name := cty.NilVal
-	if i > 0 {
-		name = previous.GetAttr("name")
+// configOf takes the value of each resource that has one by now.
+func (c *command) configOf(i int, valueOf func(int) cty.Value) cty.Value {
+	r, name := c.resources[i], cty.NilVal
+	if len(r.after) > 0 && c.resources[r.after[0]].config != nil {
+		name = valueOf(r.after[0]).GetAttr("name")
 	}
-	return schemas()[c.resources[i].kind].decode(c.resources[i].config(name))
+	return schemas()[r.kind].decode(r.config(name))
+}
+
+func (c *command) dependsOn(i, j int) bool {
+	return i == j || slices.ContainsFunc(c.resources[i].after, func(k int) bool { return c.dependsOn(k, j) })
 }
 
 // plan refreshes and plans each resource in turn. It saves nothing.
 func (c *command) plan(p plugin, destroy bool) (err error) {
 	c.changes = make([]change, len(c.resources))
-	previous := cty.NilVal
+	planned := func(i int) cty.Value { return c.changes[i].after }
 	for i, r := range c.resources {
 		var s slot
-		s.current, err = p.refresh(c.ctx, r.kind, c.state[i].current)
+		s.current, err = providerOf(r.kind, p).refresh(c.ctx, r.kind, c.state[i].current)
 		if err != nil {
 			return err
 		}
 		for _, old := range c.state[i].deposed {
-			old, err = p.refresh(c.ctx, r.kind, old)
+			old, err = providerOf(r.kind, p).refresh(c.ctx, r.kind, old)
 			if err != nil {
 				return err
 			} else if old != nil {
@@ -114,12 +140,11 @@ func (c *command) plan(p plugin, destroy bool) (err error) {
 			}
 		}
 		c.state[i], c.changes[i].action = s, keep
-		if !destroy {
-			c.changes[i], err = p.plan(c.ctx, r.kind, s.current, c.configOf(i, previous))
+		if !destroy && r.config != nil {
+			c.changes[i], err = providerOf(r.kind, p).plan(c.ctx, r.kind, s.current, c.configOf(i, planned))
 			if err != nil {
 				return err
 			}
-			previous = c.changes[i].after
 		} else if s.current != nil {
 			c.changes[i] = change{action: remove, private: s.current.private}
 		}
@@ -132,63 +157,88 @@ func (c *command) isEmpty() bool {
 		!slices.ContainsFunc(c.state, func(s slot) bool { return len(s.deposed) > 0 })
 }
 
-// apply carries out the plan. In a chain every step depends
-// on those before it, so the first error ends the run.
+// step is one operation on one resource.
+type step struct {
+	index int
+	run   func(plugin, int) error
+}
+
+// steps puts the plan in an order that Terraform's graph allows.
+func (c *command) steps() []step {
+	var first, middle, last []step
+	for i, r := range slices.Backward(c.resources) {
+		deposed := len(c.state[i].deposed)
+		switch a := c.changes[i].action; {
+		case a == replace && r.createFirst:
+			deposed++
+		case a == replace, a == remove && r.config == nil && !r.createFirst && !c.hasDeposedDependent(i):
+			first = append(first, step{i, c.destroyCurrent})
+		case a == remove:
+			last = append(last, step{i, c.destroyCurrent})
+		}
+		for range deposed {
+			last = append(last, step{i, c.destroyDeposed})
+		}
+	}
+	for i, ch := range c.changes {
+		if ch.action != keep && ch.action != remove {
+			middle = append(middle, step{i, c.createOrUpdate})
+		}
+	}
+	return slices.Concat(first, middle, last)
+}
+
+func (c *command) hasDeposedDependent(i int) bool {
+	for j, s := range c.state {
+		if len(s.deposed) > 0 && c.dependsOn(j, i) {
+			return true
+		}
+	}
+	return false
+}
+
+// apply carries out the plan. An error holds back the later steps of the resource, of its dependencies and of its dependents.
 func (c *command) apply(p plugin) error {
 	if c.isEmpty() {
 		c.save(c.state)
 		return nil
 	}
-	var steps []func() error
-	for i, r := range slices.Backward(c.resources) {
-		if ch := c.changes[i]; ch.action == replace && !r.createFirst {
-			steps = append(steps, func() error { return c.destroyCurrent(p, i) })
+	var errs []error
+	var stopped []int
+	for _, s := range c.steps() {
+		if slices.ContainsFunc(stopped, func(i int) bool { return c.dependsOn(i, s.index) || c.dependsOn(s.index, i) }) {
+			stopped = append(stopped, s.index)
+			continue
 		}
-	}
-	for i, ch := range c.changes {
-		if ch.action != keep && ch.action != remove {
-			steps = append(steps, func() error { return c.createOrUpdate(p, i) })
-		}
-	}
-	for i, r := range slices.Backward(c.resources) {
-		deposed := len(c.state[i].deposed)
-		if a := c.changes[i].action; a == remove {
-			steps = append(steps, func() error { return c.destroyCurrent(p, i) })
-		} else if a == replace && r.createFirst {
-			deposed++
-		}
-		for range deposed {
-			steps = append(steps, func() error { return c.destroyDeposed(p, i) })
-		}
-	}
-	for _, step := range steps {
-		err := step()
+		err := s.run(p, s.index)
 		if c.killed() {
 			return errKilled
 		}
 		c.save(slices.Clone(c.state))
-		err = errors.Join(err, c.ctx.Err())
 		if err != nil {
-			return err
+			errs, stopped = append(errs, err), append(stopped, s.index)
+		}
+		if c.ctx.Err() != nil {
+			return errors.Join(append(errs, c.ctx.Err())...)
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
-func (c *command) destroy(p plugin, i int, o *object, private []byte) (*object, error) {
+func (c *command) destroy(p plugin, i int, a action, o *object, private []byte) (*object, error) {
 	kind := c.resources[i].kind
-	c.begin(i, remove, text(o.value, "id"))
-	return p.apply(c.ctx, kind, o, schemas()[kind].null(), change{after: schemas()[kind].null(), private: private})
+	c.begin(i, a, text(o.value, "id"))
+	return providerOf(kind, p).apply(c.ctx, kind, o, schemas()[kind].null(), change{after: schemas()[kind].null(), private: private})
 }
 
 func (c *command) destroyCurrent(p plugin, i int) (err error) {
-	c.state[i].current, err = c.destroy(p, i, c.state[i].current, c.changes[i].private)
+	c.state[i].current, err = c.destroy(p, i, remove, c.state[i].current, c.changes[i].private)
 	return err
 }
 
 func (c *command) destroyDeposed(p plugin, i int) error {
 	old := c.state[i].deposed[0]
-	_, err := c.destroy(p, i, old, old.private)
+	_, err := c.destroy(p, i, removeDeposed, old, old.private)
 	if err == nil {
 		c.state[i].deposed = c.state[i].deposed[1:]
 	}
@@ -198,16 +248,12 @@ func (c *command) destroyDeposed(p plugin, i int) error {
 // createOrUpdate plans again, now that all it depends on is known, and applies that.
 func (c *command) createOrUpdate(p plugin, i int) error {
 	kind, planned, s := c.resources[i].kind, c.changes[i], c.state[i]
-	previous := cty.NilVal
-	if i > 0 {
-		previous = c.state[i-1].current.value
-	}
-	config, prior := c.configOf(i, previous), s.current
+	config, prior := c.configOf(i, func(j int) cty.Value { return c.state[j].current.value }), s.current
 	if planned.action == replace {
 		planned.action, prior = create, nil
 	}
 	c.begin(i, planned.action, nameIn(config))
-	final, err := p.plan(c.ctx, kind, prior, config)
+	final, err := providerOf(kind, p).plan(c.ctx, kind, prior, config)
 	if err != nil {
 		return err
 	}
@@ -221,7 +267,7 @@ func (c *command) createOrUpdate(p plugin, i int) error {
 		return nil
 	}
 	final.shown = planned.after
-	result, err := p.apply(c.ctx, kind, prior, config, final)
+	result, err := providerOf(kind, p).apply(c.ctx, kind, prior, config, final)
 	if result != nil {
 		if prior == nil && s.current != nil {
 			s.deposed = s.objects()

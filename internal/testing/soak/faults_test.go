@@ -68,6 +68,7 @@ const (
 	interrupt    faultKind = "interrupt"
 	interruptNow faultKind = "interrupt before the effect"
 	kill         faultKind = "kill"
+	denial       faultKind = "denial"
 )
 
 // fault hits the first call from a position on, and Repeats more after it.

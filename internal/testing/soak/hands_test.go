@@ -107,6 +107,7 @@ const (
 	deleteConfig   meddling = "delete the configuration"
 	deleteEndpoint meddling = "delete the endpoint"
 	repoint        meddling = "point the endpoint elsewhere"
+	lendConfig     meddling = "point the endpoint at another workspace's configuration"
 	reweigh        meddling = "change a weight"
 	autoscale      meddling = "autoscale"
 	borrow         meddling = "run another endpoint on the configuration"
@@ -149,16 +150,20 @@ func (w *world) meddleWithMain(m meddling) {
 	var refusal error
 	switch m {
 	case deleteModel, deleteConfig:
-		if view.Config != stranger {
+		if !w.foreign[ref{configKind, view.Config}] && !w.foreign[ref{modelKind, view.Variants[0].Model}] {
 			refusal = w.deleteByHand(map[meddling]ref{deleteModel: {modelKind, view.Variants[0].Model}, deleteConfig: {configKind, view.Config}}[m])
 		}
 	case deleteEndpoint:
 		refusal = w.deleteByHand(ref{endpointKind, name})
-	case repoint:
+	case repoint, lendConfig:
 		if w.Serverless { // there would be no way back from instances
 			return
 		}
-		refusal = call(w.sageMaker.UpdateEndpoint, &sagemaker.UpdateEndpointInput{EndpointName: &name, EndpointConfigName: aws.String(stranger)})
+		config := stranger
+		if m == lendConfig {
+			config = w.lend()
+		}
+		refusal = call(w.sageMaker.UpdateEndpoint, &sagemaker.UpdateEndpointInput{EndpointName: &name, EndpointConfigName: &config})
 		f.count = 0
 		w.rest()
 	case reweigh:

@@ -1,27 +1,18 @@
 package soak
 
 import (
-	"bytes"
-	"compress/flate"
-	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
 const (
-	retiredMark = "terraform-provider-sagemaker:retired"
-	copyMark    = "terraform-provider-sagemaker:copy-of"
-	standInMark = "terraform-provider-sagemaker:stand-in"
-	recordMark  = "terraform-provider-sagemaker:rollout-log"
-	inService   = "InService"
+	inService = "InService"
 	// rollbackFailed serves a mix of the old configuration and the new.
 	rollbackFailed = "UpdateRollbackFailed"
 )
@@ -33,13 +24,17 @@ type facts struct {
 	mayOrphan bool
 	breach    *violation // found while a call was intercepted
 
-	known    map[ref]bool // has been in state since it was created
-	lost     map[ref]bool // made by a create whose process was killed
+	// destroying is set while a destroy runs, and imports counts those that were needed.
+	destroying bool
+	imports    int
+
+	known   map[ref]bool // has been in state since it was created, and Terraform has not asked for its deletion
+	standIn map[ref]bool // made by the step of another resource, and so not the object that state has under that name
+	// lost is what a killed create has made. Its value says whether that was an endpoint in service, which may need an import.
+	lost     map[ref]bool
 	foreign  map[ref]bool
-	rivals   map[ref]bool    // made by the other workspace
 	borrowed map[ref]bool    // has been used by a foreign endpoint
 	excused  map[string]bool // see noteExposure
-	stranded map[ref]bool    // see noteStrandedKeepsakes
 	models   map[string][]string
 	fleets   map[string]*fleet
 }
@@ -56,9 +51,6 @@ type stepInFlight struct {
 type fleet struct {
 	pending  string         // the configuration of the update under way, or of the last
 	triggers map[string]int // at the last launch of each configuration
-	// severed holds the configurations that were deleted under it, by hand or, if it is
-	// foreign, in a fixed-name replacement. AWS then has no record of which models it runs.
-	severed map[string]bool
 	// unverified is set by an import, which runs no smoke test.
 	unverified bool
 	// scaled is set while the main variant has autoscaling, and count while that has the last word.
@@ -69,24 +61,12 @@ type fleet struct {
 func newFacts() facts {
 	return facts{
 		known: map[ref]bool{}, lost: map[ref]bool{}, foreign: map[ref]bool{}, borrowed: map[ref]bool{},
-		rivals: map[ref]bool{}, excused: map[string]bool{}, stranded: map[ref]bool{},
+		standIn: map[ref]bool{}, excused: map[string]bool{},
 		models: map[string][]string{}, fleets: map[string]*fleet{},
 	}
 }
 
 func (w *world) exists(r ref) bool { return w.aws.Tags(r.kind, r.name) != nil }
-
-func (w *world) isMarked(r ref, mark string) bool { return w.aws.Tags(r.kind, r.name)[mark] != "" }
-
-// isUnclaimed reports whether an endpoint's record offers it to the next create.
-func (w *world) isUnclaimed(r ref) bool {
-	tags, packed := w.aws.Tags(r.kind, r.name), ""
-	for i := range len(tags) {
-		packed += tags[recordMark+strconv.Itoa(i)]
-	}
-	record, _ := io.ReadAll(flate.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed))))
-	return bytes.Contains(record, []byte(`"unclaimed":true`))
-}
 
 func (w *world) isRollingOut(name string, view simulator.EndpointView) bool {
 	return view.Status == "Updating" && w.fleets[name].pending != view.Config
@@ -107,7 +87,7 @@ func (w *world) noteEffect(c simulator.Call, of ref, existed bool, before, after
 	if created {
 		delete(w.known, of)
 		delete(w.lost, of)
-		w.rivals[of] = c.AccessKey == rivalWorkspace
+		w.standIn[of] = w.step.subject.kind != of.kind
 		w.step.created = append(w.step.created, of)
 	}
 	switch {
@@ -117,16 +97,11 @@ func (w *world) noteEffect(c simulator.Call, of ref, existed bool, before, after
 			w.models[of.name] = append(w.models[of.name], v.ModelName)
 		}
 	case created && of.kind == endpointKind:
-		w.fleets[of.name] = &fleet{triggers: map[string]int{}, severed: map[string]bool{}}
+		w.fleets[of.name] = &fleet{triggers: map[string]int{}}
 		fallthrough
 	case after.Rollouts > before.Rollouts:
 		f := w.fleets[of.name]
 		f.pending, f.triggers[in.EndpointConfigName] = in.EndpointConfigName, w.wish.triggers
-		delete(f.severed, in.EndpointConfigName)
-	case c.Operation == "DeleteEndpointConfig":
-		for name, f := range w.fleets {
-			f.severed[of.name] = f.severed[of.name] || c.AccessKey == colleague || name == borrower
-		}
 	case c.Operation == "UpdateEndpointWeightsAndCapacities" && before.Status == inService:
 		w.fleets[of.name].pending = after.Config
 	}
@@ -159,27 +134,61 @@ func (w *world) usedBy(endpoint string) []ref {
 	return used
 }
 
-// checkCall requires that the provider touches nothing foreign, and deletes nothing in use.
+// mustGoBack reports whether a fleet has a smoke test, and nothing outside the provider has taken away its way back.
+func (w *world) mustGoBack(now truth, fleet simulator.Object) bool {
+	back, _ := now.wayBack(fleet.ID)
+	byHand := slices.ContainsFunc(back.Sources, func(id int) bool { return now.Object(id).Deleter == colleague })
+	imported := w.fleets[fleet.Name] != nil && w.fleets[fleet.Name].unverified
+	held := w.inState()[refOf(fleet)] || (fleet.Name == sideComponent && w.side.state[2].current != nil)
+	return w.SmokeTest && held && !w.destroying && !byHand && !imported && !w.mayOrphan
+}
+
+// needed is what runs or must be gone back to. AWS has no record of which models an endpoint runs once its
+// configuration is gone. That leaves them out if it was deleted by hand, or if the endpoint was made by hand.
+func (w *world) needed(now truth) []simulator.Launch {
+	return slices.DeleteFunc(now.needed(func(fleet simulator.Object) bool { return w.mustGoBack(now, fleet) }), func(l simulator.Launch) bool {
+		return slices.ContainsFunc(l.Sources, func(id int) bool {
+			o := now.Object(id)
+			return o.Kind == configKind && !o.Lives() && (o.Deleter == colleague || now.Object(l.Fleet).Creator == colleague)
+		})
+	})
+}
+
+// checkCall requires that the provider touches nothing foreign, and deletes nothing that is needed without keeping its content.
 func (w *world) checkCall(c simulator.Call, of ref) {
-	if w.breach != nil || !c.IsWrite() || !w.exists(of) {
+	if w.breach != nil || !c.IsWrite() || strings.HasPrefix(c.Operation, "Create") {
 		return
 	}
-	if isOfSide(c) {
-		w.checkSideCall(c)
+	now := truthOf(w.aws)
+	o, exists := now.find(of)
+	if exists && w.foreign[of] {
+		w.breach = &violation{foreignTouched, fmt.Sprint(c.Operation, " of ", of)}
+	} else if exists && (c.Operation == "DeleteModel" || c.Operation == "DeleteEndpointConfig") {
+		if loss := now.lossOf(o, w.needed(now)); loss != "" {
+			w.breach = &violation{neededDeleted, loss}
+		}
+	}
+}
+
+// checkRedRun requires what a failed run promises if it has met no fault.
+func (w *world) checkRedRun(before truth, err error, wx weather) {
+	if len(wx.Faults) > 0 || len(wx.Denied) > 0 || wx.NoCapacity || wx.Breakdown != "" || errors.Join(err, w.side.err) == nil {
 		return
 	}
-	if w.foreign[of] && !strings.HasPrefix(c.Operation, "Create") {
-		w.breach = &violation{"something foreign was touched", fmt.Sprint(c.Operation, " of ", of)}
+	now := truthOf(w.aws)
+	// A fleet's own step is the only one that can take it back.
+	for name, failed := range map[ref]bool{
+		{endpointKind, w.endpointName()}: err != nil && w.step.subject.kind == endpointKind,
+		{componentKind, sideComponent}:   w.side.err != nil && w.side.last == 2,
+	} {
+		fleet, _ := now.find(name)
+		if back, ok := now.wayBack(fleet.ID); ok && failed && w.mustGoBack(now, fleet) {
+			violated(badModelLive, "%s has not gone back to %v", name, back.Images)
+		}
 	}
-	replacesFixedName := (w.step.action == create || w.step.action == update) && w.step.subject == of
-	// A stand-in only holds the name of a configuration that was gone already.
-	if (c.Operation != "DeleteModel" && c.Operation != "DeleteEndpointConfig") || replacesFixedName || w.isMarked(of, standInMark) {
-		return
-	}
-	for endpoint := range w.fleets {
-		used := w.usedBy(endpoint)
-		if slices.Contains(used, of) && (of.kind == configKind || !w.fleets[endpoint].severed[used[0].name]) {
-			w.breach = &violation{"something in use was deleted", fmt.Sprint(of, ", which ", endpoint, " uses")}
+	for _, o := range now.emptyNames(w.needed(now)) {
+		if o.Deleter == ourWorkspace && !before.hasDeleted(o) {
+			violated(nameLeftEmpty, "%s", refOf(o))
 		}
 	}
 }
@@ -199,15 +208,15 @@ func (w *world) saveState(state []slot) {
 	defer w.mu.Unlock()
 	w.state, w.step.created, w.step.saved = state, nil, w.step.created
 	for r := range w.inState() {
-		w.known[r] = !w.foreign[r]
+		w.known[r] = !w.foreign[r] && !w.standIn[r]
+		delete(w.lost, r)
 	}
 }
 
 // isInDoubt reports whether a create has ended without word of its outcome, which is as bad as a kill.
 func isInDoubt(err error) bool { return strings.Contains(fmt.Sprint(err), "was created all the same") }
 
-// noteLoss records what a killed create leaves that only an import can bring into
-// state: a plain resource's object, or a deployment that was complete.
+// noteLoss records what a killed create leaves outside state. Only a create of the same name can find it.
 func (w *world) noteLoss() {
 	if w.step.action != create {
 		return
@@ -217,8 +226,9 @@ func (w *world) noteLoss() {
 		made = []ref{w.step.subject}
 	}
 	for _, r := range made {
-		if r.kind == w.step.subject.kind && w.exists(r) && !w.foreign[r] && !w.isUnclaimed(r) && !w.isMarked(r, retiredMark) {
-			w.lost[r] = true
+		if r.kind == w.step.subject.kind && w.exists(r) && !w.foreign[r] && !backupName.MatchString(r.name) {
+			view, _ := w.aws.Endpoint(r.name)
+			w.lost[r] = r.kind == endpointKind && view.Status == inService
 		}
 	}
 	w.discardUnnamed()
@@ -236,13 +246,12 @@ func (w *world) discardUnnamed() {
 	}
 }
 
-// checkMemory requires that state forgets no object that exists, unless it is retired.
+// checkMemory requires that state forgets no object that exists, unless Terraform has asked for its deletion.
 func (w *world) checkMemory() {
 	held := w.inState()
 	for r, ours := range w.known {
 		if view, _ := w.aws.Endpoint(r.name); ours && !held[r] && w.exists(r) && view.Status != "Deleting" &&
-			(r.kind == endpointKind || !w.mayOrphan) &&
-			!w.isMarked(r, retiredMark) && !w.isMarked(r, standInMark) {
+			(r.kind == endpointKind || !w.mayOrphan) {
 			violated("state forgot an object", "%s", r)
 		}
 	}
@@ -250,11 +259,10 @@ func (w *world) checkMemory() {
 
 // checkServing requires what a successful apply promises.
 func (w *world) checkServing() {
-	const invariant = "success, but the wanted content is not served"
 	name := w.endpointName()
 	view, _ := w.aws.Endpoint(name)
 	if view.Status != inService && view.Status != "SystemUpdating" {
-		violated(invariant, "endpoint %q is %q", name, view.Status)
+		violated(notServed, "endpoint %q is %q", name, view.Status)
 	}
 	slices.SortFunc(view.Variants, func(a, b simulator.VariantView) int { return strings.Compare(a.Name, b.Name) })
 	f, want := w.fleets[name], w.variants(w.wish)
@@ -272,13 +280,13 @@ func (w *world) checkServing() {
 		return a.Name == b.Name && a.Image == b.Image && a.InstanceType == b.InstanceType && a.Count == b.Count && a.Weight == b.Weight &&
 			a.MaxConcurrency == b.MaxConcurrency && a.Shadow == b.Shadow
 	}) {
-		violated(invariant, "got %+v, want %+v", view.Variants, want)
+		violated(notServed, "got %+v, want %+v", view.Variants, want)
 	}
 	if f.triggers[view.Config] < w.wish.triggers {
-		violated(invariant, "the fleet is older than the triggers")
+		violated(notServed, "the fleet is older than the triggers")
 	}
 	if w.SmokeTest && w.wish.image == unanswering && !f.unverified {
-		violated("success, but the smoke test cannot have passed", "endpoint %q", name)
+		violated(notTested, "endpoint %q", name)
 	}
 }
 
@@ -288,13 +296,9 @@ func (w *world) checkLeftovers() {
 	allowed := w.inState()
 	maps.Copy(allowed, w.foreign)
 	maps.Copy(allowed, w.borrowed)
-	maps.Copy(allowed, w.stranded)
-	maps.Copy(allowed, w.borrowersKeepsakes())
+	maps.Copy(allowed, truthOf(w.aws).inUse())
 	maps.Copy(allowed, w.sideObjects())
 	if name := w.endpointName(); name != "" {
-		for _, r := range w.usedBy(name) {
-			allowed[r] = true
-		}
 		// A deployment that runs a copy keeps the original, and either may be older than the fleet.
 		allowed[ref{configKind, text(w.state[len(w.state)-1].current.value, "revision")}] = true
 	}
@@ -303,28 +307,8 @@ func (w *world) checkLeftovers() {
 			view, _ := w.aws.Endpoint(name)
 			excused := (w.mayOrphan && kind != endpointKind) || view.Status == "Deleting"
 			if !allowed[ref{kind, name}] && !excused {
-				violated("something was left over", "%s/%s with tags %v", kind, name, w.aws.Tags(kind, name))
+				violated(leftOver, "%s/%s with tags %v", kind, name, w.aws.Tags(kind, name))
 			}
-		}
-	}
-}
-
-// borrowersKeepsakes are the copies that a rebuild leaves for the foreign endpoint, which never moves.
-func (w *world) borrowersKeepsakes() map[ref]bool {
-	all := map[ref]bool{}
-	view, _ := w.aws.Endpoint(borrower)
-	for used := range w.borrowed {
-		of := map[string]catalog.Ref{modelKind: catalog.ModelRef(used.name), configKind: catalog.ConfigRef(used.name)}[used.kind]
-		all[ref{used.kind, catalog.Keepsake(of, catalog.EndpointRef(borrower), view.Config).Name}] = true
-	}
-	return all
-}
-
-// noteStrandedKeepsakes records the copies of a rebuild that has stopped short. If the edit is then reverted, nothing may look for them.
-func (w *world) noteStrandedKeepsakes() {
-	for _, r := range slices.Concat(w.step.created, w.step.saved) {
-		if w.step.action == update && w.step.subject.kind != endpointKind && catalog.IsKeepsake(catalog.Ref{Name: r.name}) {
-			w.stranded[r] = true
 		}
 	}
 }

@@ -57,11 +57,11 @@ func TestDeploymentKilledAfterEachCall(t *testing.T) {
 					if err := w.terraform(test.destroy, killAt(at)); !w.run.wire.cut.Load() {
 						check(errors.Join(fmt.Errorf("the run never got to %v", at), err))
 					}
-					// The last call of a create clears the record, by which the endpoint is recognised.
-					if needsImport := test.name == "create" && i == len(calls)-1; needsImport != (len(w.lost) > 0) {
-						violated("only the last call of a create needs an import", "call %d of %d left %v", i+1, len(calls), w.lost)
-					}
 					test.after(w)
+					// The last call of a create clears the record, by which the endpoint is recognised.
+					if w.imports > 0 && (test.name != "create" || i < len(calls)-1) {
+						violated("only the last call of a create needs an import", "call %d of %d did", i+1, len(calls))
+					}
 					w.tearDown()
 				})
 			}

@@ -31,6 +31,7 @@ func (s schema) null() cty.Value                { return cty.NullVal(s.typ) }
 var schemas = sync.OnceValue(func() map[string]schema {
 	resp := must(provider.New(provider.Options{}).GetProviderSchema(context.Background(), &tfprotov5.GetProviderSchemaRequest{}))
 	all := map[string]schema{"": {resp.Provider.Block, ctyType(resp.Provider.ValueType())}}
+	all[outsideKind] = outsideSchema()
 	for name, s := range resp.ResourceSchemas {
 		all[name] = schema{s.Block, ctyType(s.ValueType())}
 	}
@@ -41,11 +42,13 @@ var schemas = sync.OnceValue(func() map[string]schema {
 type plugin struct {
 	server tfprotov5.ProviderServer
 	log    func(format string, args ...any)
+	// warn, if set, gets the text of each warning.
+	warn func(string)
 }
 
 // startPlugin takes the name of a workspace, which is its access key too.
 func startPlugin(ctx context.Context, workspace string, transport http.RoundTripper, attempts int, log func(string, ...any)) plugin {
-	p := plugin{provider.New(provider.Options{Workspace: workspace, HTTPClient: &http.Client{Transport: transport}}), log}
+	p := plugin{server: provider.New(provider.Options{Workspace: workspace, HTTPClient: &http.Client{Transport: transport}}), log: log}
 	urls := attrs{}
 	for _, service := range []string{"sagemaker", "sagemakerruntime", "appautoscaling", "logs", "cloudwatch", "sts"} {
 		urls[service] = cty.StringVal(nowhere)
@@ -73,6 +76,8 @@ func (p plugin) failure(diags []*tfprotov5.Diagnostic) error {
 		}
 		if d.Severity == tfprotov5.DiagnosticSeverityError {
 			errs = append(errs, errors.New(d.Summary+": "+d.Detail))
+		} else if p.warn != nil {
+			p.warn(d.Summary + ": " + d.Detail)
 		}
 	}
 	return errors.Join(errs...)

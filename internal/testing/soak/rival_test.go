@@ -3,7 +3,6 @@ package soak
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +14,9 @@ import (
 const (
 	// rivalWorkspace is another state, with a copy of the configuration.
 	rivalWorkspace = "rival"
-	rivalImage     = "registry.example/rival:v1"
+	// lenderWorkspace is a third, which keeps what it has applied.
+	lenderWorkspace = "lender"
+	rivalImage      = "registry.example/rival:v1"
 )
 
 // compete has another workspace apply the same names.
@@ -28,7 +29,7 @@ func (w *world) compete(image string) {
 	wish := w.wish
 	wish.image = image
 	if w.applyAsRival(w.resources(wish)) == nil {
-		violated("something foreign was touched", "the other workspace has taken %s", name)
+		violated(foreignTouched, "the other workspace has taken %s", name)
 	}
 }
 
@@ -50,12 +51,44 @@ func (w *world) competeForNames() {
 	}
 }
 
-// applyAsRival applies the resources in another workspace, and then destroys whatever it got. It returns the error of the apply.
-func (w *world) applyAsRival(resources []resource) error {
-	c := &command{
+// lend has another workspace make a configuration for the endpoint to be pointed at. Its model
+// has the name that a rename of ours asks for, if that is known and free.
+func (w *world) lend() (config string) {
+	const lent = "lent"
+	if w.hasLent {
+		return lent
+	}
+	next := w.wish
+	next.renames[0] ^= 1
+	name := w.name(next, 0)
+	if name == "" || w.Deployment || w.exists(ref{modelKind, name}) || w.inState()[ref{modelKind, name}] {
+		name = lent
+	}
+	named := func(name string, a attrs) attrs { a["name"] = cty.StringVal(name); return a }
+	c := quietCommand(chain(
+		resource{kind: "sagemaker_model", config: func(cty.Value) attrs { return named(name, modelOf(rivalImage)) }},
+		resource{kind: "sagemaker_endpoint_configuration", config: func(model cty.Value) attrs {
+			return named(lent, layout{}.configuration(firstWish(), model))
+		}},
+	))
+	p := w.start(c.ctx, lenderWorkspace, &wire{sim: w.sim})
+	check(c.plan(p, false))
+	check(c.apply(p))
+	w.hasLent, w.foreign[ref{modelKind, name}], w.foreign[ref{configKind, lent}] = true, true, true
+	return lent
+}
+
+// quietCommand starts from no state, and meets no fault.
+func quietCommand(resources []resource) *command {
+	return &command{
 		ctx: context.Background(), resources: resources, state: make([]slot, len(resources)),
 		killed: func() bool { return false }, begin: func(int, action, string) {}, save: func([]slot) {},
 	}
+}
+
+// applyAsRival applies the resources in another workspace, and then destroys whatever it got. It returns the error of the apply.
+func (w *world) applyAsRival(resources []resource) error {
+	c := quietCommand(resources)
 	run := func(destroy bool) error {
 		through := &wire{sim: w.sim}
 		check(c.plan(w.start(c.ctx, rivalWorkspace, through), destroy))
@@ -73,16 +106,12 @@ func (w *world) applyAsRival(resources []resource) error {
 
 // checkRivalCall requires that the other workspace touches no endpoint, nothing in our state, and nothing that serves.
 func (w *world) checkRivalCall(c simulator.Call, of ref) {
-	if !c.IsWrite() || strings.HasPrefix(c.Operation, "Create") || !w.exists(of) {
+	if !c.IsWrite() || strings.HasPrefix(c.Operation, "Create") {
 		return
 	}
-	ours := of.kind == endpointKind || (w.inState()[of] && w.known[of] && !w.isMarked(of, retiredMark))
-	for endpoint, f := range w.fleets {
-		used := w.usedBy(endpoint)
-		ours = ours || (slices.Contains(used, of) && (of.kind == configKind || !f.severed[used[0].name]))
-	}
-	// Its own object may bear the name of one that was deleted from under the endpoint.
-	if ours && !w.rivals[of] {
-		w.breach = &violation{"something foreign was touched", fmt.Sprint("the other workspace's ", c.Operation, " of ", of)}
+	now := truthOf(w.aws)
+	o, exists := now.find(of)
+	if exists && o.Creator != rivalWorkspace && (isFleet(o) || w.foreign[of] || w.inState()[of] || isSourceOf(w.needed(now), o)) {
+		w.breach = &violation{foreignTouched, fmt.Sprint("the other workspace's ", c.Operation, " of ", of)}
 	}
 }

@@ -94,7 +94,7 @@ func (s sequence) play(w *world) {
 		}
 		w.followAdvice(err)
 		// An import takes the configuration's present content for what is deployed, so it comes before any edit.
-		if !w.Deployment && w.lost[ref{endpointKind, w.name(w.wish, 2)}] {
+		if _, isLost := w.lost[ref{endpointKind, w.name(w.wish, 2)}]; isLost && !w.Deployment {
 			w.followAdvice(w.apply(weather{}))
 		}
 	}
@@ -277,7 +277,7 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 	}
 	if sometimes(t, "meddle", 2) {
 		n.Meddle = oneOf(t, "meddling", autoscale, namesakeRival, otherRival, sameRival, loseHost, failHost,
-			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint)
+			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint, lendConfig)
 	}
 	if sometimes(t, "denied", 4) {
 		actions := rapid.SampledFrom([]string{addTags, "sagemaker:DeleteTags", "sagemaker:InvokeEndpoint", listEndpoints, "logs:*",

@@ -35,9 +35,9 @@ type side struct {
 	creating int
 	// last is the index of the resource that was last worked on.
 	last int
-	// building is set while the model is created or rebuilt.
-	building bool
-	err      error // of the last run
+	// objects is how many the region had held when that work began.
+	objects int
+	err     error // of the last run
 }
 
 func newSide(l layout) side {
@@ -77,10 +77,10 @@ func (l layout) sideResources(w sideWish) []resource {
 			"target_tracking": blocks(attrs{"target_value": number(5)}),
 		}
 	}
-	return []resource{
-		{kind: "sagemaker_deployment", config: host}, {kind: "sagemaker_model", config: model},
-		{kind: "sagemaker_inference_component", config: component}, {kind: "sagemaker_autoscaling", config: autoscaling},
-	}
+	return chain(
+		resource{kind: "sagemaker_deployment", config: host}, resource{kind: "sagemaker_model", config: model},
+		resource{kind: "sagemaker_inference_component", config: component}, resource{kind: "sagemaker_autoscaling", config: autoscaling},
+	)
 }
 
 // sideCommand returns the side chain's part in a run.
@@ -93,8 +93,7 @@ func (w *world) sideCommand(main *command) *command {
 			w.logf("  %s %s %s", a, resources[i].kind, name)
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			w.side.creating, w.side.building = -1, i == 1 && (a == create || a == update)
-			w.side.last = i
+			w.side.creating, w.side.last, w.side.objects = -1, i, len(w.aws.History().Objects)
 			if a == create {
 				w.side.creating = i
 			}
@@ -107,22 +106,8 @@ func (w *world) sideCommand(main *command) *command {
 	}
 }
 
-// checkSideCall requires that the model which the component runs is deleted only to give its name to another.
-func (w *world) checkSideCall(c simulator.Call) {
-	view, _ := w.aws.Component(sideComponent)
-	runs := view.Model == c.Name && (view.Status == inService || view.Status == "Updating")
-	if c.Operation == "DeleteModel" && runs && (c.Name != sideModel || !w.side.building) {
-		w.breach = &violation{"something in use was deleted", c.Name + ", which the component runs"}
-	}
-}
-
 // concludeSide checks what a run promises of the side chain, and clears away what a killed create has left outside state.
 func (w *world) concludeSide(destroy bool) {
-	for _, name := range w.aws.Models() { // as in noteStrandedKeepsakes
-		if w.side.err != nil && w.side.building && strings.HasPrefix(name, sideModel+"-tfk") {
-			w.stranded[ref{modelKind, name}] = true
-		}
-	}
 	if isInDoubt(w.side.err) && w.side.state[w.side.last].current == nil {
 		w.side.creating = w.side.last
 	}
@@ -134,14 +119,13 @@ func (w *world) concludeSide(destroy bool) {
 		check(w.deleteByHand(ref{modelKind, sideModel})) // as the warning about it has said
 		w.rest()
 	case w.side.err == nil && !destroy:
-		const invariant = "success, but the wanted content is not served"
 		if view, _ := w.aws.Component(sideComponent); view.Status != inService || view.Image != w.side.wish.image {
-			violated(invariant, "the component is %+v", view)
+			violated(notServed, "the component is %+v", view)
 		}
 		in := &sagemakerruntime.InvokeEndpointInput{EndpointName: new(sideHost), InferenceComponentName: new(sideComponent), Body: []byte("{}")}
 		err := call(w.runtime.InvokeEndpoint, in)
 		if err != nil && (w.SmokeTest || w.side.wish.image != unanswering) {
-			violated(invariant, "the component does not answer: %v", err)
+			violated(notServed, "the component does not answer: %v", err)
 		}
 		if target, _ := w.aws.ScalableTarget(sideTarget); len(target.Policies) != 1 {
 			violated("autoscaling was lost", "the component's target is %+v", target)
@@ -157,9 +141,9 @@ func (w *world) discardSideCreate() {
 	case 0:
 		_ = w.deleteByHand(ref{endpointKind, sideHost})
 		w.rest()
-		w.discardUnmarked(configKind, w.aws.Configs(), "")
+		w.discardSince(0, configKind)
 	case 1:
-		w.discardUnmarked(modelKind, w.aws.Models(), retiredMark)
+		w.discardSince(w.side.objects, modelKind)
 	case 2:
 		_ = call(w.sageMaker.DeleteInferenceComponent, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: new(sideComponent)})
 	case 3:
@@ -170,10 +154,11 @@ func (w *world) discardSideCreate() {
 	w.rest()
 }
 
-func (w *world) discardUnmarked(kind string, names []string, mark string) {
-	for _, name := range names {
-		if r := (ref{kind, name}); strings.HasPrefix(name, sidePrefix) && !w.isMarked(r, mark) && !w.isMarked(r, copyMark) {
-			check(w.deleteByHand(r))
+// discardSince deletes the side chain's objects of a kind that came after the first so many. It leaves backups to the provider.
+func (w *world) discardSince(objects int, kind string) {
+	for _, o := range truthOf(w.aws).living() {
+		if o.ID > objects && o.Kind == kind && strings.HasPrefix(o.Name, sidePrefix) && !backupName.MatchString(o.Name) {
+			check(w.deleteByHand(refOf(o)))
 		}
 	}
 }

@@ -186,22 +186,28 @@ func (l layout) resources(w wish) []resource {
 	if l.Deployment {
 		return []resource{{kind: "sagemaker_deployment", config: func(cty.Value) attrs { return l.deployment(w) }}}
 	}
-	return []resource{
-		{"sagemaker_model", l.CreateFirst > 0, func(cty.Value) attrs { return l.named(w, 0, modelOf(w.image)) }},
-		{"sagemaker_endpoint_configuration", l.CreateFirst > 1, func(model cty.Value) attrs { return l.configuration(w, model) }},
-		{"sagemaker_endpoint", l.CreateFirst > 2, func(config cty.Value) attrs {
-			return l.named(w, 2, l.withRollout(w, attrs{"endpoint_config_name": config}))
-		}},
+	model := func(cty.Value) attrs { return l.named(w, 0, modelOf(w.image)) }
+	configuration := func(model cty.Value) attrs { return l.configuration(w, model) }
+	endpoint := func(config cty.Value) attrs {
+		return l.named(w, 2, l.withRollout(w, attrs{"endpoint_config_name": config}))
 	}
+	return chain(
+		resource{kind: "sagemaker_model", createFirst: l.CreateFirst > 0, config: model},
+		resource{kind: "sagemaker_endpoint_configuration", createFirst: l.CreateFirst > 1, config: configuration},
+		resource{kind: "sagemaker_endpoint", createFirst: l.CreateFirst > 2, config: endpoint},
+	)
 }
 
 // ref names an object in the simulator by the two parts of its ARN's resource.
 type ref struct{ kind, name string }
 
 const (
-	modelKind    = "model"
-	configKind   = "endpoint-config"
-	endpointKind = "endpoint"
+	modelKind     = "model"
+	configKind    = "endpoint-config"
+	endpointKind  = "endpoint"
+	componentKind = "inference-component"
+	alarmKind     = "alarm"
+	targetKind    = "scalable-target"
 )
 
 func (r ref) String() string { return r.kind + "/" + r.name }
@@ -214,7 +220,7 @@ func (l layout) kind(i int) string {
 	return []string{modelKind, configKind, endpointKind}[i]
 }
 
-// subjectOf returns the model, configuration or endpoint that a call is about.
+// subjectOf returns the model, configuration, endpoint or component that a call is about.
 func subjectOf(c simulator.Call) ref {
 	if kind, name, ok := strings.Cut(c.Name[strings.LastIndex(c.Name, ":")+1:], "/"); ok {
 		name, _, _ = strings.Cut(name, "/") // a variant's resource ID goes on
@@ -225,6 +231,8 @@ func subjectOf(c simulator.Call) ref {
 		return ref{modelKind, c.Name}
 	case strings.HasSuffix(c.Operation, "EndpointConfig"):
 		return ref{configKind, c.Name}
+	case strings.Contains(c.Operation, "InferenceComponent") && !strings.HasPrefix(c.Operation, "List"):
+		return ref{componentKind, c.Name}
 	}
 	return ref{endpointKind, c.Name}
 }

@@ -2,12 +2,9 @@ package soak
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
-
-func isCandidate(name string) bool { return strings.Contains(name, "-tfcandidate-") }
 
 // noteExposure learns of the two ways in which a model may rightly get traffic that it has not earned:
 // a create has nothing else to serve, and SageMaker has no guardrails for an update that changes the variants.
@@ -66,8 +63,7 @@ func (w *world) checkCandidates(before []string, wx weather) {
 
 // checkNoProofIsLeft is for when everything has converged, or has been destroyed.
 func (w *world) checkNoProofIsLeft() {
-	isOurs := func(alarm string) bool { return strings.HasPrefix(alarm, "terraform-rollout/") }
-	if len(w.candidates()) > 0 || slices.ContainsFunc(w.aws.Alarms(), isOurs) {
-		violated("something was left over", "candidates %v, alarms %v", w.candidates(), w.aws.Alarms())
+	if len(w.candidates()) > 0 || slices.ContainsFunc(w.aws.Alarms(), isRolloutAlarm) {
+		violated(leftOver, "candidates %v, alarms %v", w.candidates(), w.aws.Alarms())
 	}
 }

@@ -30,6 +30,8 @@ type world struct {
 	beforeCall func(operation string, of ref)
 
 	side side
+	// hasLent is set once the lender has applied.
+	hasLent bool
 
 	traceMu sync.Mutex
 	trace   []string
@@ -140,6 +142,9 @@ func (w *world) command(name string, wx weather) (c *command, end func()) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.step = stepInFlight{index: i, action: a, subject: ref{w.kind(i), name}}
+			if (a == remove || a == removeDeposed) && w.kind(i) != endpointKind {
+				delete(w.known, w.step.subject)
+			}
 		},
 		save: w.saveState,
 	}
@@ -160,7 +165,8 @@ func (w *world) plan(main, side *command, destroy bool) (empty bool, err error) 
 // terraform applies or destroys, and then checks every invariant. It returns the main chain's error.
 func (w *world) terraform(destroy bool, wx weather) (err error) {
 	main, end := w.command(map[bool]string{false: "apply", true: "destroy"}[destroy], wx)
-	side, candidates := w.sideCommand(main), w.candidates()
+	side, candidates, before := w.sideCommand(main), w.candidates(), truthOf(w.aws)
+	w.destroying = destroy
 	w.idle, err = w.plan(main, side, destroy)
 	w.side.err = err
 	if err == nil {
@@ -172,9 +178,6 @@ func (w *world) terraform(destroy bool, wx weather) (err error) {
 	if w.breach != nil {
 		panic(w.breach)
 	}
-	if err != nil {
-		w.noteStrandedKeepsakes()
-	}
 	if isInDoubt(err) {
 		w.step.created = w.step.saved
 	}
@@ -182,6 +185,7 @@ func (w *world) terraform(destroy bool, wx weather) (err error) {
 		w.noteLoss()
 	}
 	w.checkMemory()
+	w.checkRedRun(before, err, wx)
 	w.checkShares()
 	w.checkCandidates(candidates, wx)
 	if err == nil && !destroy {
@@ -204,8 +208,9 @@ func (w *world) followAdvice(failure error) bool {
 		return false
 	}
 	m, i := printedImport.FindStringSubmatch(failure.Error()), w.step.index
-	// A kill in the middle of a rebuild leaves the name free for anyone.
-	if w.rivals[w.step.subject] && strings.Contains(failure.Error(), "Choose another name") {
+	// Another workspace may have taken a name while it was free.
+	taken, _ := truthOf(w.aws).find(w.step.subject)
+	if taken.Creator == rivalWorkspace || taken.Creator == lenderWorkspace {
 		w.wish.renames[i] += 2
 		return true
 	}
@@ -213,13 +218,20 @@ func (w *world) followAdvice(failure error) bool {
 		return false
 	}
 	found := ref{w.kind(i), m[1]}
-	if w.mayOrphan && found.kind != endpointKind && !w.inState()[found] && !w.foreign[found] && !w.lost[found] {
-		w.discard(found) // as the warning about it has said
+	mayNeedImport, isLost := w.lost[found]
+	// Without AddTags an object has no tag that says whose it is.
+	if w.mayOrphan && found.kind != endpointKind && !w.foreign[found] {
+		if w.inState()[found] {
+			w.wish.renames[i] += 2
+		} else {
+			w.discard(found)
+		}
 		return true
 	}
-	if !w.lost[found] {
-		return w.avoidCollision(i, found)
+	if !mayNeedImport && (!isLost || !w.mayOrphan) {
+		return false
 	}
+	w.imports++
 	if w.state[i].current != nil {
 		// Under create_before_destroy the address is still taken, and Terraform refuses an import.
 		w.discard(found)
@@ -233,22 +245,6 @@ func (w *world) followAdvice(failure error) bool {
 	if f := w.fleets[found.name]; found.kind == endpointKind {
 		f.unverified = true
 	}
-	return true
-}
-
-// avoidCollision takes another name where create_before_destroy asks for one that
-// a deposed or tainted object in state still holds. Terraform destroys that object
-// last and does not tell the create about it, so only a rolled-back endpoint that
-// still serves from it can prove whose it is.
-func (w *world) avoidCollision(i int, found ref) bool {
-	if i >= w.CreateFirst || !w.inState()[found] {
-		return false
-	}
-	name := w.endpointName()
-	if used := w.usedBy(name); slices.Contains(used, found) && w.fleets[name].pending != used[0].name {
-		return false
-	}
-	w.wish.renames[i] += 2
 	return true
 }
 
@@ -270,7 +266,7 @@ func (w *world) convergeIn(applies int) {
 			return
 		}
 	}
-	violated("no convergence", "the last apply gave: %v", err)
+	violated(noConvergence, "the last apply gave: %v", err)
 }
 
 func (w *world) planIsEmpty() bool {
@@ -283,7 +279,7 @@ func (w *world) planIsEmpty() bool {
 // tearDown requires that one destroy leaves nothing.
 func (w *world) tearDown() {
 	if err := w.destroy(weather{}); err != nil || w.side.err != nil {
-		violated("destroy failed", "%v", errors.Join(err, w.side.err))
+		violated(destroyFailed, "%v", errors.Join(err, w.side.err))
 	}
 	w.checkLeftovers()
 }

@@ -1,0 +1,192 @@
+package soak
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+var (
+	onlyStory = flag.String("soak.story", "", "enumerate only the stories that match this regular expression")
+	onlyCase  = flag.String("soak.case", "", "run only this case, such as kill/UpdateEndpoint#1/revert, and show all its calls")
+	// The default is prime, so that the slice has each fault with each sequel.
+	every = flag.Int("soak.every", 199, "run every nth case of the enumeration; 1 runs all")
+)
+
+// sequel is what follows the main run.
+type sequel string
+
+const (
+	thenRevert  sequel = "revert"
+	thenEdit    sequel = "edit"
+	thenDestroy sequel = "destroy"
+	// thenRetry applies the same again, and then reverts.
+	thenRetry sequel = "retry"
+)
+
+// variation is one case of a story.
+type variation struct {
+	mishap mishap
+	sequel sequel
+}
+
+func (v variation) String() string {
+	if v.mishap.kind == "" {
+		return "none/" + string(v.sequel)
+	}
+	return fmt.Sprintf("%s/%s/%s", strings.ReplaceAll(string(v.mishap.kind), " ", "-"), v.mishap.at, v.sequel)
+}
+
+// open sets the scene and does the main run. It gives that to note, also if it has broken an invariant.
+func (s story) open(a *account, m mishap, note func(*attempt)) {
+	if s.before != nil {
+		s.before(a)
+	} else {
+		a.ours.mustApply(s.good)
+	}
+	defer func() { note(a.run) }()
+	a.ours.wanted = s.main
+	title := map[bool]string{false: fmt.Sprint("apply ", s.main), true: "destroy"}[s.destroys]
+	_ = a.ours.terraform(title+" (the main run)", s.destroys, m) // The invariants say what red and green must mean.
+}
+
+// conclude plays all that follows the main run.
+func (s story) conclude(a *account, next sequel) {
+	if next != thenDestroy {
+		a.ours.importFinished()
+	}
+	if s.meanwhile != nil {
+		s.meanwhile(a)
+	}
+	switch next {
+	case thenRetry:
+		if a.ours.apply(s.main) == nil {
+			a.ours.converge(s.main)
+		} else {
+			a.ours.converge(s.good)
+		}
+	case thenRevert:
+		a.ours.converge(s.good)
+	case thenEdit:
+		a.ours.converge(s.good.with(v3))
+	}
+	a.tearDownBoth()
+}
+
+// variations returns the cases of a story whose main run makes these calls if nothing goes wrong.
+func variations(calls []madeCall) []variation {
+	var all []variation
+	add := func(m mishap, sequels ...sequel) {
+		for _, next := range sequels {
+			all = append(all, variation{m, next})
+		}
+	}
+	add(mishap{}, thenRevert, thenEdit, thenDestroy, thenRetry)
+	for i, c := range calls {
+		endsCreate := !slices.ContainsFunc(calls[i+1:], func(later madeCall) bool { return later.step == c.step && later.isWrite })
+		add(mishap{kind: kill, at: c.callID, endsCreate: endsCreate}, thenRevert, thenEdit, thenDestroy, thenRetry)
+		add(mishap{kind: denial, at: c.callID}, thenRevert, thenEdit, thenDestroy, thenRetry)
+		add(mishap{kind: lostReply, at: c.callID}, thenRevert, thenEdit, thenDestroy)
+	}
+	return all
+}
+
+// finding is the cases of one story that break one invariant.
+type finding struct {
+	cases    []string
+	shortest string
+	detail   string
+	trace    []string
+}
+
+type findings map[string]*finding
+
+func (all findings) add(v variation, failure *violation, trace []string) {
+	f := all[failure.invariant]
+	if f == nil {
+		f = &finding{}
+		all[failure.invariant] = f
+	}
+	f.cases = append(f.cases, v.String())
+	if f.trace == nil || len(trace) < len(f.trace) {
+		f.shortest, f.detail, f.trace = v.String(), failure.detail, trace
+	}
+}
+
+func (all findings) report(t *testing.T, story string) {
+	t.Helper()
+	const mostNamed = 8
+	for _, invariant := range slices.Sorted(maps.Keys(all)) {
+		f := all[invariant]
+		t.Errorf("invariant broken: %s, in %d cases such as %v\n%s\n-soak.story='^%s$' -soak.case='%s'\n%s", invariant, len(f.cases),
+			f.cases[:min(len(f.cases), mostNamed)], f.detail, story, f.shortest, strings.Join(f.trace, "\n"))
+	}
+}
+
+// tally counts cases over all stories.
+type tally struct{ stories, cases, run, missed atomic.Int64 }
+
+// enumerate runs the cases of a story that the flags pick. offset keeps the slices of similar stories apart.
+func (s story) enumerate(t *testing.T, offset int, count *tally) {
+	found := findings{}
+	defer found.report(t, s.name)
+	var main *attempt
+	note := func(r *attempt) { main = r }
+	failure, trace := inAccount(t, func(a *account) { s.open(a, mishap{}, note) })
+	if main == nil {
+		found.add(variation{sequel: thenRevert}, failure, trace)
+		return
+	}
+	all := variations(main.calls)
+	count.stories.Add(1)
+	count.cases.Add(int64(len(all)))
+	for i, v := range all {
+		picked := v.String() == *onlyCase
+		if *onlyCase == "" {
+			picked = i == 0 || (!testing.Short() && (i+offset)%*every == 0)
+		}
+		if !picked {
+			continue
+		}
+		failure, trace := inAccount(t, func(a *account) {
+			s.open(a, v.mishap, note)
+			s.conclude(a, v.sequel)
+		})
+		count.run.Add(1)
+		if v.mishap.kind != "" && !main.hasStruck {
+			count.missed.Add(1)
+		}
+		if failure != nil {
+			found.add(v, failure, trace)
+		} else if *onlyCase != "" {
+			t.Log(strings.Join(trace, "\n"))
+		}
+	}
+}
+
+// TestEnumeration gives each story a kill, a denial and a lost reply at every call of its main run, and then each sequel.
+func TestEnumeration(t *testing.T) {
+	t.Parallel()
+	var count tally
+	t.Cleanup(func() {
+		t.Logf("%d stories have %d cases, of which %d were run; in %d, jitter left out the call that was to fail",
+			count.stories.Load(), count.cases.Load(), count.run.Load(), count.missed.Load())
+		if count.run.Load() == 0 {
+			t.Error("no case was run")
+		}
+	})
+	picks := regexp.MustCompile(*onlyStory)
+	for i, s := range stories() {
+		if picks.MatchString(s.name) {
+			t.Run(s.name, func(t *testing.T) {
+				t.Parallel()
+				s.enumerate(t, i*7, &count)
+			})
+		}
+	}
+}
