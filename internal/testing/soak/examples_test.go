@@ -250,22 +250,16 @@ func TestResizeNeedsNoTags(t *testing.T) {
 	})
 }
 
-func (a *account) rolloutAlarms() []string {
-	return slices.DeleteFunc(a.aws.Alarms(), func(name string) bool { return !isRolloutAlarm(name) })
-}
-
 func TestAlarmsDoNotPileUpWhileUnverified(t *testing.T) {
 	forEach(t, eachForm, func(a *account, b blueprint) {
 		b = b.but(guarded)
 		a.ours.mustApply(b)
-		ofOneRollout := 0
-		for _, image := range []string{v2, v3, rivalImage} {
+		for _, image := range []string{v2, v3} {
 			a.ours.mustFail(b.with(image), mishap{kind: denial, at: callID{operation: "InvokeEndpoint"}, since: b.updateCall()})
-			if ofOneRollout == 0 {
-				ofOneRollout = a.sim.Count("PutMetricAlarm")
-			}
-			if left := a.rolloutAlarms(); len(left) > ofOneRollout {
-				violated("only the last rollout's alarms are left", "%v", left)
+			for _, o := range truthOf(a.aws).living() {
+				if isRolloutAlarm(o.Name) && o.ID <= len(a.run.before.Objects) {
+					violated("only the last rollout's alarms are left", "%s", o.Name)
+				}
 			}
 		}
 		a.ours.converge(b)
@@ -276,9 +270,10 @@ func TestAlarmsGoWithAFleetThatWasDeletedByHand(t *testing.T) {
 	for _, next := range []sequel{thenRevert, thenDestroy} {
 		t.Run(string(next), func(t *testing.T) {
 			forEach(t, eachForm, func(a *account, b blueprint) {
-				b = b.but(guarded)
+				b.count = 2
 				a.ours.mustApply(b)
-				a.ours.mustFail(b.with(v2), killedAt(b.updateCall(), 1))
+				// The edit brings the first limits, so state knows of no alarms.
+				a.ours.mustFail(b.with(v2).but(guarded), killedAt(b.updateCall(), 1))
 				a.rest()
 				a.logf("by hand: delete the fleet")
 				if name := b.name(fleetSlot); b.form == asComponent {
