@@ -21,8 +21,6 @@ type account struct {
 	mu    sync.Mutex // held while a call is intercepted
 	run   *attempt
 	trace []string
-	// showReads puts every call in the trace, and not only the writes.
-	showReads bool
 	// tolerated are the IDs of the objects that a denial has left, with a warning.
 	tolerated map[int]bool
 }
@@ -32,7 +30,7 @@ func inAccount(t *testing.T, story func(*account)) (failure *violation, trace []
 	t.Helper()
 	synctest.Test(t, func(*testing.T) {
 		a := &account{sim: simulator.New(simulator.Options{Durations: brief, DiscardCalls: true}), tolerated: map[int]bool{}}
-		a.aws, a.hands, a.showReads = a.sim.Region(region), newHands(a.sim), *onlyCase != ""
+		a.aws, a.hands = a.sim.Region(region), newHands(a.sim)
 		a.ours, a.theirs = newWorkspace(a, ourWorkspace), newWorkspace(a, rivalWorkspace)
 		a.sim.Intercept(a.intercept)
 		defer func() {
@@ -153,7 +151,7 @@ func (a *account) intercept(c simulator.Call) *simulator.Fault {
 	if counts && (id == r.at || r.at == callID{operation: c.Operation}) {
 		kind, r.struck, r.hasStruck = r.kind, c.Actions, true
 	}
-	if c.IsWrite() || kind != "" || (a.showReads && counts) {
+	if c.IsWrite() || kind != "" || (*showReads && counts) {
 		name := c.Name[strings.LastIndex(c.Name, ":")+1:]
 		a.trace = append(a.trace, strings.TrimRight(fmt.Sprint("    ", id, " ", name, " ", strings.ToUpper(string(kind))), " "))
 	}

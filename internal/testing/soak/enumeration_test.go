@@ -13,9 +13,11 @@ import (
 
 var (
 	onlyStory = flag.String("soak.story", "", "enumerate only the stories that match this regular expression")
-	onlyCase  = flag.String("soak.case", "", "run only this case, such as kill/UpdateEndpoint#1/revert, and show all its calls")
+	onlyCase  = flag.String("soak.case", "", "run the cases that match this regular expression, such as kill/UpdateEndpoint#1/revert")
+	showReads = flag.Bool("soak.reads", false, "put the reads in each trace too, and log the traces of cases that pass")
+	repeats   = flag.Bool("soak.repeats", false, "play a sequel also where the main run has ended as that of an earlier case did")
 	// The default is prime, so that the slice has each fault with each sequel.
-	every = flag.Int("soak.every", 199, "run every nth case of the enumeration; 1 runs all")
+	every = flag.Int("soak.every", 251, "run every nth case of the enumeration; 1 runs all")
 )
 
 // sequel is what follows the main run.
@@ -25,7 +27,7 @@ const (
 	thenRevert  sequel = "revert"
 	thenEdit    sequel = "edit"
 	thenDestroy sequel = "destroy"
-	// thenRetry applies the same again, and then reverts.
+	// thenRetry applies the same again, and reverts if that cannot be green.
 	thenRetry sequel = "retry"
 )
 
@@ -55,8 +57,8 @@ func (s story) open(a *account, m mishap, note func(*attempt)) {
 	_ = a.ours.terraform(title+" (the main run)", s.destroys, m) // The invariants say what red and green must mean.
 }
 
-// conclude plays all that follows the main run.
-func (s story) conclude(a *account, next sequel) {
+// conclude plays all that follows the main run. succeeds says that this is a green apply if it meets no fault.
+func (s story) conclude(a *account, next sequel, succeeds bool) {
 	if next != thenDestroy {
 		a.ours.importFinished()
 	}
@@ -65,9 +67,10 @@ func (s story) conclude(a *account, next sequel) {
 	}
 	switch next {
 	case thenRetry:
-		if a.ours.apply(s.main) == nil {
+		if succeeds {
 			a.ours.converge(s.main)
 		} else {
+			_ = a.ours.apply(s.main) // The invariants say where a red run must end.
 			a.ours.converge(s.good)
 		}
 	case thenRevert:
@@ -94,6 +97,24 @@ func variations(calls []madeCall) []variation {
 		add(mishap{kind: lostReply, at: c.callID}, thenRevert, thenEdit, thenDestroy)
 	}
 	return all
+}
+
+// ending describes where the main run has left things, if its fault was a kill or a lost reply at a read. Such a fault changes
+// nothing by itself, so two runs that made the same writes and stopped in the same step go on alike. It is "" for any other fault.
+func (a *account) ending() string {
+	r := a.run
+	var writes, statuses []string
+	for _, c := range r.calls {
+		if c.callID == r.at && (c.isWrite || r.kind == denial) {
+			return ""
+		} else if c.isWrite {
+			writes = append(writes, c.operation)
+		}
+	}
+	for _, o := range truthOf(a.aws).Objects {
+		statuses = append(statuses, a.statusOf(refOf(o)))
+	}
+	return fmt.Sprint(r.wire.cut.Load(), r.green, r.step.number, len(r.warnings), writes, statuses, a.ours.unsaved)
 }
 
 // finding is the cases of one story that break one invariant.
@@ -129,7 +150,7 @@ func (all findings) report(t *testing.T, story string) {
 }
 
 // tally counts cases over all stories.
-type tally struct{ stories, cases, run, missed atomic.Int64 }
+type tally struct{ stories, cases, run, repeated, missed atomic.Int64 }
 
 // enumerate runs the cases of a story that the flags pick. offset keeps the slices of similar stories apart.
 func (s story) enumerate(t *testing.T, offset int, count *tally) {
@@ -145,25 +166,39 @@ func (s story) enumerate(t *testing.T, offset int, count *tally) {
 	all := variations(main.calls)
 	count.stories.Add(1)
 	count.cases.Add(int64(len(all)))
+	picks, succeeds := regexp.MustCompile(*onlyCase), main.green && !s.destroys
+	endings, played := map[mishap]string{}, map[string]bool{}
 	for i, v := range all {
-		picked := v.String() == *onlyCase
+		picked := picks.MatchString(v.String())
 		if *onlyCase == "" {
 			picked = i == 0 || (!testing.Short() && (i+offset)%*every == 0)
 		}
 		if !picked {
 			continue
 		}
+		isRepeat := func() bool { return !*repeats && endings[v.mishap] != "" && played[endings[v.mishap]+string(v.sequel)] }
+		if isRepeat() {
+			count.repeated.Add(1)
+			continue
+		}
+		counter := &count.run
 		failure, trace := inAccount(t, func(a *account) {
 			s.open(a, v.mishap, note)
-			s.conclude(a, v.sequel)
+			endings[v.mishap] = a.ending()
+			if isRepeat() {
+				counter = &count.repeated
+				return
+			}
+			played[endings[v.mishap]+string(v.sequel)] = true
+			s.conclude(a, v.sequel, succeeds)
 		})
-		count.run.Add(1)
+		counter.Add(1)
 		if v.mishap.kind != "" && !main.hasStruck {
 			count.missed.Add(1)
 		}
 		if failure != nil {
 			found.add(v, failure, trace)
-		} else if *onlyCase != "" {
+		} else if *showReads {
 			t.Log(strings.Join(trace, "\n"))
 		}
 	}
@@ -174,8 +209,9 @@ func TestEnumeration(t *testing.T) {
 	t.Parallel()
 	var count tally
 	t.Cleanup(func() {
-		t.Logf("%d stories have %d cases, of which %d were run; in %d, jitter left out the call that was to fail",
-			count.stories.Load(), count.cases.Load(), count.run.Load(), count.missed.Load())
+		t.Logf("%d stories have %d cases: %d were played to the end, and %d more only until they met an earlier one; "+
+			"in %d, jitter left out the call that was to fail",
+			count.stories.Load(), count.cases.Load(), count.run.Load(), count.repeated.Load(), count.missed.Load())
 		if count.run.Load() == 0 {
 			t.Error("no case was run")
 		}

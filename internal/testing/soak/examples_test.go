@@ -40,7 +40,7 @@ func tell(of func(string, blueprint) story) func(*account, blueprint) {
 	return func(a *account, b blueprint) {
 		s := of("", b)
 		s.open(a, mishap{}, func(*attempt) {})
-		s.conclude(a, thenRevert)
+		s.conclude(a, thenRevert, false)
 	}
 }
 
@@ -104,7 +104,7 @@ func TestUnreadableRecordStillHoldsItsWayBack(t *testing.T) {
 		allow := a.sim.DenyOn(b.kind(fleetSlot)+"/*", "sagemaker:ListTags")
 		a.ours.mustFail(s.main, mishap{})
 		allow()
-		s.conclude(a, thenRevert)
+		s.conclude(a, thenRevert, false)
 	})
 }
 
@@ -138,32 +138,10 @@ func TestRollingUpdateGoesBackWithinTheQuota(t *testing.T) {
 	forEach(t, map[string]blueprint{"endpoint": generatedNames, "fixed": fixedNames, "deployment": oneDeployment}, tell(rollingUnderQuota))
 }
 
-// servesImage reports whether our fleet's traffic goes to an image.
-func (a *account) servesImage(image string) bool {
-	now := truthOf(a.aws)
-	fleet, _ := now.find(a.ours.wanted.fleets()[0])
-	l, _ := now.serving(fleet.ID)
-	return slices.Contains(l.Images, image)
-}
-
 func TestRevertAfterAFailedReadOfTheWayBack(t *testing.T) {
 	all := maps.Clone(eachForm)
 	all["fixed, endpoint"], all["fixed, component"] = fixedNames, fixedComponent
-	forEach(t, all, func(a *account, b blueprint) {
-		a.ours.mustApply(b)
-		var tested, failed bool
-		stop := a.failOn(func(c simulator.Call) bool {
-			a.mu.Lock()
-			defer a.mu.Unlock()
-			tested = tested || (c.Operation == "InvokeEndpoint" && a.servesImage(unanswering))
-			fails := tested && !failed && (c.Operation == "DescribeEndpointConfig" || c.Operation == "DescribeModel")
-			failed = failed || fails
-			return fails
-		})
-		a.ours.mustFail(b.with(unanswering), mishap{})
-		stop()
-		a.ours.converge(b)
-	})
+	forEach(t, all, tell(unreadWayBack))
 }
 
 func TestDeniedCandidateBlocksNothingLater(t *testing.T) {

@@ -28,7 +28,8 @@ type facts struct {
 	destroying bool
 	imports    int
 
-	known   map[ref]bool // has been in state since it was created, and Terraform has not asked for its deletion
+	known   map[ref]bool // has been in state since it was created
+	letGo   map[ref]bool // Terraform has asked for its deletion since it was created
 	standIn map[ref]bool // made by the step of another resource, and so not the object that state has under that name
 	// lost is what a killed create has made. Its value says whether that was an endpoint in service, which may need an import.
 	lost     map[ref]bool
@@ -61,7 +62,7 @@ type fleet struct {
 func newFacts() facts {
 	return facts{
 		known: map[ref]bool{}, lost: map[ref]bool{}, foreign: map[ref]bool{}, borrowed: map[ref]bool{},
-		standIn: map[ref]bool{}, excused: map[string]bool{},
+		letGo: map[ref]bool{}, standIn: map[ref]bool{}, excused: map[string]bool{},
 		models: map[string][]string{}, fleets: map[string]*fleet{},
 	}
 }
@@ -86,6 +87,7 @@ func (w *world) noteEffect(c simulator.Call, of ref, existed bool, before, after
 	created := !existed && w.exists(of)
 	if created {
 		delete(w.known, of)
+		delete(w.letGo, of)
 		delete(w.lost, of)
 		w.standIn[of] = w.step.subject.kind != of.kind
 		w.step.created = append(w.step.created, of)
@@ -251,7 +253,7 @@ func (w *world) checkMemory() {
 	held := w.inState()
 	for r, ours := range w.known {
 		if view, _ := w.aws.Endpoint(r.name); ours && !held[r] && w.exists(r) && view.Status != "Deleting" &&
-			(r.kind == endpointKind || !w.mayOrphan) {
+			(r.kind == endpointKind || (!w.mayOrphan && !w.letGo[r])) {
 			violated("state forgot an object", "%s", r)
 		}
 	}

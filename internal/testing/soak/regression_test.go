@@ -235,10 +235,19 @@ func TestInterruptedCreateOutlivesAStaleRead(t *testing.T) {
 	}
 }
 
-func TestEndpointImportedWhileCreatingIsAwaited(t *testing.T) {
+func TestEndpointWhoseCreateWasKilledIsAwaited(t *testing.T) {
 	l := allPrefixed
 	l.Durations.Create = time.Minute
 	regress(t, l, func(w *world) { mustFail(w.apply(on("CreateEndpoint", kill)), "killed") })
+}
+
+func TestEndpointImportedWhileCreatingIsAwaited(t *testing.T) {
+	l := allPrefixed
+	l.Durations.Create = time.Minute
+	regress(t, l, func(w *world) {
+		mustFail(w.apply(on("CreateEndpoint", kill)), "killed")
+		w.importAs(2, w.name(w.wish, 2))
+	})
 }
 
 func TestChangeOfCapacityIsAwaited(t *testing.T) {

@@ -1,6 +1,11 @@
 package soak
 
-import "github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+)
 
 // story is a few runs that set a scene, and then the main run, which meets a fault at each of its calls in turn.
 type story struct {
@@ -90,6 +95,7 @@ func stories() []story {
 		{name: "dependent-fails", good: derivedNames.but(dependentOK), main: derivedNames.with(v2).but(dependentBad)},
 		takenOver("deployment-taken-over", oneDeployment),
 		staleBackup("stale-backup", fixedNames),
+		unreadWayBack("revert-after-failed-read", fixedNames),
 		sharedWayBack("shared-way-back", generatedNames),
 	}, neighbourStories()...)
 }
@@ -133,6 +139,24 @@ func staleBackup(name string, b blueprint) story {
 		a.ours.checkServing(truthOf(a.aws))
 	}}
 }
+
+// unreadWayBack reverts after a run in which the first read after the failed smoke test was refused.
+func unreadWayBack(name string, b blueprint) story {
+	return story{name: name, good: b, main: b, before: func(a *account) {
+		a.ours.mustApply(b)
+		var tested, failed atomic.Bool
+		stop := a.failOn(func(c simulator.Call) bool {
+			if c.Operation == "InvokeEndpoint" && slices.ContainsFunc(a.aws.History().Launches, servesBadModel) {
+				tested.Store(true)
+			}
+			return tested.Load() && (c.Operation == "DescribeEndpointConfig" || c.Operation == "DescribeModel") && !failed.Swap(true)
+		})
+		a.ours.mustFail(b.with(unanswering), mishap{})
+		stop()
+	}}
+}
+
+func servesBadModel(l simulator.Launch) bool { return l.Serves() && failsSmokeTest(l) }
 
 // sharedWayBack has the first of two fleets end unverified on a bad model, because its test is denied once it serves.
 // The second has no test, and so moves on and cleans up in the same run.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 )
 
 // workspace is one state, and the configuration that was last applied to it. Its name is its access key.
@@ -50,7 +52,8 @@ type attempt struct {
 	struck    []string
 	hasStruck bool
 	warnings  []string
-	idle      bool       // its plan was empty
+	idle      bool // its plan was empty
+	green     bool
 	breach    *violation // found while a call was intercepted
 }
 
@@ -120,6 +123,7 @@ func (w *workspace) terraform(title string, destroy bool, m mishap) error {
 		w.noteUnsaved()
 	}
 	w.logf("  => %s", map[bool]string{true: "green", false: "red"}[err == nil])
+	r.green = err == nil
 	w.checkRun(err)
 	return err
 }
@@ -170,10 +174,24 @@ func (w *workspace) tearDown() {
 	if w.wanted.form == "" {
 		return
 	}
+	w.discardUnsavedComponents()
 	if err := w.terraform("destroy", true, mishap{}); err != nil {
 		violated(destroyFailed, "%.300v", err)
 	}
 	w.checkLeftovers()
+}
+
+// discardUnsavedComponents deletes by hand those that a killed create has left. A destroy cannot find them, and rightly
+// refuses to delete their endpoint.
+func (w *workspace) discardUnsavedComponents() {
+	for _, u := range w.unsaved {
+		if _, exists := truthOf(w.aws).find(u.subject); exists && u.subject.kind == componentKind {
+			w.logf("by hand: delete %s", u.subject)
+			w.rest()
+			check(call(w.sageMaker.DeleteInferenceComponent, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: &u.subject.name}))
+			w.rest()
+		}
+	}
 }
 
 // noteUnsaved records what the create in flight has left, if the run was killed in one.

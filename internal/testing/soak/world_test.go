@@ -142,8 +142,8 @@ func (w *world) command(name string, wx weather) (c *command, end func()) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.step = stepInFlight{index: i, action: a, subject: ref{w.kind(i), name}}
-			if (a == remove || a == removeDeposed) && w.kind(i) != endpointKind {
-				delete(w.known, w.step.subject)
+			if a == remove || a == removeDeposed {
+				w.letGo[w.step.subject] = true
 			}
 		},
 		save: w.saveState,
@@ -237,15 +237,19 @@ func (w *world) followAdvice(failure error) bool {
 		w.discard(found)
 		return true
 	}
-	c, end := w.command("import "+m[1], weather{})
-	defer end()
-	c.state[i].current = must(w.provider(c).importObject(c.ctx, c.resources[i].kind, m[1]+m[2]))
-	w.saveState(c.state)
-	delete(w.lost, found)
+	w.importAs(i, m[1]+m[2])
 	if f := w.fleets[found.name]; found.kind == endpointKind {
 		f.unverified = true
 	}
 	return true
+}
+
+// importAs imports an object as the resource with the given index.
+func (w *world) importAs(i int, id string) {
+	c, end := w.command("import "+id, weather{})
+	defer end()
+	c.state[i].current = must(w.provider(c).importObject(c.ctx, c.resources[i].kind, id))
+	w.saveState(c.state)
 }
 
 // converge requires that, with no more faults, two applies give an empty plan and leave nothing over.
