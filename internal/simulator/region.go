@@ -14,6 +14,7 @@ type Region struct {
 	lastStamp stamp
 	// stoppedAt is the time that StopClock has set, or 0.
 	stoppedAt stamp
+	history   recorder
 
 	// tags has an entry for each SageMaker object that exists, under its lower-cased ARN.
 	tags map[string]tagSet
@@ -55,6 +56,7 @@ type Region struct {
 func newRegion(s *Simulator, name string) *Region {
 	r := &Region{
 		sim: s, name: name, quirks: s.options.Quirks, durations: s.options.Durations,
+		history:        recorder{clock: &s.schedule, launchesOf: map[int][]int{}},
 		tags:           map[string]tagSet{},
 		volumes:        map[string]string{},
 		targets:        map[targetID]*target{},
