@@ -230,8 +230,21 @@ func IgnoreMissing(err error, subject Subject) error {
 	return err
 }
 
+// IgnoreDenied returns nil for a call that the role may not make, and err otherwise.
+func IgnoreDenied(err error) error {
+	if Is(err, Denied) {
+		return nil
+	}
+	return err
+}
+
 // LacksRoom reports whether an error or a failure reason says that an endpoint's instances cannot take another copy of a component.
 func LacksRoom(text string) bool { return strings.Contains(text, "not enough hardware resources") }
+
+// IsAboutRoom reports whether a failure reason says that there was no room for the new instances or copies.
+func IsAboutRoom(reason string) bool {
+	return LacksRoom(reason) || strings.Contains(reason, "InsufficientInstanceCapacity") || strings.Contains(reason, "service limit")
+}
 
 // IsGarbled reports whether a reply was not in the API's format at all.
 func IsGarbled(err error) bool {

@@ -7,12 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
-
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
-
-// MarkCandidate is on a candidate, and names its fleet. It is there for people: the provider knows one by its name.
-const MarkCandidate = object.MarkPrefix + "candidate-of"
 
 // candidateFolder keeps an asynchronous candidate's answers apart from those that customers wait for.
 const candidateFolder = "/terraform-candidate"
@@ -56,11 +51,8 @@ func (c Content) Essence() string {
 	if c.Config == nil || len(c.Missing) > 0 {
 		return ""
 	}
-	return c.Config.EditVariants(func(v *types.ProductionVariant) {
-		v.InitialInstanceCount, v.ModelName = nil, c.essenceOf(v.ModelName)
-		for i, pool := range v.InstancePools {
-			v.InstancePools[i].ModelNameOverride = c.essenceOf(pool.ModelNameOverride)
-		}
+	return c.Config.WithModels(func(name string) string { return *c.essenceOf(&name) }).EditVariants(func(v *types.ProductionVariant) {
+		v.InitialInstanceCount = nil
 		if v.ServerlessConfig != nil {
 			v.ServerlessConfig.MaxConcurrency, v.ServerlessConfig.ProvisionedConcurrency = nil, nil
 		}

@@ -3,14 +3,14 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 )
 
 // Component is an inference component as SageMaker describes it.
@@ -66,13 +66,12 @@ func (c *Catalog) LearnSecrets(specs ComponentSpecs) {
 
 // ComponentsOn reads the inference components of an endpoint.
 func (c *Catalog) ComponentsOn(ctx context.Context, endpoint string) ([]*Live, error) {
-	listed, err := c.listComponents(ctx, &endpoint, period{})
-	if err != nil {
-		return nil, err
-	}
 	var all []*Live
-	for _, ref := range slices.SortedFunc(maps.Keys(listed), byName) {
-		live, err := c.Find(ctx, ref, time.Time{})
+	for entry, err := range c.List(ctx, apierr.Component, Filter{Endpoint: &endpoint, ByName: true}) {
+		if err != nil {
+			return nil, err
+		}
+		live, err := c.Find(ctx, entry.Ref, time.Time{})
 		if err != nil {
 			return nil, err
 		}
@@ -81,6 +80,18 @@ func (c *Catalog) ComponentsOn(ctx context.Context, endpoint string) ([]*Live, e
 		}
 	}
 	return all, nil
+}
+
+// IsOrphan reports whether a fleet is a component whose endpoint is gone. The component itself may still say InService.
+func (c *Catalog) IsOrphan(ctx context.Context, l *Live) (bool, error) {
+	if l.Component == nil {
+		return false, nil
+	}
+	host, err := c.LastRead(ctx, EndpointRef(aws.ToString(l.Component.EndpointName)), l.Created)
+	if c.AWS.WarnIfDenied(ctx, err, "it cannot tell whether an inference component's endpoint is still there") {
+		return false, nil
+	}
+	return err == nil && (host == nil || host.Created.After(l.Created) || host.IsDead()), err
 }
 
 // AdaptersOf returns the adapters of a component on an endpoint.

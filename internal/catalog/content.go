@@ -16,16 +16,27 @@ type Content struct {
 	Config  *Spec // nil if it is missing, and for a component
 	Models  []*Spec
 	Missing []Ref
+	// Denied says that all of it is missing only because the role may not read it.
+	Denied bool
 }
 
 // Content reads objects, and the models of a configuration among them.
 func (c *Catalog) Content(ctx context.Context, refs []Ref, maxAge time.Duration) (Content, error) {
-	return gather(refs, func(ref Ref) (*Spec, error) { return c.Spec(ctx, ref, maxAge) })
+	return Gather(refs, func(ref Ref) (*Spec, error) { return c.Spec(ctx, ref, maxAge) })
+}
+
+// ContentIfAllowed is Content for a caller who can do without.
+func (c *Catalog) ContentIfAllowed(ctx context.Context, refs []Ref, maxAge time.Duration) (Content, error) {
+	content, err := c.Content(ctx, refs, maxAge)
+	if c.AWS.WarnIfDenied(ctx, err, "a model or configuration that is replaced under the same name may not reach its fleet") {
+		return Content{Missing: refs, Denied: true}, nil
+	}
+	return content, err
 }
 
 // Upcoming is Content as it will be when this run gets to the fleets, less the parts that are not known yet.
 func (c *Catalog) Upcoming(ctx context.Context, refs []Ref) (Content, error) {
-	return gather(refs, func(ref Ref) (*Spec, error) {
+	return Gather(refs, func(ref Ref) (*Spec, error) {
 		if planned := c.Planned(ref); planned.Creates {
 			return planned.Spec, nil
 		}
@@ -33,7 +44,8 @@ func (c *Catalog) Upcoming(ctx context.Context, refs []Ref) (Content, error) {
 	})
 }
 
-func gather(refs []Ref, read func(Ref) (*Spec, error)) (Content, error) {
+// Gather is Content with another way to read each part. A part that is nil is missing.
+func Gather(refs []Ref, read func(Ref) (*Spec, error)) (Content, error) {
 	var content Content
 	for i := 0; i < len(refs); i++ {
 		spec, err := read(refs[i])
@@ -68,9 +80,20 @@ func (c Content) Refs() []Ref {
 	return refs
 }
 
+// IDs is Refs with the creation times of the parts that exist.
+func (c Content) IDs() (ids []ID) {
+	for _, ref := range c.Missing {
+		ids = append(ids, ID{Ref: ref})
+	}
+	for _, spec := range c.Specs() {
+		ids = append(ids, spec.ID())
+	}
+	return ids
+}
+
 // Model returns the model of that name, or nil.
 func (c Content) Model(name string) *Spec {
-	if i := slices.IndexFunc(c.Models, func(m *Spec) bool { return m.Ref().folded() == ModelRef(name).folded() }); i >= 0 {
+	if i := slices.IndexFunc(c.Models, func(m *Spec) bool { return m.Ref().Folded() == ModelRef(name).Folded() }); i >= 0 {
 		return c.Models[i]
 	}
 	return nil
@@ -110,7 +133,7 @@ func (c *Catalog) IsExpected(refs []Ref) bool {
 }
 
 // IsNew reports whether this run has created any of the objects.
-func (c *Catalog) IsNew(refs []Ref) bool { return slices.ContainsFunc(refs, c.made.has) }
+func (c *Catalog) IsNew(refs []Ref) bool { return slices.ContainsFunc(refs, c.created.Get) }
 
 // Edition stands for content in two ways. Hash covers what Describe says, so that a copy or an identical
 // replacement has the same one. Stamp covers which objects they are. Those cannot change, so it holds
@@ -135,12 +158,12 @@ func (c Content) Edition() Edition {
 	}
 	created := map[string]int64{}
 	for _, spec := range c.Specs() {
-		created[spec.Ref().folded().String()] = spec.Created.UnixMilli()
+		created[spec.Ref().Folded().String()] = spec.Created.UnixMilli()
 	}
 	byName, inOrder := map[string]string{}, []string{}
 	for _, model := range c.Models {
 		hash := model.FlatFields().Hash()
-		byName[model.Ref().folded().Name], inOrder = hash, append(inOrder, hash)
+		byName[model.Ref().Folded().Name], inOrder = hash, append(inOrder, hash)
 	}
 	if c.Config == nil {
 		return Edition{Hash: object.Hash(inOrder), Stamp: object.Hash(created)}

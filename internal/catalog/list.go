@@ -3,96 +3,111 @@ package catalog
 import (
 	"context"
 	"iter"
-	"regexp"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 )
 
-// Entry is an object in a list.
-type Entry struct{ Name, ARN string }
+// Entry is an object in a list. Only a fleet has a status and a time of modification.
+type Entry struct {
+	Ref               Ref
+	ARN, Status       string
+	Created, Modified time.Time
+}
 
-var candidateName = regexp.MustCompile(`-tfcandidate-[0-9a-f]{8}$`)
+// Filter narrows a list. With the zero value it has everything, the newest first.
+type Filter struct {
+	NameContains *string
+	ByName       bool
+	// CreatedAfter is for models and configurations, the next two for fleets, and Endpoint for components.
+	CreatedAfter, ModifiedAfter, ModifiedBefore *time.Time
+	Endpoint                                    *string
+	// Most, if set, ends the list. Attempts, if set, limits those of each call.
+	Most, Attempts int
+}
 
-// ListOwn finds the user's own objects of a kind, by name: not the provider's candidates, copies and children, nor what is on its way out.
-func (c *Catalog) ListOwn(ctx context.Context, kind apierr.Subject, nameContains string) iter.Seq2[Entry, error] {
+// List yields the objects of a kind. It ends after an error.
+func (c *Catalog) List(ctx context.Context, kind apierr.Subject, f Filter) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		for token, more := (*string)(nil), true; more; more = aws.ToString(token) != "" {
-			page, next, err := c.listPage(ctx, kind, nameContains, token)
+		listed := 0
+		for token, more := (*string)(nil), true; more; more = aws.ToString(token) != "" && (f.Most == 0 || listed < f.Most) {
+			page, next, err := c.listPage(ctx, kind, f, token)
 			if err != nil {
 				yield(Entry{}, err)
 				return
 			}
 			for _, entry := range page {
-				if own, err := c.isOwn(ctx, Ref{kind, entry.Name}); (own || err != nil) && !yield(entry, err) {
+				if !yield(entry, nil) {
 					return
 				}
 			}
-			token = next
+			token, listed = next, listed+len(page)
 		}
 	}
 }
 
-func (c *Catalog) isOwn(ctx context.Context, ref Ref) (bool, error) {
-	if candidateName.MatchString(ref.Name) || ref.Kind == apierr.Endpoint || ref.Kind == apierr.Component {
-		return !candidateName.MatchString(ref.Name), nil
+func (c *Catalog) listPage(ctx context.Context, kind apierr.Subject, f Filter, token *string) (page []Entry, next *string, _ error) {
+	api, size, by, order := c.AWS.SageMaker(), aws.Int32(100), "CreationTime", types.OrderKeyDescending
+	if f.Most > 0 {
+		size = new(int32(f.Most))
 	}
-	spec, err := c.Lookup(ctx, ref, ThisRun)
-	return spec != nil && !Discarded(spec.Tags) && !spec.Tags.Has(MarkChild), err
-}
-
-func (c *Catalog) listPage(ctx context.Context, kind apierr.Subject, text string, token *string) (page []Entry, next *string, _ error) {
-	api, size := c.AWS.SageMaker(), aws.Int32(pageSize)
-	var part *string
-	if text != "" {
-		part = &text
+	if f.ByName {
+		by, order = "Name", types.OrderKeyAscending
 	}
-	add := func(name, arn *string, status string) {
-		if status != Deleting {
-			page = append(page, Entry{aws.ToString(name), aws.ToString(arn)})
+	attempts := func(o *sagemaker.Options) {
+		if f.Attempts > 0 {
+			o.RetryMaxAttempts = f.Attempts
 		}
+	}
+	add := func(name, arn *string, status string, created, modified *time.Time) {
+		page = append(page, Entry{Ref{kind, aws.ToString(name)}, aws.ToString(arn), status, aws.ToTime(created), aws.ToTime(modified)})
 	}
 	switch kind {
 	case apierr.Model:
-		out, err := api.ListModels(ctx, &sagemaker.ListModelsInput{
-			NameContains: part, NextToken: token, MaxResults: size, SortBy: "Name", SortOrder: "Ascending"})
+		out, err := api.ListModels(ctx, &sagemaker.ListModelsInput{NameContains: f.NameContains, CreationTimeAfter: f.CreatedAfter,
+			NextToken: token, MaxResults: size, SortBy: types.ModelSortKey(by), SortOrder: order}, attempts)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, m := range out.Models {
-			add(m.ModelName, m.ModelArn, "")
+			add(m.ModelName, m.ModelArn, "", m.CreationTime, nil)
 		}
 		return page, out.NextToken, nil
 	case apierr.EndpointConfig:
-		out, err := api.ListEndpointConfigs(ctx, &sagemaker.ListEndpointConfigsInput{
-			NameContains: part, NextToken: token, MaxResults: size, SortBy: "Name", SortOrder: "Ascending"})
+		out, err := api.ListEndpointConfigs(ctx, &sagemaker.ListEndpointConfigsInput{NameContains: f.NameContains,
+			CreationTimeAfter: f.CreatedAfter, NextToken: token, MaxResults: size, SortBy: types.EndpointConfigSortKey(by), SortOrder: order},
+			attempts)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, config := range out.EndpointConfigs {
-			add(config.EndpointConfigName, config.EndpointConfigArn, "")
+			add(config.EndpointConfigName, config.EndpointConfigArn, "", config.CreationTime, nil)
 		}
 		return page, out.NextToken, nil
 	case apierr.Endpoint:
-		out, err := api.ListEndpoints(ctx, &sagemaker.ListEndpointsInput{
-			NameContains: part, NextToken: token, MaxResults: size, SortBy: "Name", SortOrder: "Ascending"})
+		out, err := api.ListEndpoints(ctx, &sagemaker.ListEndpointsInput{NameContains: f.NameContains, LastModifiedTimeAfter: f.ModifiedAfter,
+			LastModifiedTimeBefore: f.ModifiedBefore, NextToken: token, MaxResults: size, SortBy: types.EndpointSortKey(by), SortOrder: order},
+			attempts)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, e := range out.Endpoints {
-			add(e.EndpointName, e.EndpointArn, string(e.EndpointStatus))
+			add(e.EndpointName, e.EndpointArn, string(e.EndpointStatus), e.CreationTime, e.LastModifiedTime)
 		}
 		return page, out.NextToken, nil
 	}
-	out, err := api.ListInferenceComponents(ctx, &sagemaker.ListInferenceComponentsInput{
-		NameContains: part, NextToken: token, MaxResults: size, SortBy: "Name", SortOrder: "Ascending"})
+	out, err := api.ListInferenceComponents(ctx, &sagemaker.ListInferenceComponentsInput{NameContains: f.NameContains,
+		EndpointNameEquals: f.Endpoint, LastModifiedTimeAfter: f.ModifiedAfter, LastModifiedTimeBefore: f.ModifiedBefore,
+		NextToken: token, MaxResults: size, SortBy: types.InferenceComponentSortKey(by), SortOrder: order}, attempts)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, component := range out.InferenceComponents {
-		add(component.InferenceComponentName, component.InferenceComponentArn, string(component.InferenceComponentStatus))
+	for _, ic := range out.InferenceComponents {
+		add(ic.InferenceComponentName, ic.InferenceComponentArn, string(ic.InferenceComponentStatus), ic.CreationTime, ic.LastModifiedTime)
 	}
 	return page, out.NextToken, nil
 }

@@ -43,12 +43,15 @@ type Live struct {
 // Busy reports whether the fleet is on its way to another status.
 func (l *Live) Busy() bool { return !slices.Contains(Resting, l.Status) }
 
-// Deployed names what the fleet runs on: a configuration, or a component's models.
-func (l *Live) Deployed() string {
+// IsDead reports whether the fleet never serves again.
+func (l *Live) IsDead() bool { return l.Status == Failed || l.Status == Deleting }
+
+// Deployed returns what the fleet runs on: a configuration, or a component's models.
+func (l *Live) Deployed() []Ref {
 	if l.Component == nil {
-		return l.Config
+		return Union([]Ref{ConfigRef(l.Config)})
 	}
-	return Names(l.Component.Specs().Models())
+	return l.Component.Specs().Models()
 }
 
 // IsRollingOut reports whether the fleet is getting new instances or copies, and not just being scaled.
@@ -88,8 +91,8 @@ func (l *Live) Started() time.Time {
 
 // ExpectModified notes that a fleet was, or may have been, modified at a time by AWS's clock.
 func (c *Catalog) ExpectModified(ref Ref, at time.Time) {
-	if known, _ := c.modified.load(ref); at.After(known) {
-		c.modified.store(ref, at)
+	if known, _ := c.modified.Load(ref); at.After(known) {
+		c.modified.Store(ref, at)
 	}
 }
 
@@ -97,7 +100,7 @@ func (c *Catalog) ExpectModified(ref Ref, at time.Time) {
 // what this run knows is repeated for a moment.
 func (c *Catalog) Describe(ctx context.Context, ref Ref) (*Live, error) {
 	errStale := errors.New("the read is stale")
-	known, _ := c.modified.load(ref)
+	known, _ := c.modified.Load(ref)
 	var live *Live
 	err := wait.Retry(ctx, wait.SecondLook, func(err error) bool { return errors.Is(err, errStale) }, func() (err error) {
 		live, err = c.describeFleet(ctx, ref)
@@ -110,15 +113,13 @@ func (c *Catalog) Describe(ctx context.Context, ref Ref) (*Live, error) {
 		err = ctx.Err()
 	}
 	if apierr.Missing(err, ref.Kind) {
-		c.usage.record(ref, nil, time.Time{})
-		c.lastReads.delete(ref)
+		c.lastReads.Delete(ref)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.modified.store(ref, live.Modified)
-	c.lastReads.store(ref, live)
-	c.noteUse(live)
+	c.modified.Store(ref, live.Modified)
+	c.lastReads.Store(ref, live)
 	return live, nil
 }
 
@@ -146,10 +147,22 @@ func (c *Catalog) Find(ctx context.Context, ref Ref, created time.Time) (*Live, 
 
 // LastRead is Find, unless this run has read the fleet already.
 func (c *Catalog) LastRead(ctx context.Context, ref Ref, created time.Time) (*Live, error) {
-	if live, ok := c.lastReads.load(ref); ok {
+	if live, ok := c.lastReads.Load(ref); ok {
 		return live, nil
 	}
 	return c.Find(ctx, ref, created)
+}
+
+// LastSeen returns this run's last read of a fleet, and whether that has found it.
+func (c *Catalog) LastSeen(ref Ref) (*Live, bool) { return c.lastReads.Load(ref) }
+
+// Since is Find for a fleet that was modified at a time, unless this run has read it since.
+func (c *Catalog) Since(ctx context.Context, ref Ref, modified time.Time) (*Live, error) {
+	if live, ok := c.lastReads.Load(ref); ok && !live.Modified.Before(modified) {
+		return live, nil
+	}
+	c.ExpectModified(ref, modified)
+	return c.Find(ctx, ref, modified)
 }
 
 // FindTagged is Find, and reads the tags too.

@@ -20,27 +20,24 @@ type Planned struct {
 }
 
 // RecordPlanned notes a plan for what depends on the object, which can then act although no name changes.
-func (c *Catalog) RecordPlanned(ref Ref, o Planned) { c.planned.store(ref.folded(), o) }
+func (c *Catalog) RecordPlanned(ref Ref, o Planned) { c.planned.Store(ref.Folded(), o) }
 
 // Planned returns what RecordPlanned has noted.
-func (c *Catalog) Planned(ref Ref) Planned {
-	o, _ := c.planned.load(ref.folded())
-	return o
-}
+func (c *Catalog) Planned(ref Ref) Planned { return c.planned.Get(ref.Folded()) }
 
 // RecordSuccessor notes what is planned in place of an object, whose name may not be known yet.
 func (c *Catalog) RecordSuccessor(ref Ref, successor Planned) {
-	c.successors.store(ref.folded(), successor)
+	c.successors.Store(ref.Folded(), successor)
 }
 
 // SuccessorOf returns what RecordSuccessor has noted.
-func (c *Catalog) SuccessorOf(ref Ref) Planned {
-	successor, _ := c.successors.load(ref.folded())
-	return successor
-}
+func (c *Catalog) SuccessorOf(ref Ref) Planned { return c.successors.Get(ref.Folded()) }
 
 // ExpectNew notes that this run plans to create a model or a configuration, whatever its name.
-func (c *Catalog) ExpectNew(kind apierr.Subject) { c.arriving.store(kind, true) }
+func (c *Catalog) ExpectNew(kind apierr.Subject) { c.arriving.Store(kind, true) }
+
+// ExpectsNew reports what ExpectNew has noted.
+func (c *Catalog) ExpectsNew(kind apierr.Subject) bool { return c.arriving.Get(kind) }
 
 // unnamed stands for the configurations that are planned without a name.
 type unnamed struct {

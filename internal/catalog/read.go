@@ -23,13 +23,13 @@ const (
 
 // Spec reads a model or an endpoint configuration, unless it was read within maxAge.
 func (c *Catalog) Spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spec, error) {
-	if known, ok := c.specs.load(ref); ok && time.Since(known.readAt) < maxAge {
-		c.absent.delete(ref)
+	if known, ok := c.specs.Load(ref); ok && time.Since(known.readAt) < maxAge {
+		c.absent.Delete(ref)
 		return known, nil
 	}
 	// A new object can be invisible to a read. Believing that would leave it
 	// unswept, or its models unprotected, so an unexpected absence is confirmed.
-	expected := c.absent.has(ref)
+	expected := c.absent.Get(ref)
 	var spec *Spec
 	err := wait.Retry(ctx, wait.SecondLook, func(err error) bool { return !expected && apierr.Missing(err, ref.Kind) }, func() (err error) {
 		spec, err = c.describe(ctx, ref)
@@ -39,31 +39,35 @@ func (c *Catalog) Spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spe
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		c.forget(ref)
+		c.NoteDeleted(ref)
 	}
 	if err != nil {
 		return nil, err
 	}
 	spec.readAt = time.Now()
-	c.absent.delete(ref)
-	c.specs.store(ref, spec)
-	c.learn(spec)
-	if spec.Config != nil {
-		c.usage.record(ref, spec.Models(), spec.Created)
-	}
+	c.absent.Delete(ref)
+	c.specs.Store(ref, spec)
+	c.LearnSecretsOf(spec)
 	return spec, nil
 }
 
-func (c *Catalog) forget(ref Ref) {
-	c.specs.delete(ref)
-	c.swept.delete(ref)
+// NoteCreated says that this run has created an object, which a read may not show at once.
+func (c *Catalog) NoteCreated(ref Ref) {
+	c.absent.Delete(ref)
+	c.created.Store(ref, true)
+}
+
+// NoteDeleted says that an object is gone.
+func (c *Catalog) NoteDeleted(ref Ref) {
+	c.specs.Delete(ref)
 	c.MayBeAbsent(ref)
 }
 
 // MayBeAbsent says that it is no surprise if the next read does not find an object.
-func (c *Catalog) MayBeAbsent(ref Ref) { c.absent.store(ref, true) }
+func (c *Catalog) MayBeAbsent(ref Ref) { c.absent.Store(ref, true) }
 
-func (c *Catalog) learn(spec *Spec) {
+// LearnSecretsOf notes those in the environments of a model's containers.
+func (c *Catalog) LearnSecretsOf(spec *Spec) {
 	for _, container := range spec.containers() {
 		c.Secrets.Learn(container.Environment)
 	}
@@ -105,6 +109,13 @@ func (c *Catalog) Lookup(ctx context.Context, ref Ref, maxAge time.Duration) (*S
 		return nil, err
 	}
 	return &spec, nil
+}
+
+// Peek is Spec for an object that may well not exist. The Spec is nil then.
+func (c *Catalog) Peek(ctx context.Context, ref Ref, maxAge time.Duration) (*Spec, error) {
+	c.MayBeAbsent(ref)
+	spec, err := c.Spec(ctx, ref, maxAge)
+	return spec, apierr.IgnoreMissing(err, ref.Kind)
 }
 
 // Refresh is Lookup for an object that state knows to be created at the given time, or zero if no read has shown it yet.

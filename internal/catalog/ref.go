@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 )
@@ -28,23 +29,60 @@ func ComponentRef(name string) Ref { return Ref{apierr.Component, name} }
 
 func (r Ref) String() string { return fmt.Sprintf("%s %q", r.Kind, r.Name) }
 
-// folded ignores case, as SageMaker does for endpoints and may do for the rest.
-func (r Ref) folded() Ref { return Ref{r.Kind, strings.ToLower(r.Name)} }
+// Folded ignores case, as SageMaker does for endpoints and may do for the rest.
+func (r Ref) Folded() Ref { return Ref{r.Kind, strings.ToLower(r.Name)} }
+
+// ID tells a model or configuration from a later one of the same name.
+type ID struct {
+	Ref
+	// Created is in Unix milliseconds, and 0 if it is not known.
+	Created int64 `json:"created,omitempty"`
+}
+
+// IDOf returns the ID of an object that was created at a time, which may be zero.
+func IDOf(ref Ref, created time.Time) ID {
+	if created.IsZero() {
+		return ID{Ref: ref}
+	}
+	return ID{ref, created.UnixMilli()}
+}
+
+// IDs returns those of objects whose creation times are not known.
+func IDs(refs ...Ref) (ids []ID) {
+	for _, ref := range Union(refs) {
+		ids = append(ids, ID{Ref: ref})
+	}
+	return ids
+}
+
+// Refs returns the names of the objects, each once.
+func Refs(ids []ID) (refs []Ref) {
+	for _, id := range ids {
+		refs = Union(refs, []Ref{id.Ref})
+	}
+	return refs
+}
+
+// named is a Ref or an ID.
+type named interface {
+	comparable
+	Folded() Ref
+}
 
 // Union returns each object that the lists name, once.
-func Union(lists ...[]Ref) []Ref {
-	var all []Ref
-	for _, ref := range slices.Concat(lists...) {
-		if ref.Name != "" && !slices.Contains(all, ref) {
-			all = append(all, ref)
+func Union[T named](lists ...[]T) []T {
+	var all []T
+	for _, one := range slices.Concat(lists...) {
+		if one.Folded().Name != "" && !slices.Contains(all, one) {
+			all = append(all, one)
 		}
 	}
 	return all
 }
 
 // Without returns the objects that others lacks.
-func Without(refs, others []Ref) []Ref {
-	return slices.DeleteFunc(slices.Clone(refs), func(ref Ref) bool { return slices.Contains(others, ref) })
+func Without[T named](all, others []T) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return slices.Contains(others, one) })
 }
 
 // List words objects for a message.

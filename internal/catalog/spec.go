@@ -36,6 +36,9 @@ func (s *Spec) Ref() Ref {
 	return ConfigRef(aws.ToString(s.Config.EndpointConfigName))
 }
 
+// ID returns that of an object that exists.
+func (s *Spec) ID() ID { return IDOf(s.Ref(), s.Created) }
+
 // Renamed returns a copy under another name.
 func (s *Spec) Renamed(name string) *Spec {
 	if s.Model != nil {
@@ -87,6 +90,22 @@ func (s *Spec) EditVariants(edit func(*types.ProductionVariant)) *Spec {
 	return &Spec{Config: &in}
 }
 
+// WithModels returns a copy of a configuration that names other models.
+func (s *Spec) WithModels(rename func(string) string) *Spec {
+	renamed := func(name *string) *string {
+		if name == nil {
+			return nil
+		}
+		return new(rename(*name))
+	}
+	return s.EditVariants(func(v *types.ProductionVariant) {
+		v.ModelName = renamed(v.ModelName)
+		for i, pool := range v.InstancePools {
+			v.InstancePools[i].ModelNameOverride = renamed(pool.ModelNameOverride)
+		}
+	})
+}
+
 // Models returns the models that a configuration names.
 func (s *Spec) Models() []Ref {
 	var refs []Ref
@@ -111,7 +130,8 @@ func (s *Spec) HostsComponents() bool {
 	return slices.ContainsFunc(s.Variants(), func(v types.ProductionVariant) bool { return v.ModelName == nil })
 }
 
-func (s *Spec) matches(sent *Spec) bool { return s.FlatFields().Covers(sent.FlatFields()) }
+// Covers reports whether an object that was read holds all that another was sent with.
+func (s *Spec) Covers(sent *Spec) bool { return s.FlatFields().Covers(sent.FlatFields()) }
 
 // SurelyDiffers reports whether an object that is made from next is going to be described otherwise, whatever AWS fills in or leaves out.
 func (s *Spec) SurelyDiffers(next *Spec) bool {

@@ -20,6 +20,8 @@ const (
 	// MarkPrefix starts the keys of the provider's own tags, its marks. It is
 	// written to AWS, so it must never change.
 	MarkPrefix = "terraform-provider-sagemaker:"
+	// OwnerKey is that of the mark which says whose an object is.
+	OwnerKey = MarkPrefix + "owner"
 	// MaxTags is the most tags that one object takes.
 	MaxTags = 50
 	// LongestTagValue is in characters.
@@ -43,6 +45,13 @@ func (t Tags) Plain() Tags {
 		}
 	}
 	return plain
+}
+
+// Marks returns the tags that are the provider's.
+func (t Tags) Marks() Tags {
+	marks := t.With(nil)
+	maps.DeleteFunc(marks, func(key, _ string) bool { return !strings.HasPrefix(key, MarkPrefix) })
+	return marks
 }
 
 var automatic = regexp.MustCompile(`^sagemaker:[a-z-]+-arn$`)
@@ -76,6 +85,22 @@ func (t Tags) With(more Tags) Tags {
 	maps.Copy(all, t)
 	maps.Copy(all, more)
 	return all
+}
+
+// Without returns the tags whose keys others lacks.
+func (t Tags) Without(others Tags) Tags {
+	rest := t.With(nil)
+	maps.DeleteFunc(rest, func(key, _ string) bool { return others.Has(key) })
+	return rest
+}
+
+// First returns at most so many of the tags, in the order of their keys.
+func (t Tags) First(most int) Tags {
+	first := Tags{}
+	for _, key := range slices.Sorted(maps.Keys(t))[:max(0, min(most, len(t)))] {
+		first[key] = t[key]
+	}
+	return first
 }
 
 // MarkedIfRoom is Marked for a mark that matters less than any other tag.

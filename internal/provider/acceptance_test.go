@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -130,8 +131,15 @@ func TestAccModel_basic(t *testing.T) {
 		resource.TestStep{Config: c.hcl(accModel("1", `tags = { team = "b" }`)), Check: func(s *terraform.State) error {
 			arn := s.RootModule().Resources["sagemaker_model.m"].Primary.Attributes["arn"]
 			out, err := c.client.ListTags(context.Background(), &sagemaker.ListTagsInput{ResourceArn: &arn})
-			if err == nil && (len(out.Tags) != 1 || aws.ToString(out.Tags[0].Key) != "team") {
-				err = fmt.Errorf("the model has %d tags, want only team", len(out.Tags))
+			if err != nil {
+				return err
+			}
+			var keys []string
+			for _, tag := range out.Tags {
+				keys = append(keys, aws.ToString(tag.Key))
+			}
+			if slices.Sort(keys); !slices.Equal(keys, []string{"team", "terraform-provider-sagemaker:owner"}) {
+				err = fmt.Errorf("the model has the tags %v, want team and the provider's mark", keys)
 			}
 			return err
 		}},

@@ -130,7 +130,7 @@ func TestRegions(t *testing.T) {
 	e.Apply("resource \"terraform_data\" \"late\" { input = \"eu-west\" }\n" +
 		stacks.ProviderBlock("region = terraform_data.late.output\ndefault_tags { tags = { at = terraform_data.late.output } }") +
 		stacks.BareModel(""))
-	acctest.Equal(t, "tags", e.Sim.Region("eu-west-1").Tags("model", "m"), map[string]string{"at": "eu-west"})
+	acctest.Equal(t, "tags", acctest.WithoutOwner(e.Sim.Region("eu-west-1").Tags("model", "m")), map[string]string{"at": "eu-west"})
 }
 
 func TestDefaultAndIgnoredTags(t *testing.T) {
@@ -140,13 +140,13 @@ func TestDefaultAndIgnoredTags(t *testing.T) {
 	}
 	own := stacks.BareModel(`tags = { team = "ml", same = "x", blank = "" }`)
 	e.Apply(withDefaults(`{ team = "all", same = "x", stage = "dev" }`) + own)
-	acctest.Equal(t, "tags", e.AWS.Tags("model", "m"), map[string]string{"team": "ml", "same": "x", "blank": "", "stage": "dev"})
+	acctest.Equal(t, "tags", e.Tags("model", "m"), map[string]string{"team": "ml", "same": "x", "blank": "", "stage": "dev"})
 
 	byHand := object.Tags{"cost": "1", "ops:owner": "them", "stray": "x", "stage": "edited"}
 	acctest.Do(e, e.SageMaker().AddTags,
 		&sagemaker.AddTagsInput{ResourceArn: aws.String(e.Attr("sagemaker_model.m", "arn")), Tags: byHand.SDK()})
 	e.Apply(withDefaults(`{ stage = "prod" }`) + stacks.BareModel("")).Says("updated in-place").Omits("ops:owner")
-	acctest.Equal(t, "tags", e.AWS.Tags("model", "m"), map[string]string{"stage": "prod", "cost": "1", "ops:owner": "them"})
+	acctest.Equal(t, "tags", e.Tags("model", "m"), map[string]string{"stage": "prod", "cost": "1", "ops:owner": "them"})
 	acctest.Equal(t, "tags_all", e.Attr("sagemaker_model.m", "tags_all"), `{"stage":"prod"}`)
 
 	e.PlanFails(withDefaults(`{ stage = "prod" }`) + stacks.BareModel(`tags = { for i in range(50) : "k${i}" => "v" }`)).Says("come to 51")

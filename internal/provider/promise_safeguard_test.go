@@ -77,7 +77,7 @@ func TestKillBesideManyTagsLosesNoAutoscaling(t *testing.T) {
 			release()
 			e.Apply(s.HCL())
 			intact()
-			acctest.Equal(t, "tags", len(e.AWS.Tags("endpoint", "live")), tags)
+			acctest.Equal(t, "tags", len(e.Tags("endpoint", "live")), tags)
 			e.Holds(2, 1) // the configuration and its copy
 		})
 	}

@@ -4,26 +4,49 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
+
+func (m *Machine) wait(ctx context.Context) error {
+	watch := func(live *catalog.Live) string {
+		m.seen.Watched = m.seen.Watched || m.isHeadingFor(live, m.Record.Target)
+		return live.Status
+	}
+	if m.Record.Phase != Idle && m.Live.Status != catalog.Creating {
+		watch(m.Live)
+		return m.await(ctx, watch)
+	}
+	return m.await(ctx, nil)
+}
+
+// isHeadingFor reports whether a read shows an update to a generation. A component's does not show where it leads.
+func (m *Machine) isHeadingFor(live *catalog.Live, g fleet.Generation) bool {
+	if live.Component == nil {
+		return g.Config != "" && strings.EqualFold(live.Pending, g.Config)
+	}
+	return live.IsRollingOut() && g.Spec == m.goal.Spec
+}
 
 // await waits until the fleet is at rest, and catches up with it. status is catalog.Watch's.
 func (m *Machine) await(ctx context.Context, status func(*catalog.Live) string) error {
 	r := m.Record
-	live, err := m.Catalog.Await(ctx, catalog.Watch{Ref: m.ref, Created: r.Created, Done: catalog.Resting, Status: status})
+	live, err := m.region.Await(ctx, catalog.Watch{Ref: m.subject.Ref, Created: r.Created, Done: catalog.Resting, Status: status})
 	if _, gone := errors.AsType[*wait.FailedError](err); gone {
 		m.Live = nil
 		return apierr.Problemf(m.title()+" was deleted", "%s was deleted by someone else during the apply. The next apply creates it again.",
-			m.ref)
+			m.subject.Ref)
 	}
 	if live != nil && live.Status != catalog.Deleting { // which may be a stale read of its predecessor
 		m.Live, r.Created = live, cmp.Or(r.Created, live.Created)
-		m.store.arn = live.ARN
+		m.store.arn, r.Unborn = live.ARN, false
+		m.store.overflowRef = overflowOf(live.Ref, live.ARN, live.Created)
 	}
 	if err != nil {
 		return unsettled{err}
@@ -32,8 +55,8 @@ func (m *Machine) await(ctx context.Context, status func(*catalog.Live) string) 
 }
 
 // change makes a call that starts a change, once the fleet allows it, and waits for the outcome.
-// Being at rest proves nothing, since that is how a rollback ends too: only reached does.
-func (m *Machine) change(ctx context.Context, reached func(*catalog.Live) bool, call func(context.Context) error) (bool, error) {
+// Being at rest proves nothing, since that is how a rollback ends too: only Reached does.
+func (m *Machine) change(ctx context.Context, c fleet.Change) (bool, error) {
 	watched, inDoubt := awsclient.WatchDoubt(ctx)
 	var refusal error
 	err := wait.Retry(ctx, 0, wait.On(apierr.Busy), func() error {
@@ -42,7 +65,7 @@ func (m *Machine) change(ctx context.Context, reached func(*catalog.Live) bool, 
 				return err
 			}
 		}
-		refusal = call(watched)
+		refusal = c.Call(watched)
 		if apierr.Is(refusal, apierr.ConfigInUse) || (inDoubt() && apierr.Is(refusal, apierr.Busy)) {
 			return nil // an attempt whose reply was lost, or a race, has got there first
 		}
@@ -54,10 +77,10 @@ func (m *Machine) change(ctx context.Context, reached func(*catalog.Live) bool, 
 	if err != nil {
 		return false, err
 	}
-	awaited := newOutcome(m.Live.Modified, reached)
+	awaited := &outcome{reached: c.Reached, before: m.Live.Modified, quietSince: time.Now()}
 	awaited.repeated = inDoubt() && refusal == nil
 	err = m.await(ctx, awaited.status)
-	return err == nil && m.Live.Status == catalog.InService && reached(m.Live), err
+	return err == nil && m.Live.Status == catalog.InService && c.Reached(m.Live), err
 }
 
 // outcome decides when a resting fleet that lacks a change has really been
@@ -69,10 +92,6 @@ type outcome struct {
 	started    bool
 	// repeated says that an earlier attempt of the call may have been through it all, and that its end may still show.
 	repeated bool
-}
-
-func newOutcome(lastModified time.Time, reached func(*catalog.Live) bool) *outcome {
-	return &outcome{reached: reached, before: lastModified, quietSince: time.Now()}
 }
 
 func (o *outcome) status(live *catalog.Live) string {

@@ -1,38 +1,62 @@
 package rollout
 
-// Status is what a fleet's own status means for a rollout.
+import "github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+
+// Status is what a fleet's own status, and its mark, mean for a rollout.
 type Status int
 
 // The statuses.
 const (
 	Absent    Status = iota
-	Foreign          // its name belongs to another incarnation
+	Foreign          // its name belongs to another incarnation, or a create may not have it
+	TakenOver        // another resource instance has it now
 	Busy             // it is on its way to another status
 	InService        // it serves one generation
 	Impaired         // it serves nothing, or a mix, until an update repairs it
-	Dead             // it never serves again
+	Dead             // it never serves again, or is a component on another endpoint than its create asks for
 )
 
 // Observation is what is known beside the Record.
 type Observation struct {
 	Status Status
+	// Inherited says that a create has found the fleet there already, left by an earlier one or handed over.
+	Inherited bool
+	// Unclaimed says that its mark does not yet say that this run's create is done.
+	Unclaimed bool
 	// Fits says that the goal needs no other instances than those of the same generation.
 	Fits bool
 	// Adjusted says that the part of the goal which changes in place is done.
 	Adjusted bool
 	// Prepared says that this run has made the objects of the target.
 	Prepared bool
-	// Unproven says that they are to be tried on a candidate, and that this run has not done so.
-	Unproven bool
+	// Unguarded says that the alarms for its update are yet to be made, and Unproven that it is yet to be tried on a candidate.
+	Unguarded, Unproven bool
+	// ScalingInTheWay and ConfigMissing are what SageMaker refuses an update for.
+	ScalingInTheWay, ConfigMissing bool
 	// Watched says that this run has seen an update to the target under way.
 	Watched bool
-	// WayBack says that the objects of the fallback are still what they were.
-	WayBack bool
+	// WayBack says that the content of the fallback is still there, and InBackups that part of it is only in backups.
+	WayBack, InBackups bool
+	// CandidateHidden says that the role may neither read nor delete the candidate.
+	CandidateHidden bool
+	// Untidy says that cleaning up has failed in this run, and is left to the next.
+	Untidy bool
 }
+
+// Operation is what Terraform asks for.
+type Operation int
+
+// The operations.
+const (
+	Applying    Operation = iota // a create or an update
+	Destroying                   // a delete
+	HandingOver                  // a delete, where a create under another address wants the same name
+)
 
 // Goal is what a run is for.
 type Goal struct {
-	Generation
+	fleet.Generation
+	Operation Operation
 	// Failed is set once the run has an error to report. It then only makes things safe.
 	Failed bool
 }
@@ -42,41 +66,58 @@ type Step string
 
 // The steps. Each can be repeated.
 const (
-	Wait     Step = "wait"     // until the fleet is at rest
-	Prepare  Step = "prepare"  // make the goal the target, and create its objects
-	Prove    Step = "prove"    // the target, on a candidate
-	Dismiss  Step = "dismiss"  // the candidate
-	Create   Step = "create"   // the fleet, on the target
-	Switch   Step = "switch"   // the fleet to the target
-	Diagnose Step = "diagnose" // an update that has ended elsewhere
-	Verify   Step = "verify"   // what serves
-	Revert   Step = "revert"   // to the fallback
-	Restore  Step = "restore"  // autoscaling, and the capacity of the fallback
-	Adjust   Step = "adjust"   // counts and weights
-	Sweep    Step = "sweep"    // what is no longer needed
+	Wait            Step = "wait"      // until the fleet is at rest
+	TakeOver        Step = "take over" // a fleet that a create has inherited
+	Prepare         Step = "prepare"   // make the goal the target, and create its objects
+	CreateAlarms    Step = "create alarms"
+	Prove           Step = "prove" // the target, on a candidate
+	DeleteCandidate Step = "delete the candidate"
+	Create          Step = "create" // the fleet, on the target
+	MoveScaling     Step = "move autoscaling aside"
+	PlaceStandIn    Step = "place a stand-in" // for the configuration that the endpoint runs on, which has been deleted
+	Switch          Step = "switch"           // the fleet to the target
+	Diagnose        Step = "diagnose"         // an update that has ended elsewhere
+	Verify          Step = "verify"           // what serves
+	Reassemble      Step = "reassemble"       // the fallback, from backups
+	Revert          Step = "revert"           // to the fallback
+	Restore         Step = "restore"          // autoscaling, and the capacity of the fallback
+	Adjust          Step = "adjust"           // counts and weights
+	DeleteAlarms    Step = "delete alarms"
+	Sweep           Step = "sweep" // what is no longer needed
+	Claim           Step = "claim" // mark the fleet as this instance's
+	HandOver        Step = "hand over"
+	Delete          Step = "delete" // the fleet
 
 	// These three end a run.
-	Done    Step = "done"    // the goal serves, and is verified
+	Done    Step = "done"    // the goal serves and is verified, or the instance has no fleet any more
 	Stop    Step = "stop"    // the run has failed, and nothing more can be made safe
 	Replace Step = "replace" // no step can bring this incarnation to the goal
 )
 
 // Decide picks the next step. Plan and apply both ask it, and a resumed rollout is no special case.
 func Decide(r Record, seen Observation, goal Goal) Step {
-	exists := seen.Status != Absent && seen.Status != Foreign && seen.Status != Dead
+	exists := seen.Status >= Busy && seen.Status != Dead
 	switch {
-	case r.Candidate: // it is billed
-		return Dismiss
+	case seen.Status == TakenOver && goal.Operation != Applying:
+		return Done
+	case seen.Status == TakenOver:
+		return Replace
+	case r.Candidate && !seen.CandidateHidden: // it is billed
+		return DeleteCandidate
+	case goal.Operation != Applying:
+		return remove(r, seen, goal, exists)
 	case seen.Status == Busy:
 		return Wait
-	case goal.Failed && exists:
-		return makeSafe(r, seen)
 	case goal.Failed:
-		return Stop
+		return makeSafe(r, seen)
+	case seen.Inherited && seen.Status == Dead:
+		return Delete
 	case seen.Status == Absent && r.Created.IsZero():
 		return approach(r, seen, goal, Create)
 	case !exists:
 		return Replace
+	case seen.Inherited:
+		return TakeOver
 	case seen.Status == Impaired || !r.Serving.Is(goal.Generation) || !seen.Fits:
 		return approach(r, seen, goal, Switch)
 	case !r.Serving.Verified:
@@ -85,8 +126,10 @@ func Decide(r Record, seen Observation, goal Goal) Step {
 		return Restore
 	case !seen.Adjusted:
 		return Adjust
-	case r.Phase != Idle:
-		return Sweep
+	case r.Phase != Idle && !seen.Untidy:
+		return cleanUp(r)
+	case seen.Unclaimed:
+		return Claim
 	default:
 		return Done
 	}
@@ -98,41 +141,69 @@ func approach(r Record, seen Observation, goal Goal, start Step) Step {
 	switch {
 	case aimed && seen.Watched:
 		return Diagnose
-	case !aimed || !seen.Prepared || r.Phase != Preparing:
+	case !aimed || !seen.Prepared:
 		return Prepare
-	case start == Switch && seen.Unproven:
+	case start == Create:
+		return Create
+	case seen.Unguarded:
+		return CreateAlarms
+	case seen.Unproven:
 		return Prove
 	default:
-		return start
+		return clearTheWay(seen, Switch)
+	}
+}
+
+// clearTheWay comes before an update.
+func clearTheWay(seen Observation, update Step) Step {
+	switch {
+	case seen.ScalingInTheWay:
+		return MoveScaling
+	case seen.ConfigMissing:
+		return PlaceStandIn
+	default:
+		return update
 	}
 }
 
 // makeSafe is for a run that has failed. What it cannot finish stays in the record, so that the next plan is not empty.
 func makeSafe(r Record, seen Observation) Step {
+	serves := seen.Status == InService // an impaired fleet takes no autoscaling, and uses both generations
+	isBad := serves && r.Phase == Reverting && !r.Serving.Verified
 	switch {
-	case seen.Status == Impaired:
-		return Stop // AWS registers no autoscaling, and both generations are in use
-	case r.Phase == Reverting && !r.Serving.Verified && seen.WayBack:
-		return Revert
-	case r.owes():
+	case isBad && seen.WayBack && seen.InBackups:
+		return Reassemble
+	case isBad && seen.WayBack:
+		return clearTheWay(seen, Revert)
+	case serves && r.owes():
 		return Restore
-	case r.Phase != Idle && r.Serving.Verified:
-		return Sweep
+	case len(r.Alarms) > 0, serves && r.Phase != Idle && r.Serving.Verified:
+		return cleanUp(r)
 	default:
 		return Stop
 	}
 }
 
-// phases says which phase each step belongs to.
-var phases = map[Step]Phase{
-	Prepare: Preparing, Prove: Proving, Create: Switching, Switch: Switching, Verify: Verifying,
-	Revert: Reverting, Restore: Restoring, Adjust: Restoring, Sweep: Sweeping,
+func cleanUp(r Record) Step {
+	if len(r.Alarms) > 0 {
+		return DeleteAlarms
+	}
+	return Sweep
 }
 
-// doings words each step for those who follow.
-var doings = map[Step]string{
-	Wait: "waiting for it to come to rest", Prepare: "preparing the rollout", Prove: "testing a candidate", Dismiss: "deleting the candidate",
-	Create: "creating it", Switch: "moving the traffic to new instances", Diagnose: "finding out why the update has failed",
-	Verify: "checking what serves", Revert: "going back", Restore: "restoring its scaling", Adjust: "setting counts and weights",
-	Sweep: "cleaning up",
+func remove(r Record, seen Observation, goal Goal, exists bool) Step {
+	switch {
+	case exists && goal.Operation == HandingOver:
+		return HandOver
+	case exists || seen.Status == Dead:
+		return Delete
+	case r.Phase != Idle:
+		return cleanUp(r)
+	default:
+		return Done
+	}
 }
+
+// keepsFallback says whether a new rollout keeps the fallback that the record has, or takes what serves.
+// What serves unverified is a fallback only for want of a better one.
+func keepsFallback(r Record, seen Observation) bool { return !r.Serving.Verified && seen.WayBack }

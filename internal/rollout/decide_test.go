@@ -5,12 +5,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 )
 
 var (
-	wanted = Generation{Source: "wanted"}
-	other  = Generation{Source: "other"}
+	wanted = fleet.Generation{Source: "wanted"}
+	other  = fleet.Generation{Source: "other"}
 )
 
 // situation is all that Decide is given.
@@ -20,10 +21,18 @@ type situation struct {
 	Goal Goal
 }
 
-func (s situation) step() Step { return Decide(s.Record, s.Observation, s.Goal) }
+func (s *situation) step() Step { return Decide(s.Record, s.Observation, s.Goal) }
 
-func everySituation(visit func(situation)) {
-	generations := []Generation{{}, wanted, other}
+func (s *situation) isApplying() bool { return s.Goal.Operation == Applying }
+
+// hasCandidate reports whether there may be one that this run can delete.
+func (s *situation) hasCandidate() bool {
+	return s.Candidate && !s.CandidateHidden && s.Status != TakenOver
+}
+
+// everySituation visits every phase, status and pair of generations.
+func everySituation(visit func(*situation)) {
+	generations := []fleet.Generation{{}, wanted, other}
 	for _, phase := range []Phase{Idle, Preparing, Proving, Switching, Verifying, Reverting, Restoring, Sweeping} {
 		for status := Absent; status <= Dead; status++ {
 			for pair := range len(generations) * len(generations) {
@@ -36,76 +45,117 @@ func everySituation(visit func(situation)) {
 	}
 }
 
-func everySwitch(s situation, visit func(situation)) {
-	var created, aside bool
-	switches := []*bool{
-		&s.Fits, &s.Adjusted, &s.Prepared, &s.Watched, &s.WayBack, &s.Goal.Failed, &s.Serving.Verified, &s.Retreating, &created, &aside,
-		&s.Unproven, &s.Candidate,
+// everySwitch takes the switches that meet in a decision through all their values, in groups. The others stay on, and then off.
+func everySwitch(s situation, visit func(*situation)) {
+	var created, aside, alarms, fallback, destroying, handingOver bool
+	groups := [][]*bool{
+		{&s.Fits, &s.Adjusted, &s.Goal.Failed, &s.Serving.Verified, &s.Retreating, &aside, &alarms, &s.Untidy, &s.Unclaimed, &s.Inherited},
+		{&s.Fits, &s.Prepared, &s.Watched, &s.Unguarded, &s.Unproven, &s.ScalingInTheWay, &s.ConfigMissing, &created, &s.Goal.Failed},
+		{&s.Goal.Failed, &s.Serving.Verified, &fallback, &s.WayBack, &s.InBackups, &s.ScalingInTheWay, &s.ConfigMissing, &aside, &alarms},
+		{&destroying, &handingOver, &s.Candidate, &s.CandidateHidden, &alarms, &created, &s.Inherited, &s.Goal.Failed},
 	}
-	for bits := range 1 << len(switches) {
-		for i, on := range switches {
-			*on = bits>>i&1 == 1
+	for _, group := range groups {
+		for bits := range 2 << len(group) {
+			for _, on := range slices.Concat(groups[:3]...) {
+				*on = bits>>len(group) == 1 && on != &s.Goal.Failed && on != &s.Inherited
+			}
+			for _, on := range groups[3][:4] {
+				*on = false
+			}
+			for i, on := range group {
+				*on = bits>>i&1 == 1
+			}
+			next := s
+			next.Goal.Operation = map[[2]bool]Operation{{true, false}: Destroying, {true, true}: HandingOver}[[2]bool{destroying, handingOver}]
+			next.Goal.Failed, next.WayBack = s.Goal.Failed && !destroying, s.WayBack && fallback
+			if created || (s.Status != Absent && s.Status != Foreign) {
+				next.Created = time.Unix(1, 0)
+			}
+			if aside {
+				next.Scaling = []scaling.Saved{{}}
+			}
+			if alarms {
+				next.Alarms = []string{"errors"}
+			}
+			if fallback {
+				next.Fallback = fleet.Generation{Source: "fallback", Verified: true}
+			}
+			visit(&next)
 		}
-		s.Created, s.Scaling = time.Time{}, nil
-		if created {
-			s.Created = time.Unix(1, 0)
-		}
-		if aside {
-			s.Scaling = []scaling.Saved{{}}
-		}
-		visit(s)
 	}
 }
 
+func isAmong(step Step, steps ...Step) bool { return slices.Contains(steps, step) }
+
 // promises hold for every situation and the step that Decide picks for it.
-var promises = map[string]func(s situation, step Step) bool{
-	"it is done exactly if the goal serves, has passed its checks, and nothing is left to do": func(s situation, step Step) bool {
-		live := s.Status == InService && s.Serving.Is(wanted) && s.Fits && s.Serving.Verified
-		return (step == Done) == (live && s.Adjusted && len(s.Scaling) == 0 && !s.Retreating && s.Phase == Idle && !s.Goal.Failed && !s.Candidate)
+var promises = map[string]func(s *situation, step Step) bool{
+	"an apply is done exactly if the goal serves, has passed its checks, and nothing is left to do": func(s *situation, step Step) bool {
+		live := s.Status == InService && s.Serving.Is(wanted) && s.Fits && s.Serving.Verified && s.Adjusted && !s.owes()
+		isOurs := !s.Inherited && !s.Unclaimed
+		return !s.isApplying() || (step == Done) == (live && isOurs && (s.Phase == Idle || s.Untidy) && !s.Goal.Failed && !s.hasCandidate())
 	},
-	"nothing is done to a fleet that is someone else's, or dead": func(s situation, step Step) bool {
-		return (s.Status != Foreign && s.Status != Dead) || step == Replace || step == Stop || step == Dismiss
+	"a destroy is done only once the instance has no fleet": func(s *situation, step Step) bool {
+		return s.isApplying() || step != Done || s.Status == TakenOver || (s.Status < Busy && s.Phase == Idle && !s.hasCandidate())
 	},
-	"a busy fleet is waited for, and no other": func(s situation, step Step) bool {
-		return (s.Status == Busy && !s.Candidate) == (step == Wait)
+	"nothing at all is done for an instance whose fleet another has taken over": func(s *situation, step Step) bool {
+		return s.Status != TakenOver || isAmong(step, Done, Replace)
 	},
-	"a candidate goes before anything else happens": func(s situation, step Step) bool { return s.Candidate == (step == Dismiss) },
-	"no update starts for what is yet to be proven": func(s situation, step Step) bool { return step != Switch || !s.Unproven },
-	"a candidate runs only the goal, and never for a create": func(s situation, step Step) bool {
+	"nothing is done to a fleet that is someone else's": func(s *situation, step Step) bool {
+		return s.Status != Foreign || isAmong(step, Replace, Stop, Done, DeleteCandidate, DeleteAlarms, Sweep)
+	},
+	"only a destroy deletes a fleet that can serve, and not if its name is wanted": func(s *situation, step Step) bool {
+		return step != Delete || s.Goal.Operation == Destroying || (s.Status == Dead && (s.Inherited || !s.isApplying()))
+	},
+	"an apply waits for a busy fleet, and for no other": func(s *situation, step Step) bool {
+		return (s.Status == Busy && s.isApplying() && !s.hasCandidate()) == (step == Wait)
+	},
+	"a candidate goes before anything else happens": func(s *situation, step Step) bool { return s.hasCandidate() == (step == DeleteCandidate) },
+	"no update starts for what is yet to be proven, or without its alarms": func(s *situation, step Step) bool {
+		return step != Switch || (!s.Unproven && !s.Unguarded)
+	},
+	"autoscaling is moved aside only when nothing but the update is left to do": func(s *situation, step Step) bool {
+		return step != MoveScaling || (s.Goal.Failed && s.WayBack) || (s.Prepared && !s.Unproven && !s.Unguarded)
+	},
+	"a candidate runs only the goal, and never for a create": func(s *situation, step Step) bool {
 		return step != Prove || (s.Target.Is(wanted) && s.Prepared && s.Unproven && s.Status != Absent)
 	},
-	"only a fleet that never existed is created": func(s situation, step Step) bool {
+	"only a fleet that never existed is created": func(s *situation, step Step) bool {
 		return step != Create || (s.Status == Absent && s.Created.IsZero())
 	},
-	"instances start only on the goal, once its objects are made": func(s situation, step Step) bool {
-		return (step != Create && step != Switch) || (s.Target.Is(wanted) && s.Prepared)
+	"instances start only on the goal, once its objects are made": func(s *situation, step Step) bool {
+		return !isAmong(step, Create, Switch) || (s.Target.Is(wanted) && s.Prepared && s.isApplying())
 	},
-	"no instances start for what already serves": func(s situation, step Step) bool {
-		serves := s.Status == InService && s.Serving.Is(wanted) && s.Fits
-		return !serves || (step != Prepare && step != Prove && step != Switch)
+	"no instances start for what already serves": func(s *situation, step Step) bool {
+		return s.Status != InService || !s.Serving.Is(wanted) || !s.Fits || !isAmong(step, Prepare, Prove, Switch)
 	},
-	"an update that was seen to end elsewhere is not repeated": func(s situation, step Step) bool {
-		return !s.Watched || !s.Target.Is(wanted) || (step != Prepare && step != Prove && step != Switch)
+	"an update that was seen to end elsewhere is not repeated": func(s *situation, step Step) bool {
+		return !s.Watched || !s.Target.Is(wanted) || !isAmong(step, Prepare, Prove, Switch)
 	},
-	"a run that has failed only makes things safe": func(s situation, step Step) bool {
-		return !s.Goal.Failed || slices.Contains([]Step{Dismiss, Wait, Revert, Restore, Sweep, Stop}, step)
+	"a run that has failed only makes things safe": func(s *situation, step Step) bool {
+		return !s.Goal.Failed || !isAmong(step, TakeOver, Prepare, CreateAlarms, Prove, Create, Switch, Verify, Adjust, Claim, Delete, Done)
 	},
-	"only a run that has failed stops": func(s situation, step Step) bool { return step != Stop || s.Goal.Failed },
-	"a model that has failed its check is taken out if it can be, and no other": func(s situation, step Step) bool {
-		bad := s.Goal.Failed && s.Status == InService && s.Phase == Reverting && !s.Serving.Verified
-		return (step == Revert) == (bad && s.WayBack && !s.Candidate)
+	"only a run that has failed stops, and it leaves no alarm": func(s *situation, step Step) bool {
+		return step != Stop || (s.Goal.Failed && len(s.Alarms) == 0)
 	},
-	"autoscaling and the old capacity are put back if AWS would take them": func(s situation, step Step) bool {
-		return s.Status != InService || (len(s.Scaling) == 0 && !s.Retreating) || (step != Stop && step != Sweep)
+	"a model that has failed its check is taken out if it can be, and no other": func(s *situation, step Step) bool {
+		bad := s.Goal.Failed && s.Status == InService && s.Phase == Reverting && !s.Serving.Verified && s.WayBack && !s.hasCandidate()
+		return !s.Goal.Failed && step != Revert || bad == isAmong(step, Reassemble, MoveScaling, PlaceStandIn, Revert)
 	},
-	"nothing is swept, and no weight moves, before what serves is verified": func(s situation, step Step) bool {
-		return (step != Sweep && step != Adjust) || (s.Status == InService && s.Serving.Verified)
+	"it never goes back to a name whose content is only in a backup": func(s *situation, step Step) bool { return step != Revert || !s.InBackups },
+	"autoscaling and the old capacity are put back if AWS would take them": func(s *situation, step Step) bool {
+		return s.Status != InService || !s.owes() || !isAmong(step, Stop, Sweep)
+	},
+	"nothing is swept, and no weight moves, while what serves is unverified": func(s *situation, step Step) bool {
+		return !isAmong(step, Sweep, Adjust, Claim) || (s.Status == InService && s.Serving.Verified) || (!s.isApplying() && s.Status < Busy)
+	},
+	"a verified fallback is given up only for what has been verified since": func(s *situation, _ Step) bool {
+		return keepsFallback(s.Record, s.Observation) == (s.Fallback.Verified && s.WayBack && !s.Serving.Verified)
 	},
 }
 
 func TestDecideKeepsThePromiseInEverySituation(t *testing.T) {
 	picked := map[Step]bool{}
-	everySituation(func(s situation) {
+	everySituation(func(s *situation) {
 		step := s.step()
 		picked[step] = true
 		for promise, holds := range promises {
@@ -114,68 +164,116 @@ func TestDecideKeepsThePromiseInEverySituation(t *testing.T) {
 			}
 		}
 	})
-	if len(picked) != 15 {
-		t.Errorf("the steps that are ever picked: %v", picked)
+	for step := range new(Machine).steppers() {
+		if !picked[step] {
+			t.Errorf("%q is never picked", step)
+		}
 	}
 }
 
 // succeed changes a situation as a step does when nothing goes wrong.
 func (s *situation) succeed(step Step) {
-	if phase, ok := phases[step]; ok {
-		s.Phase = phase
-	}
 	switch step {
 	case Wait:
 		s.Status = InService
+	case TakeOver:
+		s.Inherited = false
 	case Prepare:
+		if !keepsFallback(s.Record, s.Observation) {
+			s.Fallback, s.WayBack = s.Serving, s.Serving.Source != ""
+		}
 		s.Target, s.Prepared, s.Watched = wanted, true, false
+	case CreateAlarms:
+		s.Alarms, s.Unguarded = []string{"errors"}, false
 	case Prove:
 		s.Candidate, s.Unproven = true, false
-	case Dismiss:
+	case DeleteCandidate:
 		s.Candidate = false
+	case MoveScaling:
+		s.Scaling, s.ScalingInTheWay = []scaling.Saved{{}}, false
+	case PlaceStandIn:
+		s.ConfigMissing = false
 	case Create, Switch:
-		s.Status, s.Serving, s.Fits, s.Watched = InService, s.Target, true, true
+		s.serve(s.Target)
+		s.Status, s.Created, s.Fits, s.Watched, s.Inherited = InService, time.Unix(1, 0), true, true, false
 	case Diagnose:
 		s.Goal.Failed = true
 	case Verify:
 		s.Serving.Verified = true
+	case Reassemble:
+		s.InBackups = false
 	case Revert:
-		s.Serving, s.WayBack, s.Retreating = other, false, true
+		s.serve(s.Fallback)
+		s.WayBack, s.Retreating = false, true
 	case Restore:
 		s.Scaling, s.Retreating = nil, false
 	case Adjust:
 		s.Adjusted = true
+	case DeleteAlarms:
+		s.Alarms = nil
 	case Sweep:
-		s.Phase = Idle
+		s.rest(nil)
+	case Claim:
+		s.Unclaimed = false
+	case HandOver:
+		s.Status = TakenOver
+	case Delete:
+		s.Status, s.Inherited = Absent, false
+		if s.isApplying() {
+			s.Record = Record{Phase: Idle}
+		}
 	}
 }
 
-// run returns the step that ends a run, or "" if none does.
-func (s *situation) run() Step {
-	const mostSteps = 12
-	for range mostSteps {
+// run returns the step that ends a run, or "" if none does. The step with the number failAt fails, and ends as the loop has it end.
+func (s *situation) run(failAt int) (_ Step, hasFailed bool) {
+	const mostSteps = 20
+	for n := range mostSteps {
 		step := s.step()
-		if step == Done || step == Stop || step == Replace {
-			return step
+		if isAmong(step, Done, Stop, Replace) {
+			return step, hasFailed
 		}
-		s.succeed(step)
+		if phase, ok := phases[step]; ok {
+			s.Phase = phase
+		}
+		if n != failAt {
+			s.succeed(step)
+			continue
+		}
+		switch hasFailed = true; {
+		case s.Goal.Failed || !s.isApplying() || step == Delete || step == Wait:
+			return Stop, true
+		case step == Sweep || step == DeleteAlarms:
+			s.Untidy = true
+		case step == Verify:
+			s.Phase, s.Goal.Failed = Reverting, true
+		default:
+			s.Goal.Failed = true
+		}
 	}
-	return ""
+	return "", hasFailed
 }
 
-func TestEveryRunEndsAndTheNextConverges(t *testing.T) {
-	everySituation(func(first situation) {
-		s := first
-		if s.run() == "" {
-			t.Fatalf("no end from %+v", first)
-		}
-		s.Prepared, s.Watched, s.WayBack, s.Adjusted, s.Goal.Failed = false, false, false, false, false
-		want := Done
-		if s.Status == Foreign || s.Status == Dead || (s.Status == Absent && !s.Created.IsZero()) {
-			want = Replace
-		}
-		if got := s.run(); got != want {
-			t.Fatalf("the next run ends with %q, want %q, from %+v", got, want, first)
+func TestEveryRunEndsWhicheverStepFailsAndTheNextConverges(t *testing.T) {
+	everySituation(func(first *situation) {
+		for failAt, hasFailed := 0, true; hasFailed; failAt++ {
+			s := *first
+			var end Step
+			if end, hasFailed = s.run(failAt); end == "" {
+				t.Fatalf("no end if step %d fails, from %+v", failAt, first)
+			}
+			if s.Goal.Failed && s.WayBack && !first.Goal.Failed && s.Phase == Reverting && !s.Serving.Verified && first.Phase != Reverting {
+				t.Fatalf("a bad model stays live if step %d fails, from %+v", failAt, first)
+			}
+			s.Observation, s.Goal.Failed = Observation{Status: s.Status, Fits: s.Fits, Inherited: s.Inherited, Unclaimed: s.Unclaimed}, false
+			want := Done
+			isLost := s.Status == Foreign || s.Status == TakenOver || (s.Status == Dead && !s.Inherited) || (s.Status == Absent && !s.Created.IsZero())
+			if isLost && s.isApplying() {
+				want = Replace
+			}
+			if got, _ := s.run(-1); got != want {
+				t.Fatalf("the next run ends with %q, want %q, if step %d fails, from %+v", got, want, failAt, first)
+			}
 		}
 	})
 }

@@ -10,7 +10,10 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
@@ -32,12 +35,21 @@ func isWorded(err error) bool {
 
 // title starts a headline.
 func (m *Machine) title() string {
-	return strings.ToUpper(string(m.ref.Kind[:1])) + string(m.ref.Kind[1:])
+	return strings.ToUpper(string(m.subject.Kind[:1])) + string(m.subject.Kind[1:])
 }
 
 // named words what a generation is deployed from.
 func (m *Machine) named(names string) string {
-	return cmp.Or(catalog.List(m.fleet.objects(names)), "its specification")
+	return cmp.Or(catalog.List(m.subject.Objects(names)), "its specification")
+}
+
+func (m *Machine) unchanged() string {
+	return fmt.Sprintf("%s is unchanged, and still serves %s.", m.subject.Ref, m.named(fleet.Names(m.Live.Deployed())))
+}
+
+// diagnose words a failure of the fleet's newest instances.
+func (m *Machine) diagnose(ctx context.Context, reason string) string {
+	return m.checker.Diagnose(ctx, m.Live, cmp.Or(m.Record.Started, m.Live.Created), reason)
 }
 
 func timeoutAdvice(err error, operation string) string {
@@ -51,12 +63,12 @@ func (m *Machine) explainUnfinished(err error) error {
 	switch {
 	case isWorded(err):
 		return err
-	case m.launching && m.Live == nil:
+	case m.creating && m.Live == nil:
 		return err
 	case m.Record.Phase == Proving && m.Live != nil:
 		return apierr.Problemf("Rollout did not start", "%s It was stopped while the new model was on its candidate: %w\n\n"+
 			"Apply again to start over.%s", m.unchanged(), err, timeoutAdvice(err, "update"))
-	case m.launching && m.Record.Fallback.Source == "":
+	case m.creating && m.Record.Fallback.Source == "":
 		return apierr.Problemf(m.title()+" creation is unfinished", "%w\n\nSageMaker carries on, and it is in state as tainted. "+
 			"The next apply replaces it; to keep it, run `terraform untaint` on it first.%s", err, timeoutAdvice(err, "create"))
 	}
@@ -65,7 +77,8 @@ func (m *Machine) explainUnfinished(err error) error {
 }
 
 func (m *Machine) explainFailure(step Step, err error) error {
-	if isWorded(err) || m.Live == nil || !slices.Contains([]Step{Prepare, Prove, Dismiss, Switch}, step) {
+	early := []Step{Prepare, CreateAlarms, Prove, DeleteCandidate, MoveScaling, PlaceStandIn, Switch}
+	if isWorded(err) || m.Live == nil || !slices.Contains(early, step) {
 		return err
 	}
 	return apierr.Problemf("Rollout did not start", "%s\n\n%w", m.unchanged(), err)
@@ -73,14 +86,14 @@ func (m *Machine) explainFailure(step Step, err error) error {
 
 // afterFailure words a run whose attempt to make things safe has failed too.
 func (m *Machine) afterFailure(ctx context.Context, step Step, failure, err error) error {
-	if check, ok := errors.AsType[*smoke.Failure](failure); ok && step == Revert {
-		return apierr.Problemf(checkFailed, "%s failed its smoke test, and going back to %s did not finish, so the new model may still be "+
-			"serving: %w\n\n%s", m.ref, m.named(m.Record.Fallback.Config), err, check)
+	if check, ok := errors.AsType[*smoke.Failure](failure); ok && m.Record.Phase == Reverting && m.seen.Status == InService && step != DeleteAlarms {
+		return apierr.Problemf(proof.Failed, "%s failed its smoke test, and going back to %s did not finish, so the new model may still be "+
+			"serving: %w\n\n%s", m.subject.Ref, m.named(m.Record.Fallback.Config), err, check)
 	}
-	if step == Dismiss {
+	if step == DeleteCandidate {
 		return failure // the candidate has a last chance, and a warning of its own
 	}
-	notice.Warn(ctx, "Clean-up is unfinished", "The next apply finishes cleaning up after the failed rollout of %s: %s", m.ref,
+	notice.Warn(ctx, "Clean-up is unfinished", "The next apply finishes cleaning up after the failed rollout of %s: %s", m.subject.Ref,
 		apierr.Explain(err))
 	return failure
 }
@@ -89,24 +102,26 @@ func (m *Machine) afterFailure(ctx context.Context, step Step, failure, err erro
 func (m *Machine) explainEnd(ctx context.Context) error {
 	switch status := m.status(); {
 	case status == Absent:
-		return apierr.Problemf(m.title()+" was deleted", "%s no longer exists. The next apply creates it again.", m.ref)
-	case status == Foreign:
-		return apierr.Problemf(m.title()+" was replaced", "%s is not the one that Terraform created, so it was left alone.", m.ref)
-	case m.orphan:
-		return apierr.Problemf(m.title()+" has lost its endpoint", "The endpoint that hosted %s is gone. The next apply replaces it.", m.ref)
-	case m.launching:
+		return apierr.Problemf(m.title()+" was deleted", "%s no longer exists. The next apply creates it again.", m.subject.Ref)
+	case status == Foreign && m.creating:
+		return &object.ExistsError{Subject: m.subject.Kind, Name: m.subject.Name}
+	case status == Foreign, status == TakenOver:
+		return apierr.Problemf(m.title()+" was replaced", "%s is not the one that Terraform created, so it was left alone.", m.subject.Ref)
+	case m.misplaced:
+		return apierr.Problemf(m.title()+" has lost its endpoint", "The endpoint that hosted %s is gone. The next apply replaces it.", m.subject.Ref)
+	case m.creating:
 		return apierr.Problemf(m.title()+" creation failed", "%s is %s.\n\n%s\n\nFix the cause and apply again: it is replaced.",
-			m.ref, m.Live.Status, m.diagnose(ctx, m.Live.Reason))
+			m.subject.Ref, m.Live.Status, m.diagnose(ctx, m.Live.Reason))
 	case m.seen.Watched:
 		return m.explainUpdate(ctx)
 	}
 	return apierr.Problemf(m.title()+" has failed", "%s is %s, and SageMaker cannot update it. The next apply replaces it.\n\n%s",
-		m.ref, m.Live.Status, m.diagnose(ctx, m.Live.Reason))
+		m.subject.Ref, m.Live.Status, m.diagnose(ctx, m.Live.Reason))
 }
 
 // explainUpdate words the end of an update that did not reach the target.
 func (m *Machine) explainUpdate(ctx context.Context) error {
-	r, serving := m.Record, m.named(m.fleet.deployed())
+	r, serving := m.Record, m.named(fleet.Names(m.Live.Deployed()))
 	summary, end := "Rollout was rolled back", fmt.Sprintf("SageMaker went back to %s, which is still serving.", serving)
 	if serving == m.named(r.Target.Source) {
 		end = "SageMaker went back to the content that it had before, which is still serving."
@@ -117,34 +132,33 @@ func (m *Machine) explainUpdate(ctx context.Context) error {
 	case status == Impaired:
 		summary, end = "Rollout failed", fmt.Sprintf("It is %s. The next apply rolls out again to repair it.", m.Live.Status)
 	case m.overtaken:
-		return apierr.Problemf("Someone else updated the "+string(m.ref.Kind), "%s was moved to %s by an update from outside this run, "+
-			"and serves that now. This says nothing about %s. The next apply rolls it out again.", m.ref, serving, m.named(r.Target.Source))
+		return apierr.Problemf("Someone else updated the "+string(m.subject.Kind), "%s was moved to %s by an update from outside this run, "+
+			"and serves that now. This says nothing about %s. The next apply rolls it out again.", m.subject.Ref, serving, m.named(r.Target.Source))
 	}
-	reason := cmp.Or(m.trips(ctx), m.Live.Reason, "SageMaker gave no reason. Check the container's logs, and the alarms of deployment_config.")
-	return apierr.Problemf(summary, "%s did not move to %s. %s\n\n%s", m.ref, m.named(r.Target.Source), end, m.diagnose(ctx, reason))
+	trips := m.alarms.Trips(ctx, slices.Concat(r.Alarms, m.Guards.Alarms), r.Started) // the update may be an earlier run's
+	reason := cmp.Or(trips, m.Live.Reason, "SageMaker gave no reason. Check the container's logs, and the alarms of deployment_config.")
+	return apierr.Problemf(summary, "%s did not move to %s. %s\n\n%s", m.subject.Ref, m.named(r.Target.Source), end, m.diagnose(ctx, reason))
 }
-
-const checkFailed = "Smoke test failed"
 
 // explainCheck words a failed check by what is going to follow it.
 func (m *Machine) explainCheck(report string) error {
 	r, check := m.Record, &smoke.Failure{Report: report}
 	switch {
 	case m.seen.WayBack:
-		return apierr.Problemf(checkFailed, "%s failed its smoke test, and was rolled back to %s, which is serving again.\n\n%w",
-			m.ref, m.namedFallback(), check)
-	case r.Fallback.Source == "" && m.launching:
-		return apierr.Problemf(checkFailed, "%s is in service, but failed its smoke test. It is new, so there is nothing to go back to. "+
-			"Fix the cause and apply again: it is replaced.\n\n%w", m.ref, check)
+		return apierr.Problemf(proof.Failed, "%s failed its smoke test, and was rolled back to %s, which is serving again.\n\n%w",
+			m.subject.Ref, m.namedFallback(), check)
+	case r.Fallback.Source == "" && m.creating:
+		return apierr.Problemf(proof.Failed, "%s is in service, but failed its smoke test. It is new, so there is nothing to go back to. "+
+			"Fix the cause and apply again: it is replaced.\n\n%w", m.subject.Ref, check)
 	}
-	return apierr.Problemf(checkFailed,
+	return apierr.Problemf(proof.Failed,
 		"%s failed its smoke test, and there is nothing left to go back to: what served before has been deleted, "+
 			"or replaced without a copy. The new model is serving.\n\n%w",
-		m.ref, check)
+		m.subject.Ref, check)
 }
 
 func (m *Machine) namedFallback() string {
-	if len(m.way.standIns) > 0 {
+	if m.seen.InBackups {
 		return "a copy of what " + m.named(m.Record.Fallback.Source) + " was before"
 	}
 	return m.named(m.Record.Fallback.Config)

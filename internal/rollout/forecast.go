@@ -3,13 +3,12 @@ package rollout
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 )
-
-// notMadeYet is the Edition of objects that this run is going to make.
-var notMadeYet = catalog.Edition{Hash: "not made yet"}
 
 // Edit is what a plan knows beside the goal.
 type Edit struct {
@@ -49,7 +48,13 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	}
 	var goal Goal
 	if !e.Unknown {
-		goal.Generation, err = m.fleet.aim(ctx, true)
+		var content catalog.Content
+		goal.Generation, content, err = m.fleet.Goal(ctx, m.state(), true)
+		goal.Essence, m.blind = m.fleet.Essence(goal.Generation, content), content.Denied
+	}
+	if r.Candidate && r.Phase == Idle { // an apply has not been allowed to look for it
+		_, lookErr := m.region.Find(ctx, m.candidateRef(), time.Time{})
+		seen.CandidateHidden = lookErr != nil
 	}
 	if err != nil {
 		return f, err
@@ -60,8 +65,8 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	}
 	f.Next = Decide(assumed, seen, goal)
 	f.Resumes = r.Phase != Idle && (f.Next != Prepare || (r.Target.Is(goal.Generation) && r.Target.Spec == goal.Spec))
-	f.WayBack = r.IsWayBack(goal.Generation)
-	if goal.Asked == notMadeYet {
+	f.WayBack = r.IsPrevious(goal.Generation)
+	if goal.Asked == fleet.NotMadeYet {
 		f.Open = r.Phase != Idle || (goal.Source == r.Serving.Source && goal.Triggers == r.Serving.Triggers && !m.isSureToChange(ctx))
 	}
 	if f.First == Done && r.Serving.Config != "" {
@@ -73,19 +78,19 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 // isSureToChange reports whether the objects that were asked for are as they were deployed, and are going to be otherwise.
 func (m *Machine) isSureToChange(ctx context.Context) bool {
 	serving := m.Record.Serving
-	now, err := m.content(ctx, serving.Source, catalog.ThisRun)
+	now, err := m.contentOf(ctx, serving.Source, catalog.ThisRun)
 	return err == nil && serving.Asked.Is(now.Edition()) && slices.ContainsFunc(now.Specs(), func(spec *catalog.Spec) bool {
-		next := m.Catalog.Planned(spec.Ref()).Spec
-		return m.Catalog.SuccessorOf(spec.Ref()).Unnamed || (next != nil && spec.SurelyDiffers(next))
+		next := m.region.Planned(spec.Ref()).Spec
+		return m.region.SuccessorOf(spec.Ref()).Unnamed || (next != nil && spec.SurelyDiffers(next))
 	})
 }
 
 func (m *Machine) warnOfMissing(ctx context.Context) error {
-	deployed, err := m.content(ctx, m.Record.Serving.Config, catalog.ThisRun)
+	deployed, err := m.contentOf(ctx, m.Record.Serving.Config, catalog.ThisRun)
 	for _, missing := range deployed.Missing {
 		if !m.blind {
 			notice.Warn(ctx, m.title()+"'s "+string(missing.Kind)+" is missing", "%s runs on %s, which has been deleted. It goes on serving, "+
-				"but SageMaker cannot patch it and may be unable to scale it. Create that object again, or roll out another.", m.ref, missing)
+				"but SageMaker cannot patch it and may be unable to scale it. Create that object again, or roll out another.", m.subject.Ref, missing)
 		}
 	}
 	return err

@@ -3,82 +3,53 @@ package rollout
 import (
 	"cmp"
 	"context"
-	"slices"
+	"errors"
+	"fmt"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
 // Service works on one region for one run of Terraform.
 type Service struct {
-	Catalog *catalog.Catalog
-	Scaling *scaling.Service
+	*fleet.Region
+	old OldFormats
+}
+
+// OldFormats reads what earlier releases have stored.
+type OldFormats interface {
+	custody.OldMarks
+	// Record reads the JSON of a record of any format.
+	Record(text []byte) (*Record, error)
+	// BackupOf names the backup of an object whose creation time the record lacks, for a fleet on some configuration or models.
+	BackupOf(of, fleet catalog.Ref, deployed string) catalog.Ref
 }
 
 // New returns the Service of the clients' region.
-func New(clients *awsclient.Clients, workspace string) *Service {
-	s := &Service{}
-	s.Catalog = catalog.New(clients, workspace, s.unfinished)
-	s.Scaling = scaling.New(s.Catalog, s.scalingAside)
+func New(clients *awsclient.Clients, workspace string, old OldFormats) *Service {
+	s := &Service{old: old}
+	gate := &custody.Gate{Catalog: &catalog.Catalog{AWS: clients}, Workspace: workspace, HoldsOf: s.holdsOf, Old: old}
+	s.Region = &fleet.Region{Gate: gate, Scaling: scaling.New(gate, s.scalingAside)}
 	return s
-}
-
-// Fleet is what an endpoint and an inference component do differently.
-type Fleet interface {
-	// aim returns the generation that is asked for. While planning, it is as this run is going to find it.
-	aim(ctx context.Context, planning bool) (Generation, error)
-	// deployed names what the last read shows, as Generation.Config does; objects turns such names into Refs.
-	deployed() string
-	objects(names string) []catalog.Ref
-	// shows reports whether the last read is of a generation.
-	shows(g Generation) bool
-	// essence is Generation.Essence, given what the generation's source holds.
-	essence(g Generation, source catalog.Content) string
-	// adopt says what generation the fleet is on, from AWS's word alone.
-	adopt(ctx context.Context, found Generation, content catalog.Content) (Generation, error)
-	// parent names the deployment whose children the objects are, if they are.
-	parent() string
-	// fits is Observation.Fits.
-	fits(ctx context.Context) (bool, error)
-	// resumes reports whether an unclaimed fleet can be brought to the goal; orphaned, whether what hosted it is gone.
-	resumes() bool
-	orphaned(ctx context.Context) (bool, error)
-
-	// choose names what to deploy for the goal, and finds out what it can before the first write.
-	choose(ctx context.Context) (config string, err error)
-	prepare(ctx context.Context) error
-	// guarded describes the update to the target, and names the alarms that deployment_config has for it.
-	guarded() (guardrail.Fleet, guardrail.Series, []string)
-	// planCandidate returns the one that the target needs, or nil.
-	planCandidate(ctx context.Context) (*candidate, error)
-	create(ctx context.Context) error
-	update(ctx context.Context) error
-	// canRevert reports whether there is anything to go back to, along a way that is not nil.
-	canRevert(way *wayBack) bool
-	// reassemble makes the fallback deployable from keepsakes.
-	reassemble(ctx context.Context, way *wayBack) error
-	revert(ctx context.Context) error
-	// regain gives the fallback the capacity that it had.
-	regain(ctx context.Context) error
-	// template is a configuration that an annex can be made from, or nil.
-	template() *catalog.Spec
-	adjust(ctx context.Context) error
-	// leavings says what may be swept, after a success or after a failure.
-	leavings(ctx context.Context, failed bool) (catalog.Sweep, error)
-	delete(ctx context.Context, how Removal) error
 }
 
 // Request holds what both kinds of fleet are asked.
 type Request struct {
-	Name            string
+	// Holder is the resource instance's token, and ARN the fleet's, as state has them.
+	Holder, ARN     string
 	Tags            object.Tags
 	LogLines        int
 	PreserveScaling bool
@@ -91,65 +62,173 @@ type Request struct {
 
 // Machine does one operation on one fleet. Whenever a method returns, Record tells the truth.
 type Machine struct {
+	Request
 	Record *Record
 	// Live is the last read; nil if there is no such fleet.
 	Live *catalog.Live
-	// HandedOver is set if Remove has left the fleet serving, for a create to take up.
-	HandedOver bool
-	// HasAlarms tells Refresh and Remove that the fleet's rollouts may make some.
-	HasAlarms bool
 
-	*Service
-	request Request
-	ref     catalog.Ref
-	fleet   Fleet
+	region  *Service
+	fleet   fleet.Fleet
+	subject fleet.Subject
 	store   store
+	checker proof.Checker
+	alarms  proof.Alarms
 
-	goal Goal
-	seen Observation
-	way  *wayBack // as the last failed check found it
-	proof
-	launching bool
-	overtaken bool // an update from outside has followed this run's
-	orphan    bool // what hosted it is gone
-	blind     bool // the role may not read its objects
+	goal    Goal
+	content catalog.Content // the goal's
+	seen    Observation
+	attempt
+	// isOwn says that the fleet which was read is this instance's to work on. barred, unless Absent, is its status otherwise.
+	isOwn                      bool
+	barred                     Status
+	withComponents, handedOver bool
+	creating                   bool
+	anyHolder                  bool // there is no holder to compare the mark with
+	overtaken                  bool // an update from outside has followed this run's
+	misplaced                  bool // what hosted it is gone, or is not what its create asks for
+	blind                      bool // the role may not read its objects
 }
 
-func (s *Service) newMachine(ref catalog.Ref, request Request, r *Record) *Machine {
-	return &Machine{Service: s, Record: r, request: request, ref: ref, store: store{Catalog: s.Catalog}}
+// attempt is what one run has worked out for its steps.
+type attempt struct {
+	// number tells this run's alarms from those of an earlier one.
+	number int64
+	// update leads to the target, or back to the fallback.
+	update    fleet.Update
+	stages    guardrail.Stages
+	newAlarms []*cloudwatch.PutMetricAlarmInput
+	candidate *fleet.Candidate
+	resize    fleet.Resize
+	// backedUp are the objects of the fallback that are only in backups.
+	backedUp map[catalog.Ref]catalog.Ref
+	// aside is the autoscaling that is about to be deregistered.
+	aside []scaling.Saved
+	// fast is set on the quick way back, proven once a candidate has passed, and arrived once the update has.
+	fast, proven, arrived bool
+	// remedied holds the refusals of the update that a step has answered already.
+	remedied map[Step]bool
 }
 
-// Deploy brings a fleet that state knows to the goal. Without an error, the goal serves and has passed its checks.
-func (m *Machine) Deploy(ctx context.Context) error {
-	err := m.aim(ctx)
-	if err == nil {
-		err = m.open(ctx, false)
+// Machine returns that of a fleet, whose record state has.
+func (s *Service) Machine(f fleet.Fleet, request Request, r *Record) *Machine {
+	return &Machine{
+		Request: request, Record: r, region: s, fleet: f, subject: f.Subject(), store: store{Service: s},
+		checker: proof.Checker{Catalog: s.Catalog, Tests: request.SmokeTests, LogLines: request.LogLines},
+		alarms:  proof.Alarms{Catalog: s.Catalog, Fleet: f.Subject().Ref},
 	}
-	if err != nil {
+}
+
+// Create creates a fleet and brings it to the goal. If inState is set, something exists that state must keep, also with an error.
+func (m *Machine) Create(ctx context.Context) (inState bool, err error) {
+	r := m.Record
+	*r, m.Holder = Record{Phase: Idle, Unborn: true}, custody.NewHolder()
+	m.creating, m.seen.Unclaimed = true, true
+	if err := m.aim(ctx); err != nil {
+		return false, err
+	}
+	if err := m.open(ctx, false); err != nil {
+		return false, err
+	}
+	served := m.seen.Inherited && (r.Serving.Verified || r.Fallback.Verified) && m.status() != Dead
+	err = m.run(ctx)
+	switch {
+	case err == nil:
+		return true, nil
+	case object.IsTaken(err):
+		_, failure := m.region.Collect(ctx, custody.Leftovers{Objects: r.Made, Deployment: m.subject.Deployment, Quiet: true})
+		return false, errors.Join(err, failure)
+	case served: // in state it would be tainted, and the next apply would delete what is still serving
+	case m.Live == nil:
+		return m.subject.Deployment != "" && r.Target.Source != "", err
+	default:
+		last, cancel := object.Detach(ctx)
+		defer cancel()
+		if !m.seen.Inherited && m.mark(last, custody.Unclaimed) == nil {
+			return true, err
+		}
+	}
+	return false, fmt.Errorf("%w\n\nThe next apply takes up %s again: it is not in state at the moment", err, m.subject.Ref)
+}
+
+// Update brings a fleet that state knows to the goal. Without an error, the goal serves and has passed its checks.
+func (m *Machine) Update(ctx context.Context) error {
+	if err := m.aim(ctx); err != nil {
 		return err
 	}
-	m.Record.Remember(m.goal.Objects...)
+	if err := m.open(ctx, false); err != nil {
+		return err
+	}
 	if m.Live == nil {
 		return m.explainEnd(ctx)
 	}
-	if err := m.noteKeepsakes(ctx); err != nil {
-		return err
-	}
+	m.Record.Remember(m.goal.Objects...)
+	m.seen.Unclaimed = m.region.MarkIn(m.store.tags).Role == custody.Unclaimed // it has been untainted
 	return m.run(ctx)
 }
 
 // ServesGoal reports whether the goal's generation serves, which it can although a later step has failed.
 func (m *Machine) ServesGoal() bool { return m.seen.Fits && m.Record.Serving.Is(m.goal.Generation) }
 
+// Removal asks for a fleet to be deleted.
+type Removal struct {
+	// WithComponents deletes an endpoint's inference components too, instead of refusing.
+	WithComponents bool
+	// Wanted says that another resource of this workspace is to take the name.
+	Wanted bool
+	LastApply
+}
+
+// Delete deletes a fleet, waits until it is gone, and sweeps what it leaves. It can be repeated.
+// handedOver says that it has been left serving instead, for a create to take over.
+func (m *Machine) Delete(ctx context.Context, how Removal) (handedOver bool, _ error) {
+	m.goal.Operation, m.withComponents, m.anyHolder = Destroying, how.WithComponents, how.ByOthers
+	if how.Wanted {
+		m.goal.Operation = HandingOver
+	}
+	if err := m.open(ctx, true); err != nil {
+		return false, err
+	}
+	if err := m.findStrays(ctx, how.HasRolloutBlock); err != nil {
+		return false, err
+	}
+	if m.Record.Phase == Idle && (!how.Wanted || m.status() < Busy || m.status() == Dead) {
+		m.Record.Phase = Sweeping
+	}
+	if m.status() >= Busy {
+		m.Record.Remember(catalog.IDs(append(m.Live.Deployed(), catalog.ConfigRef(m.Live.Pending))...)...)
+	}
+	err := m.run(ctx)
+	return m.handedOver, err
+}
+
 func (m *Machine) aim(ctx context.Context) (err error) {
-	m.goal.Generation, err = m.fleet.aim(ctx, false)
-	return err
+	m.goal.Generation, m.content, err = m.fleet.Goal(ctx, m.state(), false)
+	m.goal.Essence, m.blind = m.fleet.Essence(m.goal.Generation, m.content), m.blind || m.content.Denied
+	return cmp.Or(err, m.checker.CheckFit(m.content))
+}
+
+// state is what the fleet is told.
+func (m *Machine) state() fleet.State {
+	r := m.Record
+	s := fleet.State{
+		Live: m.Live, Serving: r.Serving, Target: r.Target, Fallback: r.Fallback, Goal: m.goal.Generation, Content: m.content,
+		Tags: m.Tags, Capacity: r.Capacity, Aside: r.Scaling, Sent: r.Sent, Fast: m.fast, Prepared: m.seen.Prepared,
+	}
+	for _, test := range m.SmokeTests {
+		if test.Request.TargetVariant != nil {
+			s.TestedVariants = append(s.TestedVariants, *test.Request.TargetVariant)
+		}
+	}
+	return s
 }
 
 func (m *Machine) run(ctx context.Context) error {
-	defer m.Catalog.Pin(m.ref, nil)
-	defer m.dismissAtLast(ctx)
-	m.attempt = m.Record.Seq
+	defer func() {
+		m.hold()
+		m.region.EndHold(m.subject.Ref, cmp.Or(m.Live, &catalog.Live{Modified: time.Now().Add(-time.Hour)}).Modified)
+	}()
+	defer m.deleteCandidateAtLast(ctx)
+	m.number, m.remedied = m.Record.Seq, map[Step]bool{}
 	return m.loop(ctx)
 }
 
@@ -171,16 +250,18 @@ func (m *Machine) loop(ctx context.Context) error {
 		}
 		switch {
 		case err == nil:
+		case m.goal.Operation != Applying || step == Delete:
+			return err
 		case failure != nil:
 			return m.afterFailure(ctx, step, failure, err)
-		case step == Sweep:
+		case step == Sweep || step == DeleteAlarms:
+			m.seen.Untidy = true
 			notice.Warn(ctx, "Clean-up is unfinished",
-				"%s serves what it should, and the next apply finishes cleaning up: %s", m.ref, apierr.Explain(err))
-			return nil
+				"%s serves what it should, and the next apply finishes cleaning up: %s", m.subject.Ref, apierr.Explain(err))
 		case step == Restore && !m.Record.Retreating:
 			return apierr.Problemf("Autoscaling was not restored", "%s serves the new configuration, but its autoscaling is still "+
 				"deregistered: %w\n\nThe settings are saved, and the next apply restores them. If AWS never takes them, "+
-				"preserve_autoscaling = false gives them up.", m.ref, err)
+				"preserve_autoscaling = false gives them up.", m.subject.Ref, err)
 		case ctx.Err() != nil || !isSettled(step, err):
 			return m.explainUnfinished(err)
 		default:
@@ -190,54 +271,74 @@ func (m *Machine) loop(ctx context.Context) error {
 }
 
 func (m *Machine) decide(ctx context.Context) (step Step, err error) {
-	r := m.Record
-	m.Catalog.Pin(m.ref, catalog.Union(r.Fallback.Objects, r.Serving.Objects, r.Target.Objects))
 	m.seen.Status = m.status()
-	if m.seen.Status == InService && !m.goal.Failed && r.Serving.Is(m.goal.Generation) {
-		m.seen.Fits, err = m.fleet.fits(ctx)
+	if m.seen.Status == InService && !m.goal.Failed && m.Record.Serving.Is(m.goal.Generation) {
+		if m.seen.Fits = m.arrived; !m.seen.Prepared {
+			m.seen.Fits, err = m.fleet.Fits(ctx, m.state())
+		}
 	}
 	if err != nil {
 		return "", err
 	}
-	return Decide(*r, m.seen, m.goal), nil
+	return Decide(*m.Record, m.seen, m.goal), nil
 }
 
+// do is the only place where Seq moves, and where a rollout's record is saved: after a step has said what it is about to do,
+// and before it does that.
 func (m *Machine) do(ctx context.Context, step Step) error {
-	tflog.Info(ctx, "The next step for "+m.ref.String()+" is to "+string(step))
-	notice.Progress(ctx, m.ref.String()+": "+doings[step])
-	r := m.Record
+	r, how := m.Record, m.steppers()[step]
+	tflog.Info(ctx, "The next step for "+m.subject.String()+" is to "+string(step))
+	notice.Progress(ctx, m.subject.String()+": "+how.doing)
 	r.Seq++
-	r.Owner = m.Catalog.Workspace
 	r.Phase = cmp.Or(phases[step], r.Phase)
-	return map[Step]func(context.Context) error{
-		Wait: m.wait, Prepare: m.prepare, Prove: m.prove, Dismiss: m.dismiss, Create: m.create, Switch: m.switchOver,
-		Diagnose: m.explainUpdate,
-		Verify:   m.verify, Revert: m.revert, Restore: m.restore, Adjust: m.adjust, Sweep: m.sweep,
-	}[step](ctx)
+	before, writes := *r, false
+	if how.intend != nil {
+		var err error
+		if writes, err = how.intend(ctx); err != nil {
+			return err
+		}
+	}
+	m.hold()
+	if writes && m.Live != nil && m.status() != Foreign {
+		if err := m.save(ctx, how); err != nil {
+			*r = before
+			return err
+		}
+	}
+	return how.do(ctx)
 }
 
-// status says what the last read means.
-func (m *Machine) status() Status {
-	switch live := m.Live; {
-	case live == nil:
-		return Absent
-	case !m.isOurs():
-		return Foreign
-	case m.orphan:
-		return Dead
+// hold tells the gate what the fleet needs. Where that is not known, the gate asks AWS as it does for any other fleet.
+func (m *Machine) hold() {
+	var needs []catalog.ID
+	switch status := m.status(); {
+	case status == Foreign || status == TakenOver:
+		return
+	case m.Live == nil && (m.goal.Operation != Applying || m.Record.Target.Source == ""):
+	case m.blind || m.Record.Serving.Held == catalog.Unreadable:
+		return
+	default:
+		needs = catalog.Union(m.Record.holds(), catalog.IDs(m.oldBackups(m.Record.holds())...))
 	}
-	return StatusOf(m.Live.Status)
+	m.region.Hold(m.subject.Ref, needs)
 }
 
-// StatusOf says what a status of SageMaker's means.
-func StatusOf(status string) Status {
-	switch {
-	case status == catalog.InService:
-		return InService
-	case status == catalog.Failed, status == catalog.Deleting:
-		return Dead
-	case slices.Contains(catalog.Resting, status):
-		return Impaired
+const unsaved = "a rollout whose process is killed is picked up from what AWS shows, and may be repeated"
+
+// save writes the record to the tags. Unless the step cannot do without that, it may be kept in state alone.
+func (m *Machine) save(ctx context.Context, how stepper) error {
+	var template *catalog.Spec
+	if m.seen.Prepared { // its models exist
+		template = m.content.Config
 	}
-	return Busy
+	err := m.store.save(ctx, m.Record, template, m.Tags)
+	switch noRoom := errors.Is(err, errNoRoom); {
+	case err == nil, noRoom && (how.unrecorded == "" || (how.findable && m.store.isCrowded())):
+		return nil
+	case how.unrecorded != "":
+		return fmt.Errorf("%s: %w", how.unrecorded, err)
+	case m.region.AWS.WarnIfDenied(ctx, err, unsaved):
+		return nil
+	}
+	return err
 }

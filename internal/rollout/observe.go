@@ -3,119 +3,178 @@ package rollout
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
 // open reads the fleet and its tags, and brings the record up to date with them.
-// With trust, a fleet that is seen for the first time counts as verified, on its objects' present content.
+// With trust, a fleet that is seen for the first time is taken to run its objects' present content.
 func (m *Machine) open(ctx context.Context, trust bool) error {
 	r := m.Record
-	m.Catalog.ExpectModified(m.ref, r.Created)
+	defer m.knowMade()
+	m.region.ExpectModified(m.subject.Ref, r.Created)
 	if !r.Started.IsZero() {
-		m.Catalog.ExpectModified(m.ref, r.Started.Add(time.Nanosecond)) // its update may have only just begun
+		m.region.ExpectModified(m.subject.Ref, r.Started.Add(time.Nanosecond)) // its update may have only just begun
 	}
-	if err := m.read(ctx, cmp.Or(r.Created, time.Now())); err != nil || m.Live == nil || !m.isOurs() {
+	if err := m.read(ctx); err != nil || m.status() < Busy {
 		return err
 	}
-	r.merge(m.store.record)
-	r.Created, r.Unclaimed = m.Live.Created, false
+	if m.isOwn {
+		r.merge(m.store.record)
+	}
+	r.Created, r.Unborn, m.seen.Inherited = m.Live.Created, false, m.creating
+	if m.goal.Operation == Destroying || (m.status() == Dead && m.creating) {
+		return nil
+	}
 	return m.catchUp(ctx, trust)
 }
 
-func (m *Machine) read(ctx context.Context, created time.Time) (err error) {
+// knowMade tells the gate what the record knows to be the fleet's own.
+func (m *Machine) knowMade() {
+	for _, id := range m.Record.Made {
+		if custody.IsCopy(id.Ref) {
+			m.region.Know(id, custody.Mark{Role: custody.Scratch})
+		} else {
+			m.region.Know(id, custody.Mark{Role: custody.Child, Holder: m.subject.Name})
+		}
+	}
+}
+
+func (m *Machine) read(ctx context.Context) (err error) {
 	var tags object.Tags
-	m.Live, tags, err = m.Catalog.FindTagged(ctx, m.ref, created)
+	var young time.Time // the absence of one that state knows is confirmed
+	if !m.creating {
+		young = cmp.Or(m.Record.Created, time.Now())
+	}
+	m.Live, tags, err = m.region.FindTagged(ctx, m.subject.Ref, young)
 	if err != nil || m.Live == nil {
 		return err
 	}
-	if err := m.store.open(ctx, m.Live, tags); err != nil {
+	mark := m.region.MarkIn(tags)
+	if m.anyHolder {
+		m.Holder = mark.Holder
+	}
+	if m.barred, m.isOwn = m.judge(mark); !m.isOwn {
+		return nil
+	}
+	if err := m.store.open(ctx, m.Live, tags, m.Holder != "" && mark.Role == ""); err != nil {
 		return err
 	}
-	m.orphan, err = m.fleet.orphaned(ctx)
+	m.misplaced, err = m.region.IsOrphan(ctx, m.Live)
+	if host := m.Live.Component; m.creating && host != nil {
+		onVariant := m.subject.Variant == "" || m.subject.Variant == aws.ToString(host.VariantName)
+		m.misplaced = m.misplaced || !onVariant || !strings.EqualFold(m.subject.Endpoint, aws.ToString(host.EndpointName))
+	}
 	return err
 }
 
-// isOurs reports whether the last read is of the incarnation that the record is about.
-func (m *Machine) isOurs() bool {
-	switch r := m.Record; {
-	case !r.Created.IsZero():
-		return !m.Live.Created.After(r.Created)
-	case r.Unclaimed && !m.launching: // the create may never have happened
-		return m.isUnclaimed(r.Target)
+// judge asks custody whether the fleet that was read is this instance's to work on. If not, barred is its status.
+func (m *Machine) judge(mark custody.Mark) (barred Status, isOwn bool) {
+	r := m.Record
+	facts := custody.Facts{Exists: true, Role: mark.Role, Whose: m.region.Whose(m.Holder, mark, r.Unborn)}
+	switch {
+	case !r.Created.IsZero() && m.Live.Created.After(r.Created):
+		return Foreign, false
+	case !m.creating && custody.Judge(custody.Release, facts) == custody.Delete:
+		return Absent, true
+	case !m.creating && !r.Unborn:
+		return TakenOver, false
 	}
-	return true
+	// A mark with a revision is the first release's, which named no workspace.
+	if m.creating && custody.Judge(custody.Claim, facts) == custody.Adopt && cmp.Or(mark.Content, m.goal.Revision) == m.goal.Revision {
+		return Absent, true
+	}
+	if m.creating && m.Live.Status == catalog.Deleting { // the name is about to be free
+		return Absent, false
+	}
+	return Foreign, false
 }
 
-// isUnclaimed reports whether the tags show that this workspace has left the fleet outside state.
-// The first release named no workspace, so there the generation has to be the same.
-func (m *Machine) isUnclaimed(wanted Generation) bool {
-	tagged := m.store.record
-	if tagged == nil || !tagged.Unclaimed {
-		return false
+// status says what the last read means.
+func (m *Machine) status() Status {
+	switch {
+	case m.Live == nil:
+		return Absent
+	case m.barred != Absent:
+		return m.barred
+	case m.misplaced:
+		return Dead
 	}
-	if tagged.Owner == "" {
-		return tagged.Target.Is(wanted)
+	return StatusOf(m.Live.Status)
+}
+
+// StatusOf says what a status of SageMaker's means.
+func StatusOf(status string) Status {
+	switch {
+	case status == catalog.InService:
+		return InService
+	case status == catalog.Failed, status == catalog.Deleting:
+		return Dead
+	case slices.Contains(catalog.Resting, status):
+		return Impaired
 	}
-	return tagged.Owner == m.Catalog.Workspace || tagged.Owner == m.Record.Owner
+	return Busy
 }
 
 // catchUp makes the record say what the last read shows to be serving.
 func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 	r := m.Record
-	isOn := func(g Generation) bool { return g.Source != "" && m.fleet.shows(g) }
 	firstSight := r.Serving.Revision == ""
 	switch {
-	case !firstSight && (m.Live.Busy() || isOn(r.Serving)): // in mid-update, the name shown means nothing yet
-	case isOn(r.Target):
+	case !firstSight && (m.Live.Busy() || r.Serving.Shows(m.Live)): // in mid-update, the name shown means nothing yet
+	case r.Target.Shows(m.Live):
 		r.serve(r.Target)
-	case isOn(r.Fallback):
+	case r.Fallback.Shows(m.Live):
 		r.serve(r.Fallback)
 	default:
-		found, err := m.adopt(ctx, trust && firstSight)
+		found, err := m.identify(ctx, trust && firstSight)
 		if err != nil {
 			return err
 		}
+		// What is imported has served its users. What a create inherits without a record has passed nothing.
+		found.Verified = found.Verified || (firstSight && m.Live.Status != catalog.Creating && !m.creating)
 		m.overtaken = true
-		found.Verified = found.Verified || (firstSight && m.Live.Status != catalog.Creating)
 		r.serve(found)
 	}
 	return nil
 }
 
-func (m *Machine) adopt(ctx context.Context, trust bool) (Generation, error) {
-	deployed := m.fleet.deployed()
-	content, err := m.content(ctx, deployed, catalog.ThisRun)
+// identify says what generation the fleet is on, from AWS's word alone.
+func (m *Machine) identify(ctx context.Context, trust bool) (fleet.Generation, error) {
+	deployed := fleet.Names(m.Live.Deployed())
+	content, err := m.contentOf(ctx, deployed, catalog.ThisRun)
 	if err != nil {
-		return Generation{}, err
+		return fleet.Generation{}, err
 	}
-	found := Generation{
+	found := fleet.Generation{
 		Source: deployed, Config: deployed, Held: content.Edition(), Triggers: m.Record.Serving.Triggers,
-		Declared: content.Config.Capacities(), Objects: content.Refs(),
+		Declared: content.Config.Capacities(), Objects: content.IDs(),
 	}
 	// An object that is younger than the instances has only the name of the one that they run.
-	replaced := m.Catalog.IsNew(content.Refs()) || !content.IsOlder(cmp.Or(m.Live.Started(), m.Live.Modified))
+	replaced := m.region.IsNew(content.Refs()) || !content.IsOlder(cmp.Or(m.Live.Started(), m.Live.Modified))
 	if replaced && !trust {
 		found.Held = catalog.Unreadable
+		for _, ref := range content.Refs() { // the marks say what they have replaced, and so lead to its backups
+			if spec, _ := m.region.Lookup(ctx, ref, catalog.ThisRun); spec != nil {
+				m.Record.Remember(catalog.ID{Ref: ref, Created: m.region.MarkOf(spec).Since})
+			}
+		}
 	}
 	found.Asked, found.Revision = found.Held, found.Held.Hash
-	return m.fleet.adopt(ctx, found, content)
+	return m.fleet.Identify(ctx, m.state(), found)
 }
 
-// content reads what a generation names. For a role that may not, all of it is missing.
-func (m *Machine) content(ctx context.Context, names string, maxAge time.Duration) (catalog.Content, error) {
-	refs := m.fleet.objects(names)
-	content, err := m.Catalog.Content(ctx, refs, maxAge)
-	if m.forgoContent(ctx, err) {
-		return catalog.Content{Missing: refs}, nil
-	}
+// contentOf reads what a generation names. For a role that may not, all of it is missing.
+func (m *Machine) contentOf(ctx context.Context, names string, maxAge time.Duration) (catalog.Content, error) {
+	content, err := m.region.ContentIfAllowed(ctx, m.subject.Objects(names), maxAge)
+	m.blind = m.blind || content.Denied
 	return content, err
-}
-
-func (m *Machine) forgoContent(ctx context.Context, err error) bool {
-	denied := m.Catalog.AWS.WarnIfDenied(ctx, err, "a model or configuration that is replaced under the same name may not reach its fleet")
-	m.blind = m.blind || denied
-	return denied
 }

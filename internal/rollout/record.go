@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 )
 
@@ -25,55 +27,24 @@ const (
 	Sweeping  Phase = "sweeping"  // what is no longer needed is being deleted
 )
 
-// Generation is one thing that a fleet can serve. AWS remembers only names, so the rest is kept here.
-type Generation struct {
-	// Source names the configuration, or a component's models, that was asked for. Config names what is deployed: the same, or a copy.
-	Source string `json:"source"`
-	Config string `json:"config,omitempty"`
-	// Asked is the content of Source, unless its name stands for that. Held is the content of Config.
-	Asked catalog.Edition `json:"asked,omitzero"`
-	Held  catalog.Edition `json:"held,omitzero"`
-	// Triggers stands for values whose change forces a rollout.
-	Triggers string `json:"triggers,omitempty"`
-	// Revision is what users are shown. Unlike Asked, it stays as it was when AWS begins to report more.
-	Revision string `json:"revision,omitempty"`
-	// Declared is what Source asked of each variant, to tell an edit from scaling.
-	Declared catalog.Capacities `json:"declared,omitempty"`
-	// Objects are its configurations and models. One that is replaced under its name no longer leads to the rest.
-	Objects []catalog.Ref `json:"objects,omitempty"`
-	// Spec stands for the rest of a component's specification. What serves is not judged by it, but by what AWS shows.
-	Spec string `json:"spec,omitempty"`
-	// Shown stands for a component's specification as AWS showed it when a rollout began. It tells generations with the same models apart.
-	Shown string `json:"shown,omitempty"`
-	// Essence stands for what it serves, whatever its objects are named: a reverted edit has the one that it had before.
-	Essence string `json:"essence,omitempty"`
-	// Imported is set while a deployment runs on the objects that it came with, in place of Source.
-	Imported bool `json:"imported,omitempty"`
-	// Verified is set once its instances have passed their checks.
-	Verified bool `json:"verified,omitempty"`
-}
-
-// Is reports whether two generations were asked for in the same terms.
-func (g Generation) Is(other Generation) bool {
-	return g.Source != "" && g.Source == other.Source && g.Triggers == other.Triggers && g.Asked.Is(other.Asked)
-}
+// Format is that of the records which this release writes.
+const Format = 2
 
 // Record is all that is stored about a fleet. It is kept in state and, until the rollout is over, in tags,
 // because a killed process writes no state. Its JSON must stay readable by later releases.
 type Record struct {
+	Format int `json:"format,omitempty"`
 	// Seq rises with every step. Of the two copies, the later counts.
 	Seq   int64 `json:"seq,omitempty"`
 	Phase Phase `json:"phase"`
-	// Created tells the fleet from a later one of the same name.
+	// Created tells the fleet from a later one of the same name. While Unborn, only its mark does: the create may never have happened.
 	Created time.Time `json:"created,omitzero"`
-	// Owner is the workspace that did the last step. While Unclaimed, the fleet may be in no state, and a create of Owner takes it.
-	Owner     string `json:"owner,omitempty"`
-	Unclaimed bool   `json:"unclaimed,omitempty"`
+	Unborn  bool      `json:"unborn,omitempty"`
 
 	// Serving takes the traffic, Target is what the rollout is for, and Fallback is where a failed check goes back to.
-	Serving  Generation `json:"serving,omitzero"`
-	Target   Generation `json:"target,omitzero"`
-	Fallback Generation `json:"fallback,omitzero"`
+	Serving  fleet.Generation `json:"serving,omitzero"`
+	Target   fleet.Generation `json:"target,omitzero"`
+	Fallback fleet.Generation `json:"fallback,omitzero"`
 
 	// Previous is the Essence of the verified generation before Serving, unless the way to Serving was a way back.
 	Previous string `json:"previous,omitempty"`
@@ -96,36 +67,54 @@ type Record struct {
 	Scaling []scaling.Saved `json:"scaling,omitempty"`
 	// StandIn names the configuration that fills in for a deleted one.
 	StandIn string `json:"stand_in,omitempty"`
-	// Trail lists the objects of earlier generations, to sweep after the next success.
-	Trail []catalog.Ref `json:"trail,omitempty"`
+
+	// Leftovers are the objects of earlier generations, for the next sweep.
+	Leftovers []catalog.ID `json:"leftovers,omitempty"`
+	// Made are those of all its objects that were made for this fleet, so that they are known without their marks.
+	Made []catalog.ID `json:"made,omitempty"`
+	// Unmarked are those of them that the last refresh found in this state without this workspace's mark.
+	Unmarked []custody.Unmarked `json:"unmarked,omitempty"`
 }
 
-// longestTrail bounds state when others keep redeploying the fleet.
-const longestTrail = 64
+// mostLeftovers bounds state when others keep redeploying the fleet.
+const mostLeftovers = 64
 
 // Objects returns every configuration and model that the fleet may use or have left behind.
-func (r *Record) Objects() []catalog.Ref {
-	return catalog.Union(r.Trail, r.Fallback.Objects, r.Serving.Objects, r.Target.Objects)
+func (r *Record) Objects() []catalog.ID { return catalog.Union(r.Leftovers, r.generations()) }
+
+func (r *Record) generations() []catalog.ID {
+	return catalog.Union(r.Fallback.Objects, r.Serving.Objects, r.Target.Objects)
+}
+
+// holds returns what nobody may delete. A fleet ends its holds before it sweeps, or two fleets would spare each other's objects.
+func (r *Record) holds() []catalog.ID {
+	if r.Phase == Idle || r.Phase == Sweeping {
+		return r.Serving.Objects
+	}
+	return r.generations()
 }
 
 // owes reports whether something that a rollout has disturbed is yet to be put back.
 func (r *Record) owes() bool { return len(r.Scaling) > 0 || r.Retreating }
 
-// Remember puts objects on the trail, unless the record knows them.
-func (r *Record) Remember(objects ...catalog.Ref) {
-	r.Trail = catalog.Union(r.Trail, catalog.Without(objects, r.Objects()))
+// Remember adds objects to the leftovers, unless the record knows them.
+func (r *Record) Remember(objects ...catalog.ID) {
+	r.change(func() { r.Leftovers = catalog.Union(r.Leftovers, objects) })
 }
 
 // change makes an edit to the generations without losing sight of any object.
 func (r *Record) change(edit func()) {
 	before := r.Objects()
 	edit()
-	trail := catalog.Without(catalog.Union(before, r.Trail), slices.Concat(r.Fallback.Objects, r.Serving.Objects, r.Target.Objects))
-	r.Trail = trail[max(0, len(trail)-longestTrail):]
+	all := catalog.Union(before, r.Objects())
+	leftovers := slices.DeleteFunc(catalog.Without(all, r.generations()), func(id catalog.ID) bool {
+		return id.Created == 0 && slices.ContainsFunc(all, func(other catalog.ID) bool { return other != id && other.Ref == id.Ref })
+	})
+	r.Leftovers = leftovers[max(0, len(leftovers)-mostLeftovers):]
 }
 
 // serve notes that another generation has the traffic. Only a verified one becomes the fallback.
-func (r *Record) serve(g Generation) {
+func (r *Record) serve(g fleet.Generation) {
 	r.change(func() {
 		if r.Serving.Verified {
 			r.Fallback = r.Serving
@@ -134,23 +123,26 @@ func (r *Record) serve(g Generation) {
 	})
 }
 
-// merge takes the copy from the tags if it is the later one.
+// merge takes the copy from the tags if it is the later one. Records from before there was a Seq went to the tags first.
 func (r *Record) merge(tagged *Record) {
-	if tagged == nil || !isLater(tagged, r) {
+	if tagged == nil || (tagged.Seq <= r.Seq && (r.Seq > 0 || len(tagged.Scaling) < len(r.Scaling))) {
 		return
 	}
 	r.change(func() {
-		created := r.Created
+		own := *r
 		*r = *tagged
-		r.Created = created
+		r.Created, r.Made, r.Unmarked = own.Created, catalog.Union(own.Made, tagged.Made), own.Unmarked
 	})
 }
 
-// rest ends the rollout.
-func (r *Record) rest(trail []catalog.Ref) {
+// rest ends the rollout. Of what a sweep has had to keep, the fleet's own stays in sight.
+func (r *Record) rest(kept []catalog.Ref) {
+	made := slices.DeleteFunc(slices.Clone(r.Made), func(id catalog.ID) bool {
+		return !slices.Contains(kept, id.Ref) && !slices.Contains(catalog.Refs(r.Serving.Objects), id.Ref)
+	})
 	*r = Record{
-		Seq: r.Seq, Phase: Idle, Created: r.Created, Owner: r.Owner, Unclaimed: r.Unclaimed,
-		Serving: r.Serving, Previous: r.previous(), Trail: catalog.Without(trail, r.Serving.Objects),
+		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Previous: r.previous(), Candidate: r.Candidate, Made: made,
+		Leftovers: slices.DeleteFunc(slices.Clone(made), func(id catalog.ID) bool { return !slices.Contains(kept, id.Ref) }),
 	}
 	r.Serving.Shown = ""
 }
@@ -160,14 +152,14 @@ func (r *Record) previous() string {
 	switch {
 	case r.Fallback.Source == "" || r.Fallback.Essence == r.Serving.Essence:
 		return r.Previous
-	case r.Serving.Essence == r.Previous || !r.Fallback.Verified: // what was fled from is no safe place
+	case r.Serving.Essence == r.Previous || !r.Fallback.Verified: // never fast-revert to the generation that was just rolled back
 		return ""
 	}
 	return r.Fallback.Essence
 }
 
-// IsWayBack reports whether a generation is the last verified one before that which serves.
-func (r *Record) IsWayBack(g Generation) bool {
+// IsPrevious reports whether a generation is the last verified one before that which serves.
+func (r *Record) IsPrevious(g fleet.Generation) bool {
 	return g.Essence != "" && g.Essence != r.Serving.Essence && g.Essence == r.previous()
 }
 

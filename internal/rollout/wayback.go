@@ -1,111 +1,195 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
-
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
-// wayBack is the content of the fallback, as it was when that served.
-type wayBack struct {
-	catalog.Content
-	// standIns are the keepsakes of those of its objects that have been rebuilt since.
-	standIns map[catalog.Ref]catalog.Ref
-}
+// This file holds the way back to the fallback, and putting right what a rollout has disturbed.
 
-func isOurCopy(ref catalog.Ref) bool { return catalog.IsCopy(ref) || catalog.IsKeepsake(ref) }
-
-func (r *Record) keepsakes() []catalog.Ref {
-	return slices.DeleteFunc(r.Objects(), func(ref catalog.Ref) bool { return !catalog.IsKeepsake(ref) })
-}
-
-// noteKeepsakes puts those on the trail that were left for this fleet, if its objects are no longer the ones that it started on.
-func (m *Machine) noteKeepsakes(ctx context.Context) error {
-	r := m.Record
-	if m.fleet.parent() != "" {
-		return nil
-	}
-	deployed, err := m.content(ctx, r.Serving.Config, catalog.ThisRun)
-	if err != nil || m.blind || (r.Phase == Idle && deployed.Edition().Stamp == r.Serving.Held.Stamp) {
-		return err
-	}
-	var possible []catalog.Ref
-	objects := slices.DeleteFunc(catalog.Union(deployed.Refs(), r.Serving.Objects, r.Target.Objects, r.Fallback.Objects), isOurCopy)
-	for _, g := range []Generation{r.Serving, r.Target, r.Fallback} {
-		for _, ref := range objects {
-			if g.Config != "" {
-				possible = append(possible, catalog.Keepsake(ref, m.ref, g.Config))
-			}
-		}
-	}
-	found, err := m.Catalog.Existing(ctx, catalog.Without(catalog.Union(possible), r.Objects()))
-	if err == nil {
-		r.Remember(found...)
-	}
-	return err
-}
-
-// findWayBack returns nil if the fallback's content is lost.
-func (m *Machine) findWayBack(ctx context.Context) (*wayBack, error) {
-	r, g := m.Record, m.Record.Fallback
+// findWayBack returns nil if the fallback's content is lost. An object that has a backup is read from that.
+func (m *Machine) findWayBack(ctx context.Context) (*fleet.WayBack, error) {
+	g := m.Record.Fallback
 	if g.Held.Hash == "" || g.Held == catalog.Unreadable {
 		return nil, nil
 	}
-	content, err := m.content(ctx, g.Config, catalog.Fresh)
-	if err != nil || (g.Held.Is(content.Edition()) && g.Config != r.StandIn) {
-		return &wayBack{Content: content}, err
-	}
-	if m.blind || len(r.keepsakes()) == 0 {
-		return nil, nil
-	}
-	content, standIns, err := m.Catalog.Former(ctx, m.fleet.objects(g.Config), r.keepsakes())
-	if err != nil || !g.Held.Is(content.Edition()) || len(standIns) == 0 {
+	way := &fleet.WayBack{Backups: map[catalog.Ref]catalog.Ref{}}
+	var err error
+	way.Content, err = catalog.Gather(m.subject.Objects(g.Config), func(ref catalog.Ref) (*catalog.Spec, error) {
+		id := g.IDOf(ref)
+		backup, err := m.backupOf(ctx, id, g)
+		if err != nil || backup == nil {
+			if ref == catalog.ConfigRef(m.Record.StandIn) || err != nil {
+				return nil, err
+			}
+			return m.region.Spec(ctx, ref, catalog.Fresh)
+		}
+		way.Backups[ref] = backup.Ref()
+		former := backup.Renamed(ref.Name)
+		former.Created = time.UnixMilli(cmp.Or(id.Created, m.region.MarkOf(backup).Since))
+		return former, nil
+	})
+	if err != nil || !g.Held.Is(way.Edition()) {
 		return nil, err
 	}
-	return &wayBack{Content: content, standIns: standIns}, nil
+	return way, nil
 }
 
-// moveFallback has the fallback deployed from other objects, which hold the same.
-func (m *Machine) moveFallback(ctx context.Context, config string) error {
-	content, err := m.content(ctx, config, catalog.Recent)
+// backupOf returns nil if one of a generation's objects has none. A role that may not read backups has made none.
+func (m *Machine) backupOf(ctx context.Context, id catalog.ID, g fleet.Generation) (*catalog.Spec, error) {
+	names := []catalog.Ref{custody.BackupOf(id)}
+	if id.Created == 0 { // the record is an earlier release's, and no refresh has completed it
+		m.region.MayBeAbsent(id.Ref)
+		names = []catalog.Ref{m.region.old.BackupOf(id.Ref, m.subject.Ref, g.Config)}
+		if now, _ := m.region.Lookup(ctx, id.Ref, catalog.Recent); now != nil {
+			names = append(names, custody.BackupOf(catalog.ID{Ref: id.Ref, Created: m.region.MarkOf(now).Since}))
+		}
+	}
+	for _, name := range names {
+		m.region.MayBeAbsent(name)
+		backup, err := m.region.Lookup(ctx, name, catalog.Fresh)
+		if apierr.Is(err, apierr.Denied) {
+			m.region.MayBeAbsent(name)
+			backup, err = m.region.Lookup(ctx, name, catalog.Fresh)
+		}
+		if backup != nil || apierr.IgnoreDenied(err) != nil {
+			return backup, err
+		}
+	}
+	return nil, nil
+}
+
+// oldBackups names those that an earlier release may have made of some objects.
+func (m *Machine) oldBackups(objects []catalog.ID) (names []catalog.Ref) {
+	for _, g := range []fleet.Generation{m.Record.Fallback, m.Record.Serving, m.Record.Target} {
+		for _, id := range g.Objects {
+			if id.Created == 0 && m.subject.Deployment == "" && !custody.IsCopy(id.Ref) && slices.Contains(objects, id) {
+				names = append(names, m.region.old.BackupOf(id.Ref, m.subject.Ref, g.Config))
+			}
+		}
+	}
+	return names
+}
+
+// renewIDs has a generation name the objects that hold its content now, unless a backup holds the very one that it started from.
+func (m *Machine) renewIDs(ctx context.Context, g *fleet.Generation, now catalog.Content) error {
+	if !g.Held.Is(now.Edition()) {
+		return nil
+	}
+	for _, id := range catalog.Without(now.IDs(), g.Objects) {
+		var backup *catalog.Spec
+		var err error
+		if known := g.IDOf(id.Ref); m.subject.Deployment == "" && (known.Created != 0 || id.Created > m.Live.Started().UnixMilli()) {
+			backup, err = m.backupOf(ctx, known, *g)
+		}
+		if err != nil {
+			return err
+		}
+		if backup == nil {
+			g.Objects = withIDs(g.Objects, []catalog.ID{id})
+		}
+	}
+	return nil
+}
+
+// planRevert keeps trying for a moment, because a bad model is serving.
+func (m *Machine) planRevert(ctx context.Context) error {
+	var way *fleet.WayBack
+	err := wait.Retry(ctx, wait.Visibility/6, func(error) bool { return true }, func() (err error) {
+		way, err = m.findWayBack(ctx)
+		return err
+	})
+	m.seen.WayBack, m.seen.ScalingInTheWay, m.remedied = false, false, map[Step]bool{}
+	if way == nil {
+		return err
+	}
+	if update := m.fleet.Revert(m.state(), *way); update != nil {
+		m.update, m.seen.WayBack, m.seen.InBackups, m.backedUp = *update, true, len(way.Backups) > 0, way.Backups
+	}
+	return nil
+}
+
+func (m *Machine) noteOrders(context.Context) (save bool, _ error) {
+	m.Record.Remember(catalog.IDs(m.subject.Objects(m.update.Config)...)...)
+	return true, nil
+}
+
+// reassemble has the fallback deployed from other objects, which hold the same.
+func (m *Machine) reassemble(ctx context.Context) error {
+	if err := m.put(ctx, m.update.Orders); err != nil {
+		return err
+	}
+	content, err := m.region.Content(ctx, m.subject.Objects(m.update.Config), catalog.Recent)
 	if err != nil {
 		return err
 	}
 	r := m.Record
 	r.change(func() {
-		r.Fallback.Config, r.Fallback.Held = config, content.Edition()
-		r.Fallback.Objects = catalog.Union(r.Fallback.Objects, content.Refs())
+		isReplaced := func(id catalog.ID) bool { return custody.IsCopy(id.Ref) || m.backedUp[id.Ref].Name != "" }
+		r.Fallback.Config, r.Fallback.Held = m.update.Config, content.Edition()
+		r.Fallback.Objects = withIDs(slices.DeleteFunc(slices.Clone(r.Fallback.Objects), isReplaced), content.IDs())
 	})
+	m.seen.InBackups = false
 	return nil
 }
 
-// reassemble makes a copy of the former configuration that names the keepsakes of its models.
-func (e *endpoint) reassemble(ctx context.Context, way *wayBack) error {
-	swap := func(model *string) *string {
-		if keepsake, ok := way.standIns[catalog.ModelRef(aws.ToString(model))]; ok {
-			return &keepsake.Name
-		}
-		return model
-	}
-	config := way.Config.EditVariants(func(v *types.ProductionVariant) {
-		v.ModelName = swap(v.ModelName)
-		for i := range v.InstancePools {
-			v.InstancePools[i].ModelNameOverride = swap(v.InstancePools[i].ModelNameOverride)
-		}
-	})
-	fallback := e.Record.Fallback
-	name := catalog.CopyName(fallback.Source, object.Hash("back", e.Name, e.Live.Config, config.FlatFields()))
-	e.Record.Remember(catalog.ConfigRef(name))
-	if err := e.saveIfPossible(ctx); err != nil {
+func (m *Machine) noteRevert(context.Context) (save bool, _ error) {
+	r, shown := m.Record, fleet.Shown(m.Live)
+	r.Started, r.Retreating = m.Live.Modified, true
+	r.Serving.Shown, r.Target.Shown, r.Fallback.Shown = shown, shown, ""
+	return true, nil
+}
+
+func (m *Machine) revert(ctx context.Context) error {
+	m.seen.Fits = false
+	sent, err := m.send(ctx, m.update.Send(guardrail.Stages{}, nil))
+	if !sent {
 		return err
 	}
-	if err := e.Catalog.CreateCopy(ctx, config.Renamed(name), e.Tags, fallback.Source, fallback.Revision); err != nil {
+	if m.seen.WayBack = false; !m.arrived {
+		return fmt.Errorf("it is %s on %s. %s", m.Live.Status, m.named(fleet.Names(m.Live.Deployed())), m.region.Secrets.Hide(m.Live.Reason))
+	}
+	return nil
+}
+
+func (m *Machine) restore(ctx context.Context) error {
+	r := m.Record
+	if r.Retreating && r.Serving.Config == r.Fallback.Config && len(r.Capacity) > 0 {
+		if err := m.regainCapacity(ctx); err != nil {
+			return err
+		}
+	}
+	r.Retreating = false
+	saved := scaling.Restoration{Endpoint: m.Live, Declared: r.Serving.Declared, Saved: r.Scaling, Insist: m.PreserveScaling}
+	if err := m.region.Scaling.Restore(ctx, saved); err != nil {
 		return err
 	}
-	return e.moveFallback(ctx, name)
+	r.Scaling = nil
+	return m.await(ctx, nil) // registering pulls the count into range, which keeps the endpoint busy
+}
+
+// regainCapacity does not insist on what SageMaker refuses: that would keep the autoscaling from coming back.
+func (m *Machine) regainCapacity(ctx context.Context) error {
+	resize, err := m.fleet.Resize(ctx, m.state(), m.Record.Capacity)
+	if err == nil {
+		err = m.resizeBy(ctx, resize)
+	}
+	if err == nil || ctx.Err() != nil || !isSettled(Restore, err) {
+		return err
+	}
+	notice.Warn(ctx, "Counts or weights were not restored",
+		"%s is back on its old configuration, but not at its old capacity: %s", m.subject.Ref, apierr.Explain(err))
+	return nil
 }

@@ -1,31 +1,23 @@
 package scaling
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
-const (
-	// markScaling is on a target that the provider registered. Its value is unfinishedScaling and later a hash of the
-	// settings, followed by the workspace. That tells a target whose apply was killed from one that is managed elsewhere.
-	markScaling       = object.MarkPrefix + "autoscaling"
-	unfinishedScaling = "unfinished"
-
-	scalingSubject apierr.Subject = "scalable target"
-)
+const scalingSubject apierr.Subject = "scalable target"
 
 // Autoscaling is how one variant or component scales.
 type Autoscaling struct {
@@ -49,54 +41,6 @@ func (a Autoscaling) allows(live *int32, bound func(Schedule) *int32) bool {
 	return slices.ContainsFunc(append([]Schedule{always}, a.Schedules...), func(s Schedule) bool {
 		return bound(s) != nil && *bound(s) == aws.ToInt32(live)
 	})
-}
-
-// Progress is what must be kept in state about a target.
-type Progress struct {
-	// ARN is empty while there is no target, and for an Old one, which has none. A rollout that restores one changes it.
-	ARN    string `json:"arn,omitempty"`
-	Old    bool   `json:"old,omitempty"`
-	Marked bool   `json:"marked,omitempty"`
-	// Workspace is the one in the mark. The first release named none.
-	Workspace string `json:"workspace,omitempty"`
-	// Alarm is set while the wake-up alarm may exist. It outlives its target.
-	Alarm bool `json:"alarm,omitempty"`
-	// Serverless is set for provisioned concurrency, which needs no waking: the variant answers without any.
-	Serverless bool `json:"serverless,omitempty"`
-}
-
-// Exists reports whether there is a target.
-func (p *Progress) Exists() bool { return p.ARN != "" || p.Old }
-
-func (live *Saved) mark() (settings, workspace string) {
-	settings, workspace, _ = strings.Cut(live.Tags[markScaling], " ")
-	return settings, workspace
-}
-
-// owns reports false for a target that something else registered after ours had gone.
-func (s *Service) owns(p *Progress, live *Saved) bool {
-	if live == nil {
-		return false
-	}
-	settings, workspace := live.mark()
-	ourMark := settings != "" && (workspace == p.Workspace || workspace == s.catalog.Workspace)
-	return ourMark || !p.Marked || aws.ToString(live.Target.ScalableTargetARN) == p.ARN
-}
-
-// resumes reports whether a create may take a target: this workspace has left it unfinished, or just as it is asked for.
-func (s *Service) resumes(r Request, live *Saved) bool {
-	settings, workspace := live.mark()
-	if workspace == "" {
-		return settings == unfinishedScaling
-	}
-	return workspace == s.catalog.Workspace && (settings == unfinishedScaling || settings == object.Hash(r.Autoscaling))
-}
-
-func (p *Progress) record(live *Saved) {
-	p.ARN, p.Marked = aws.ToString(live.Target.ScalableTargetARN), live.Tags[markScaling] != ""
-	p.Old, p.Serverless = p.ARN == "", live.Target.ScalableDimension == byConcurrency
-	_, p.Workspace = live.mark()
-	p.Alarm = p.Alarm || live.wakePolicy() != nil
 }
 
 // findScaling returns nil if there is no target. If only its policies cannot be read, the rest comes with the error.
@@ -141,7 +85,7 @@ func (s *Service) Autoscale(ctx context.Context, r Request, p *Progress) error {
 	// Nothing may scale to zero before it can wake, or lose its way of waking while it still can.
 	needsWaking := r.ReachesZero() && !p.Serverless
 	if needsWaking {
-		if err := s.putWakeUp(ctx, r.Scalable, live, p); err != nil {
+		if err := s.putWakeUp(ctx, r, live, p); err != nil {
 			return err
 		}
 	}
@@ -159,11 +103,10 @@ func (s *Service) Autoscale(ctx context.Context, r Request, p *Progress) error {
 			return err
 		}
 	}
-	p.Workspace = cmp.Or(p.Workspace, s.catalog.Workspace)
-	if err := s.retagTarget(ctx, r, live, object.Hash(r.Autoscaling)+" "+p.Workspace); err != nil {
+	if err := s.retagTarget(ctx, r, live, s.markFor(p, custody.Managed, object.Hash(r.Autoscaling))); err != nil {
 		return err
 	}
-	p.Marked = !p.Old
+	s.record(p, live)
 	return s.awaitRange(ctx, r, subject)
 }
 
@@ -185,26 +128,31 @@ func (r Request) resetsRange(live aastypes.ScalableTarget) bool {
 func (s *Service) claimTarget(ctx context.Context, r Request, dimension aastypes.ScalableDimension, p *Progress) (*Saved, error) {
 	taken := &object.ExistsError{Subject: scalingSubject, Name: r.ID()}
 	live, err := s.findScaling(ctx, r.Scalable)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case live == nil:
-	case r.Before != nil && !s.owns(p, live):
+	}
+	facts, mark := s.factsOf(p, live, r.Before != nil), s.markFor(p, custody.Unclaimed, "")
+	facts.SameContent = r.Before == nil && live != nil && s.gate.MarkIn(live.Tags).Content == object.Hash(r.Autoscaling)
+	switch verdict := custody.Judge(custody.Claim, facts); {
+	case verdict == custody.Refuse:
 		return nil, taken
-	case r.Before == nil && !s.resumes(r, live):
-		return nil, taken
+	case verdict == custody.Create:
 	case live.Target.ScalableDimension != dimension:
 		if err := s.deregister(ctx, live.Target); err != nil {
 			return nil, err
 		}
 	default:
-		p.record(live)
-		return live, nil
+		if facts.Whose != custody.Callers { // the holder goes first, or a deposed instance would deregister it
+			err = s.retagTarget(ctx, r, live, mark)
+		}
+		if err == nil {
+			s.record(p, live)
+		}
+		return live, err
 	}
 
 	p.ARN, p.Old = "", false
-	mark := unfinishedScaling + " " + s.catalog.Workspace
-	if err := s.register(ctx, r.registration(dimension), r.Tags.Marked(markScaling, mark)); err != nil {
+	if err := s.register(ctx, r.registration(dimension), r.Tags.Marked(object.OwnerKey, mark.String())); err != nil {
 		return nil, err
 	}
 	live, err = wait.For(ctx, wait.Spec[*Saved]{
@@ -220,14 +168,14 @@ func (s *Service) claimTarget(ctx context.Context, r Request, dimension aastypes
 	if err != nil {
 		return nil, err
 	}
-	if live.Tags[markScaling] != mark {
+	if s.gate.MarkIn(live.Tags) != mark {
 		return nil, taken
 	}
-	p.record(live)
+	s.record(p, live)
 	return live, nil
 }
 
-func (s *Service) retagTarget(ctx context.Context, r Request, live *Saved, mark string) error {
+func (s *Service) retagTarget(ctx context.Context, r Request, live *Saved, mark custody.Mark) error {
 	if live.Target.ScalableTargetARN == nil {
 		if len(r.Tags) > 0 {
 			notice.Warn(ctx, "Scalable target cannot be tagged", "The target of %s is from before AWS gave them ARNs, so its tags are "+
@@ -235,19 +183,21 @@ func (s *Service) retagTarget(ctx context.Context, r Request, live *Saved, mark 
 		}
 		return nil
 	}
-	before := r.Managed(live.Tags).Marked(markScaling, live.Tags[markScaling])
-	set, remove := before.Changes(r.Managed(r.Tags).Marked(markScaling, mark))
+	after := r.Managed(r.Tags).Marked(object.OwnerKey, mark.String())
+	set, remove := r.Managed(live.Tags).With(live.Tags.Marks()).Changes(after)
 	if len(remove) > 0 {
 		if _, err := s.aws.Scaling().UntagResource(ctx,
 			&aas.UntagResourceInput{ResourceARN: live.Target.ScalableTargetARN, TagKeys: remove}); err != nil {
 			return err
 		}
 	}
-	if len(set) == 0 {
-		return nil
+	if len(set) > 0 {
+		if _, err := s.aws.Scaling().TagResource(ctx, &aas.TagResourceInput{ResourceARN: live.Target.ScalableTargetARN, Tags: set}); err != nil {
+			return err
+		}
 	}
-	_, err := s.aws.Scaling().TagResource(ctx, &aas.TagResourceInput{ResourceARN: live.Target.ScalableTargetARN, Tags: set})
-	return err
+	live.Tags = live.Tags.With(after)
+	return nil
 }
 
 // awaitRange waits out the scaling with which registering pulls the capacity into range.
@@ -261,49 +211,5 @@ func (s *Service) awaitRange(ctx context.Context, r Request, before *scaledFleet
 		notice.Warn(ctx, "Capacity is below min_capacity", "%s runs %d, not %d. SageMaker's last failure: %s", r.Scalable, now.running, least,
 			now.failure)
 	}
-	return err
-}
-
-// Remove deregisters a target, which takes its policies and schedules
-// with it, and deletes its wake-up alarm. It can be repeated.
-func (s *Service) Remove(ctx context.Context, what Scalable, p *Progress) error {
-	live, err := s.findScaling(ctx, what)
-	if err != nil && live == nil {
-		return err
-	}
-	if !s.owns(p, live) {
-		s.warnIfLifted(ctx, what)
-		return s.deleteWakeAlarm(ctx, what, p)
-	}
-	p.record(live)
-	if err := s.deregister(ctx, live.Target); err != nil {
-		return err
-	}
-	return s.deleteWakeAlarm(ctx, what, p)
-}
-
-func (s *Service) warnIfLifted(ctx context.Context, what Scalable) {
-	lifted, _ := s.isLifted(ctx, what)
-	if lifted {
-		notice.Warn(ctx, "Autoscaling may come back", "An unfinished rollout has saved the scalable target of %s, and restores it "+
-			"when it is finished. If the endpoint stays, deregister %q afterwards.", what, what.ID())
-	}
-}
-
-// HandOver leaves a target as it is, for a create of this workspace to take.
-func (s *Service) HandOver(ctx context.Context, what Scalable, p *Progress) error {
-	live, err := s.findScaling(ctx, what)
-	if err != nil {
-		return err
-	}
-	if !s.owns(p, live) {
-		return s.deleteWakeAlarm(ctx, what, p)
-	}
-	if live.Target.ScalableTargetARN == nil {
-		return apierr.Problemf("Scalable target was kept", "The target of %s is to be deleted here and created under another address. "+
-			"Add a moved block, since it is too old to be marked for that one to take.", what)
-	}
-	mark := object.Tags{markScaling: unfinishedScaling + " " + s.catalog.Workspace}
-	_, err = s.aws.Scaling().TagResource(ctx, &aas.TagResourceInput{ResourceARN: live.Target.ScalableTargetARN, Tags: mark})
 	return err
 }

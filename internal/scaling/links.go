@@ -82,7 +82,7 @@ func (s *Service) linksOf(ctx context.Context, saved Saved, policy aastypes.Scal
 	if len(saved.Links) > 0 {
 		return slices.DeleteFunc(slices.Clone(saved.Links), func(l Link) bool { return l.Policy != name }), nil
 	}
-	// Version 0 of the state format has no links.
+	// A target may have been saved without links. The alarm that wakes it is known by its name.
 	if what, ok := ParseScalable(aws.ToString(saved.Target.ResourceId)); ok && name == wakeName {
 		return []Link{{Policy: name, Alarm: what.WakeAlarm(), State: cwtypes.StateValueAlarm}}, nil
 	}

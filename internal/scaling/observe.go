@@ -2,7 +2,6 @@ package scaling
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
@@ -18,17 +17,16 @@ type View struct {
 }
 
 // Observe reads a target in the terms of its known settings. It returns
-// nil if nothing of it remains.
-func (s *Service) Observe(ctx context.Context, what Scalable, known Autoscaling, p *Progress) (*View, error) {
+// nil if nothing of it remains. An import takes the target whoever has marked it.
+func (s *Service) Observe(ctx context.Context, what Scalable, known Autoscaling, p *Progress, importing bool) (*View, error) {
 	live, err := s.findScaling(ctx, what)
 	if err != nil {
 		return nil, err
 	}
-	if !s.owns(p, live) {
-		p.ARN, p.Old = "", false
-		return s.observeRemains(ctx, what, p)
+	if live == nil || (!importing && !s.owns(p, live)) {
+		return s.observeRemains(ctx, what, live, p)
 	}
-	p.record(live)
+	s.record(p, live)
 	alarm, err := s.findWakeAlarm(ctx, what, p)
 	if err != nil {
 		return nil, err
@@ -50,23 +48,17 @@ func (s *Service) Observe(ctx context.Context, what Scalable, known Autoscaling,
 	return view, nil
 }
 
-func (s *Service) observeRemains(ctx context.Context, what Scalable, p *Progress) (*View, error) {
-	alarm, err := s.findWakeAlarm(ctx, what, p)
-	if err != nil || alarm != nil {
-		return &View{WakeAlarm: what.WakeAlarm()}, err
-	}
-	lifted, err := s.isLifted(ctx, what)
-	if err != nil || !lifted {
+func (s *Service) observeRemains(ctx context.Context, what Scalable, live *Saved, p *Progress) (*View, error) {
+	isAside, err := s.disown(ctx, what, live, p)
+	if err != nil {
 		return nil, err
 	}
-	return &View{}, nil
-}
-
-// isLifted reports whether an unfinished rollout has saved a variant's target, to restore it.
-func (s *Service) isLifted(ctx context.Context, what Scalable) (bool, error) {
-	if what.Component != "" {
-		return false, nil
+	p.ARN, p.Old = "", false
+	switch alarm, err := s.findWakeAlarm(ctx, what, p); {
+	case err != nil || alarm != nil:
+		return &View{WakeAlarm: what.WakeAlarm()}, err
+	case isAside:
+		return &View{}, nil
 	}
-	aside, err := s.setAside(ctx, what.Endpoint)
-	return slices.ContainsFunc(aside, func(saved Saved) bool { return saved.Variant() == what.Variant }), err
+	return nil, nil
 }

@@ -21,7 +21,7 @@ import (
 // forgets when the target is deregistered.
 type Saved struct {
 	Target   aastypes.ScalableTarget    `json:"target"`
-	Tags     map[string]string          `json:"tags,omitempty"`
+	Tags     object.Tags                `json:"tags,omitempty"`
 	Policies []aastypes.ScalingPolicy   `json:"policies,omitempty"`
 	Actions  []aastypes.ScheduledAction `json:"actions,omitempty"`
 	// Links say which alarms run its step policies. AWS takes a policy out of them when it goes.
@@ -113,21 +113,32 @@ func (s *Service) Restore(ctx context.Context, r Restoration) error {
 				saved.Variant(), r.Endpoint.Ref, len(saved.Policies), len(saved.Actions))
 			continue
 		}
-		in := object.Convert[aas.RegisterScalableTargetInput](&saved.Target)
-		in.RoleARN = nil // SageMaker's targets always use the service-linked role
-		err := s.register(ctx, in, saved.Tags)
+		live, err := s.registerAgain(ctx, saved)
 		if apierr.Is(err, apierr.Invalid) && (!r.Insist || r.cannotScale(saved)) {
 			notice.Warn(ctx, dropped, "Variant %q of %s can no longer be autoscaled: %s", saved.Variant(), r.Endpoint.Ref, apierr.Explain(err))
 			continue
 		}
-		if err == nil {
-			err = s.restorePolicies(ctx, saved)
+		// Another mark means that its owner has declared it anew since, with all that it is to have.
+		if err == nil && s.gate.MarkIn(live.Tags) == s.gate.MarkIn(saved.Tags) {
+			err = s.restorePolicies(ctx, saved, live)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// registerAgain returns the target as it then is. One that exists is not changed: it may be later than the saved one.
+func (s *Service) registerAgain(ctx context.Context, saved Saved) (*Saved, error) {
+	what, _ := ParseScalable(aws.ToString(saved.Target.ResourceId))
+	live, err := s.findScaling(ctx, what)
+	if err != nil || live != nil {
+		return live, err
+	}
+	in := object.Convert[aas.RegisterScalableTargetInput](&saved.Target)
+	in.RoleARN = nil // SageMaker's targets always use the service-linked role
+	return &Saved{Tags: saved.Tags}, s.register(ctx, in, saved.Tags)
 }
 
 // cannotScale reports whether a variant has become one that AWS is known not to take the target for.
@@ -137,17 +148,52 @@ func (r Restoration) cannotScale(saved Saved) bool {
 	return burstable.MatchString(variant.InstanceType) || (aws.ToInt32(saved.Target.MinCapacity) == 0 && !idles)
 }
 
-func (s *Service) restorePolicies(ctx context.Context, saved Saved) error {
+// restorePolicies adds the policies and scheduled actions that a target lacks.
+func (s *Service) restorePolicies(ctx context.Context, saved Saved, live *Saved) error {
 	var errs []error
 	for _, policy := range saved.Policies {
-		arn, err := s.putPolicy(ctx, object.Convert[aas.PutScalingPolicyInput](&policy))
+		var arn string
+		name := aws.ToString(policy.PolicyName)
+		var err error
+		if i := slices.IndexFunc(live.Policies, func(p aastypes.ScalingPolicy) bool { return aws.ToString(p.PolicyName) == name }); i >= 0 {
+			arn = aws.ToString(live.Policies[i].PolicyARN)
+		} else {
+			arn, err = s.putPolicy(ctx, object.Convert[aas.PutScalingPolicyInput](&policy))
+		}
 		if err == nil && policy.PolicyType == aastypes.PolicyTypeStepScaling {
 			err = s.relink(ctx, saved, policy, arn)
 		}
 		errs = append(errs, err)
 	}
 	for _, action := range saved.Actions {
-		errs = append(errs, s.putAction(ctx, object.Convert[aas.PutScheduledActionInput](&action)))
+		isSame := func(a aastypes.ScheduledAction) bool {
+			return aws.ToString(a.ScheduledActionName) == aws.ToString(action.ScheduledActionName)
+		}
+		if !slices.ContainsFunc(live.Actions, isSame) {
+			errs = append(errs, s.putAction(ctx, object.Convert[aas.PutScheduledActionInput](&action)))
+		}
 	}
 	return errors.Join(errs...)
+}
+
+// Managed returns the live capacities of an endpoint as a deployment should
+// record them: a count that an autoscaler owns stays as it was declared.
+func (s *Service) Managed(ctx context.Context, e *catalog.Live, declared catalog.Capacities) (_ catalog.Capacities, err error) {
+	live := e.Capacities()
+	var targets Targets
+	for name, now := range live {
+		was := declared[name]
+		if was.NoModel {
+			now.Weight = was.Weight
+		}
+		scaled := now.Count != was.Count || now.Provisioned != was.Provisioned
+		if scaled && !was.Managed && targets == nil {
+			targets, err = s.TargetsOf(ctx, e)
+		}
+		if was.Managed || targets.Has(name) {
+			now.Count, now.Provisioned = was.Count, was.Provisioned
+		}
+		live[name] = now
+	}
+	return live, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
@@ -24,14 +25,15 @@ const namespace = aastypes.ServiceNamespaceSagemaker
 // Service works on one region.
 type Service struct {
 	catalog *catalog.Catalog
+	gate    *custody.Gate
 	aws     *awsclient.Clients
 	// setAside reads what an endpoint's unfinished rollout has saved.
 	setAside func(ctx context.Context, endpoint string) ([]Saved, error)
 }
 
-// New returns the Service of a catalog's region.
-func New(c *catalog.Catalog, setAside func(ctx context.Context, endpoint string) ([]Saved, error)) *Service {
-	return &Service{catalog: c, aws: c.AWS, setAside: setAside}
+// New returns the Service of a gate's region.
+func New(gate *custody.Gate, setAside func(ctx context.Context, endpoint string) ([]Saved, error)) *Service {
+	return &Service{catalog: gate.Catalog, gate: gate, aws: gate.AWS, setAside: setAside}
 }
 
 func (s *Service) describeTargets(ctx context.Context, resourceIDs ...string) ([]aastypes.ScalableTarget, error) {

@@ -2,6 +2,7 @@ package scaling
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -71,21 +72,25 @@ func wakes(what Scalable, policy *aastypes.ScalingPolicy, alarm *cwtypes.MetricA
 		object.FlatFieldsOf(alarm).Covers(object.FlatFieldsOf(wakeAlarm(what, aws.ToString(policy.PolicyARN))))
 }
 
-func (s *Service) putWakeUp(ctx context.Context, what Scalable, live *Saved, p *Progress) error {
+func (s *Service) putWakeUp(ctx context.Context, r Request, live *Saved, p *Progress) error {
+	what := r.Scalable
 	// Reading first also proves that later refreshes can, before there is anything that they must read.
 	alarm, err := s.findWakeAlarm(ctx, what, &Progress{Alarm: true})
 	if err != nil {
 		return cannotWake(what, err)
 	}
 	p.Alarm = true
-	if wakes(what, live.wakePolicy(), alarm) {
-		return nil
+	if before, after := r.Managed(live.Tags), r.Managed(r.Tags); alarm != nil && (!maps.Equal(before, after) || live.wakePolicy() == nil) {
+		err = object.RetagAlarm(ctx, s.aws, alarm.AlarmArn, before, after)
+	}
+	if err != nil || wakes(what, live.wakePolicy(), alarm) {
+		return err
 	}
 	in := object.Convert[aas.PutScalingPolicyInput](&live.Target)
 	in.PolicyName, in.PolicyType, in.StepScalingPolicyConfiguration = new(wakeName), aastypes.PolicyTypeStepScaling, wakeStep()
 	arn, err := s.putPolicy(ctx, in)
 	if err == nil {
-		_, err = s.aws.CloudWatch().PutMetricAlarm(ctx, wakeAlarm(what, arn))
+		err = object.PutAlarm(ctx, s.aws, *wakeAlarm(what, arn), r.Tags)
 	}
 	return cannotWake(what, err)
 }

@@ -147,6 +147,9 @@ func (cs *claims) delete(name string, op *Operation, run func() error) error {
 	return run()
 }
 
+// NameIsWanted reports whether a create of this run has failed to get the name that a delete is about.
+func (op *Operation) NameIsWanted() bool { return op.Successor == Waiting || op.Successor == GaveUp }
+
 // HandedOver is for a delete that has left an object for its successor. Keeping it in state
 // instead would let the next apply delete it before the create has taken it.
 func (op *Operation) HandedOver(ctx context.Context) {

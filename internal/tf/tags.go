@@ -127,6 +127,9 @@ func (op *Operation) SetTags(live object.Tags) {
 // UpdateTags applies a change of tags to a SageMaker object.
 func UpdateTags(ctx context.Context, op *Operation) error {
 	before, after := op.TagChange()
+	if len(after) >= object.MaxTags && len(before) < object.MaxTags { // the mark makes room
+		before[object.OwnerKey] = ""
+	}
 	if err := object.Retag(ctx, op.AWS, op.State.Get("arn").Str(), before, after); err != nil {
 		return err
 	}

@@ -2,7 +2,9 @@ package action_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
@@ -80,7 +82,7 @@ func TestRolloutAfterARedeployKeepsTheCountAndTheNewArtifact(t *testing.T) {
 	e.Sim.ResetCalls()
 	e.Apply(with(3, `kms_key_arn = "key"`))
 	acctest.Equal(t, "instances", e.Endpoint("live").Variants[0].Count, 6)
-	acctest.Equal(t, "models made, to pin the artifact as it is now", e.Sim.Count("CreateModel"), 1)
+	acctest.Equal(t, "models made: a backup, and one that pins the artifact as it is now", e.Sim.Count("CreateModel"), 2)
 	e.Holds(1, 1)
 }
 
@@ -102,9 +104,16 @@ func TestAModelThatCannotBeMadeAgainAfterARedeployIsPutBack(t *testing.T) {
 	e, edited := redeployed(t)
 	before := e.AWS.Models()
 
-	e.Inject("CreateModel", 1, &simulator.Fault{Code: "ValidationException", Message: "Refused for once."})
+	var refused atomic.Bool
+	e.Sim.Intercept(func(c simulator.Call) *simulator.Fault {
+		if c.Operation == "CreateModel" && slices.Contains(before, c.Name) && !refused.Swap(true) {
+			return simulator.Refuse("Refused for once.")
+		}
+		return nil
+	})
 	e.ApplyFails(edited("")).Says("Refused for once")
-	acctest.Equal(t, "models", e.AWS.Models(), before)
+	isBackup := func(name string) bool { return strings.Contains(name, "-tfk") }
+	acctest.Equal(t, "models", slices.DeleteFunc(e.AWS.Models(), isBackup), before)
 	e.Apply(edited(""))
 	e.Holds(1, 1)
 }

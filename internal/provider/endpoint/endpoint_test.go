@@ -125,7 +125,7 @@ func TestTagsAndPolicyEditsStartNoRollout(t *testing.T) {
 
 	e.Apply(s.With(stacks.V2).HCL())
 	stacks.Sent(e, "UpdateEndpoint", `"CANARY"`, `"AlarmName":"errors"`)
-	acctest.Equal(t, "tags", e.AWS.Tags("endpoint", "live"), map[string]string{"team": "a"})
+	acctest.Equal(t, "tags", e.Tags("endpoint", "live"), map[string]string{"team": "a"})
 
 	e.ApplyFails(s.With(stacks.Broken).HCL()).Says("Rollout was rolled back", "SageMaker gave no reason", "ModuleNotFoundError")
 }

@@ -103,14 +103,16 @@ func TestEveryEditUnderFixedNamesIsServed(t *testing.T) {
 	e.Destroy()
 }
 
-func TestFixedNameWithCreateBeforeDestroyIsExplained(t *testing.T) {
+func TestForcedReplacementOfAFixedNameUnderCreateBeforeDestroy(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	s := stacks.Stack{ModelName: stacks.Fixed, Lifecycle: stacks.CreateFirst}
 	e.ApplyOnly(s.HCL())
-	e.ApplyFails(s.HCL(), "-replace=sagemaker_model.m").Says("Model already exists", "create_before_destroy",
-		"Use name_prefix instead of name")
+	e.Apply(s.HCL(), "-replace=sagemaker_model.m")
 	e.Serves("live", stacks.V1)
 	e.Holds(1, 1)
+	e.Apply(s.With(stacks.V2).HCL(), "-replace=sagemaker_model.m")
+	e.Serves("live", stacks.V2)
+	e.Destroy()
 }
 
 func replaceModel(e *acctest.Env, name, image string) {

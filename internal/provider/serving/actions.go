@@ -7,9 +7,12 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/endpoint"
+	proofs "github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/upgrade"
 )
 
 // An action is not shown any resource's state, so its block says all that it needs.
@@ -50,11 +53,11 @@ func invokeSmokeTest(ctx context.Context, op *tf.Operation) (err error) {
 	if ref.Name == "" {
 		ref, argument = catalog.ComponentRef(op.Config.Get("inference_component_name").Str()), "inference_component_name"
 	}
-	request := rollout.Request{Name: ref.Name, LogLines: op.Config.Get("failure_log_lines").IntOr(defaultLogLines)}
-	if request.SmokeTests, err = expandSmokeTests(op.Fields, op.Config); err != nil {
+	checker := proofs.Checker{Catalog: catalogOf(op.Region), LogLines: op.Config.Get("failure_log_lines").IntOr(defaultLogLines)}
+	if checker.Tests, err = expandSmokeTests(op.Fields, op.Config); err != nil {
 		return err
 	}
-	err = rolloutsIn(op.Region).Test(ctx, ref, request)
+	err = checker.Test(ctx, ref)
 	if apierr.Missing(err, ref.Kind) {
 		return tf.AttributeErrorf(argument, "Nothing to test", "There is no %s in %s.", ref, op.AWS.Region)
 	}
@@ -81,15 +84,19 @@ func redeployAction() *tf.Action {
 }
 
 func invokeRedeploy(ctx context.Context, op *tf.Operation) error {
-	request := rollout.EndpointRequest{Request: rollout.Request{
-		Name: op.Config.Get("endpoint_name").Str(), LogLines: op.Config.Get("failure_log_lines").IntOr(defaultLogLines), PreserveScaling: true,
-	}}
-	err := cmp.Or(expandProof(op.Fields, op.Config, &request.Request), op.Fields.Expand(op.Config, &request.Update))
+	// It has a Service of its own: what this run has made, and deployed, must not count as news.
+	region := rollout.New(op.AWS, op.Workspace, upgrade.Formats{})
+	f := &endpoint.Redeploy{Endpoint: endpoint.Endpoint{Region: region.Region, Name: op.Config.Get("endpoint_name").Str()}}
+	request := rollout.Request{LogLines: op.Config.Get("failure_log_lines").IntOr(defaultLogLines), PreserveScaling: true}
+	err := cmp.Or(expandProof(op.Fields, op.Config, &request), op.Fields.Only("deployment_config").Expand(op.Config, &f.Options))
 	if err != nil {
 		return err
 	}
 	// Going back would fetch the same artifact, so only a candidate keeps a bad one from customers.
 	request.TestFirst = op.Config.Get("rollout").Get("test_before_traffic").BoolOr(len(request.SmokeTests) > 0)
-	// What this run has made, and deployed, must not count as news.
-	return rollout.New(op.AWS, op.Workspace).Redeploy(ctx, request)
+	if err := region.Machine(f, request, &rollout.Record{Phase: rollout.Idle}).Redeploy(ctx); err != nil {
+		return err
+	}
+	f.WarnOfPinned(ctx)
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
@@ -37,7 +38,7 @@ func autoscalingResource() *tf.Resource {
 			return []string{id}, nil
 		}},
 		NamedBy: scalableArguments,
-		Private: newMemory,
+		Private: newPrivate,
 		Rules:   autoscalingRules,
 		Plan:    planAutoscaling,
 		Create:  func(ctx context.Context, op *tf.Operation) error { return applyAutoscaling(ctx, op, nil) },
@@ -68,7 +69,7 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 		return err
 	}
 	what := scalableOf(p.Planned)
-	progress := memoryOf(p.Private).Scaling
+	progress := privateOf(p.Private).Scaling
 	waking := scaling.WakingUnknown
 	switch {
 	case p.Updating() && progress.Serverless:
@@ -121,12 +122,16 @@ func applyAutoscaling(ctx context.Context, op *tf.Operation, before *scaling.Aut
 	if err := op.Expand(&r.Autoscaling); err != nil {
 		return err
 	}
-	err := rolloutsIn(op.Region).Scaling.Autoscale(ctx, r, &memoryOf(op.Private).Scaling)
-	op.SetString("arn", memoryOf(op.Private).Scaling.ARN)
-	if memoryOf(op.Private).Scaling.Exists() {
+	if before == nil {
+		privateOf(op.Private).Scaling.Holder = custody.NewHolder()
+	}
+	err := rolloutsIn(op.Region).Scaling.Autoscale(ctx, r, progressOf(op))
+	op.SetString("arn", privateOf(op.Private).Scaling.ARN)
+	op.SetString("holder", privateOf(op.Private).Scaling.Holder)
+	if privateOf(op.Private).Scaling.Exists() {
 		op.SetID(r.ID())
 	}
-	if err == nil && r.ReachesZero() && !memoryOf(op.Private).Scaling.Serverless {
+	if err == nil && r.ReachesZero() && !privateOf(op.Private).Scaling.Serverless {
 		op.SetString("wake_alarm_name", r.WakeAlarm())
 	}
 	return err
@@ -138,7 +143,7 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 	if err := op.Fields.Expand(op.State, &known); err != nil {
 		return err
 	}
-	view, err := rolloutsIn(op.Region).Scaling.Observe(ctx, what, known, &memoryOf(op.Private).Scaling)
+	view, err := rolloutsIn(op.Region).Scaling.Observe(ctx, what, known, progressOf(op), op.Importing())
 	if apierr.Is(err, apierr.AlarmsUnreadable) && !op.Importing() {
 		notice.Warn(ctx, "Autoscaling was not refreshed", "%s", apierr.Explain(err))
 		return nil
@@ -151,14 +156,15 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 		return nil
 	}
 	// Without a target it stays in state with no ARN: an update registers it again, and a delete clears what remains.
-	op.SetString("arn", memoryOf(op.Private).Scaling.ARN)
+	op.SetString("arn", privateOf(op.Private).Scaling.ARN)
+	op.SetString("holder", privateOf(op.Private).Scaling.Holder)
 	op.SetString("wake_alarm_name", view.WakeAlarm)
 	if view.Settings == nil {
 		return nil
 	}
 	op.Flatten(struct{ EndpointName, VariantName, InferenceComponentName string }{what.Endpoint, what.Variant, what.Component})
 	op.Flatten(view.Settings)
-	if !memoryOf(op.Private).Scaling.Old || op.Importing() {
+	if !privateOf(op.Private).Scaling.Old || op.Importing() {
 		op.SetTags(view.Tags)
 	}
 	op.State = op.State.WithEach("schedule", func(_ int, block shape.Value) shape.Value {
@@ -169,21 +175,19 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 	return nil
 }
 
+// progressOf falls back on the attributes, since the delete of a tainted resource gets no private state.
+func progressOf(op *tf.Operation) *scaling.Progress {
+	progress := &privateOf(op.Private).Scaling
+	if *progress == (scaling.Progress{}) && !op.Prior.IsNull() {
+		*progress = scaling.Progress{ARN: op.Prior.Get("arn").Str(), Holder: op.Prior.Get("holder").Str(), Marked: true}
+		progress.Alarm = op.Prior.Get("wake_alarm_name").IsSet()
+	}
+	return progress
+}
+
 func deleteAutoscaling(ctx context.Context, op *tf.Operation) error {
-	progress := memoryOf(op.Private).Scaling
-	if progress == (scaling.Progress{}) { // the delete of a tainted resource gets no memory
-		progress = scaling.Progress{ARN: op.State.Get("arn").Str(), Marked: true, Alarm: op.State.Get("wake_alarm_name").IsSet()}
-	}
-	targets, what := rolloutsIn(op.Region).Scaling, scalableOf(op.State)
-	switch op.Successor {
-	case tf.NoSuccessor:
-		return targets.Remove(ctx, what, &progress)
-	case tf.Holding:
-		return nil
-	default:
-		op.HandedOver(ctx)
-		return targets.HandOver(ctx, what, &progress)
-	}
+	op.HandedOver(ctx)
+	return rolloutsIn(op.Region).Scaling.Remove(ctx, scalableOf(op.State), progressOf(op), op.NameIsWanted())
 }
 
 // boundVal keeps 0 and null apart, which the mapper takes for the same.

@@ -29,6 +29,7 @@ func autoscalingFields() shape.Fields {
 		shape.Int("max_capacity", "The most instances, copies or provisioned concurrency.").Required().AtLeast(1),
 		targetTrackingField(),
 		scheduleField(),
+		holderField(),
 		shape.String("wake_alarm_name", "The CloudWatch alarm that wakes it from zero, if it can reach zero.").Output(),
 	}
 }

@@ -24,12 +24,12 @@ const (
 )
 
 func isByHand(p *tf.Plan, change handChange) bool {
-	return slices.Contains(memoryOf(p.Private).ByHand, change)
+	return slices.Contains(privateOf(p.Private).ByHand, change)
 }
 
 // noteHandChange is called once a refresh has saved the record. What changes during a rollout may be the rollout's doing.
 func noteHandChange(op *tf.Operation, change handChange, found bool) {
-	own := memoryOf(op.Private)
+	own := privateOf(op.Private)
 	atRest := op.Prior.Get("revision").IsSet() && op.Prior.Get("pending_rollout").IsUnset() && op.State.Get("pending_rollout").IsUnset()
 	if found && atRest && !slices.Contains(own.ByHand, change) {
 		own.ByHand = append(own.ByHand, change)
@@ -38,7 +38,7 @@ func noteHandChange(op *tf.Operation, change handChange, found bool) {
 
 // noteResize is for a change that shows for as long as it lasts.
 func noteResize(op *tf.Operation, found bool) {
-	own := memoryOf(op.Private)
+	own := privateOf(op.Private)
 	own.ByHand = slices.DeleteFunc(own.ByHand, func(change handChange) bool { return change == handSize })
 	noteHandChange(op, handSize, found)
 }
@@ -49,7 +49,7 @@ func warnOfResize(ctx context.Context, op *tf.Operation, m *rollout.Machine) err
 	if m.Record.Phase != rollout.Idle || m.Live.Status != catalog.InService || op.State.Get("retain_all_variant_properties").Bool() {
 		return nil
 	}
-	live, err := rolloutsIn(op.Region).Managed(ctx, m.Live, declared)
+	live, err := rolloutsIn(op.Region).Scaling.Managed(ctx, m.Live, declared)
 	resized := false
 	for _, name := range slices.Sorted(maps.Keys(live)) {
 		if was, known := declared[name]; err == nil && known && was.MaxConcurrency == 0 && was.Count != live[name].Count {

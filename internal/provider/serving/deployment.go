@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/endpoint"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -67,7 +69,7 @@ func deploymentResource() *tf.Resource {
 		Timeouts:  fleetTimeouts,
 		Identity:  tf.ByName("endpoint"),
 		NamedBy:   []string{"name"},
-		Private:   newMemory,
+		Private:   newPrivate,
 		Protected: isProtected,
 		Absorbs:   &tf.Absorption{From: "endpoint", Kept: append(rolloutFields().Names(), "name"), Check: checkAtRest},
 		List:      listOf(apierr.Endpoint),
@@ -137,24 +139,43 @@ func deploymentArguments() []string {
 }
 
 func deploymentRecord(m *tf.PrivateState, state shape.Value) (*rollout.Record, error) {
-	return recordOf(m, state, rollout.Generation{Source: state.Get("revision").Str()})
+	return recordOf(m, state, fleet.Generation{Source: state.Get("revision").Str()})
+}
+
+func deploymentFleet(region *tf.Region, name string, children endpoint.Children) *endpoint.Deployment {
+	return &endpoint.Deployment{Endpoint: endpoint.Endpoint{Region: rolloutsIn(region).Region, Name: name}, Children: children}
+}
+
+// plannedFleet returns the deployment that a create or an update asks for.
+func plannedFleet(op *tf.Operation, r *rollout.Record) (*endpoint.Deployment, error) {
+	children, err := expandChildren(op.Fields, op.Revealed(), r)
+	f := deploymentFleet(op.Region, cmp.Or(op.ID(), op.Planned.Get("name").Str()), children)
+	return f, cmp.Or(err, op.Fields.Only("deployment_config").Expand(op.Planned, &f.Options))
+}
+
+// deploymentMachine is for an operation without a plan.
+func deploymentMachine(op *tf.Operation) (*rollout.Machine, error) {
+	r, err := deploymentRecord(op.Private, op.State)
+	if err != nil {
+		return nil, err
+	}
+	return machineFor(op, deploymentFleet(op.Region, op.ID(), endpoint.Children{}), r)
 }
 
 func createDeployment(ctx context.Context, op *tf.Operation) error {
-	children, err := expandChildren(op.Fields, op.Revealed(), &rollout.Record{})
+	f, err := plannedFleet(op, &rollout.Record{})
 	if err != nil {
 		return err
 	}
-	op.Set("model_names", shape.MapVal(children.ModelNames()))
-	return launchEndpoint(ctx, op, children.Deployment, children)
+	op.Set("model_names", shape.MapVal(f.Children.ModelNames()))
+	return launchEndpoint(ctx, op, f)
 }
 
 func readDeployment(ctx context.Context, op *tf.Operation) error {
-	r, err := deploymentRecord(op.Private, op.State)
+	m, err := deploymentMachine(op)
 	if err != nil {
 		return err
 	}
-	m := endpointIn(op.Region, op.ID(), rollout.Children{Deployment: op.ID()}, r)
 	seen, err := refreshEndpoint(ctx, op, m)
 	if err != nil || seen.Gone {
 		return err
@@ -163,9 +184,10 @@ func readDeployment(ctx context.Context, op *tf.Operation) error {
 		op.Set("model_names", shape.MapVal(seen.Deployed.ModelNames()))
 	}
 	if op.Importing() {
-		if err := importChildren(op, seen.Deployed, r); err != nil {
+		if err := importChildren(op, seen.Deployed, m.Record); err != nil {
 			return err
 		}
+		saveRecord(op, m)
 	}
 	return readCapacities(ctx, op, m)
 }
@@ -175,34 +197,33 @@ func updateDeployment(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	if op.Changes("tags_all") {
-		before, after := op.TagChange()
-		if err := rolloutsIn(op.Region).RetagChildren(ctx, op.ID(), r.Serving, before, after); err != nil {
-			return err
-		}
+	f, err := plannedFleet(op, r)
+	if err != nil {
+		return err
 	}
-	return updateFleet(ctx, op, func() error {
-		children, err := expandChildren(op.Fields, op.Revealed(), r)
-		if err != nil {
-			return err
-		}
+	m, err := machineFor(op, f, r)
+	if err != nil {
+		return err
+	}
+	return updateFleet(ctx, op, m, func() error {
 		former := formerObjects(r)
-		err = deployEndpoint(ctx, op, children, r)
+		err := m.Update(ctx)
+		saveEndpoint(op, m)
 		if err == nil && !r.Serving.Imported {
 			warnOfFormer(ctx, op, former)
 		}
-		if name := children.Config.Ref().Name; r.Serving.Source == name && (err == nil || op.Prior.Get("revision").Str() != name) {
+		if name := f.Children.Config.Ref().Name; r.Serving.Source == name && (err == nil || op.Prior.Get("revision").Str() != name) {
 			op.Commit(deploymentArguments()...)
-			op.Set("model_names", shape.MapVal(children.ModelNames()))
+			op.Set("model_names", shape.MapVal(f.Children.ModelNames()))
 		}
 		return err
 	})
 }
 
 func deleteDeployment(ctx context.Context, op *tf.Operation) error {
-	r, err := deploymentRecord(op.Private, op.State)
+	m, err := deploymentMachine(op)
 	if err != nil {
 		return err
 	}
-	return removeEndpoint(ctx, op, rollout.Children{Deployment: op.ID()}, r)
+	return deleteEndpointOf(ctx, op, m)
 }

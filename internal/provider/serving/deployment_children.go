@@ -13,15 +13,18 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/endpoint"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/upgrade"
 )
 
 // expandChildren splits a deployment's arguments into a configuration and models. r is its record.
-func expandChildren(fields shape.Fields, v shape.Value, r *rollout.Record) (rollout.Children, error) {
+func expandChildren(fields shape.Fields, v shape.Value, r *rollout.Record) (endpoint.Children, error) {
 	access, inside := fields.Only(deploymentAccess...), fields.Only("variant")[0].Children()
 	config, models := &sagemaker.CreateEndpointConfigInput{}, map[string]*sagemaker.CreateModelInput{}
 	v, err := withSecrets(fields, v)
@@ -43,8 +46,8 @@ func expandChildren(fields shape.Fields, v shape.Value, r *rollout.Record) (roll
 			models[block.Get("name").Str()] = model
 		}
 	}
-	deployed := []string{r.Serving.Source, r.Target.Source}
-	return rollout.NewChildren(v.Get("name").Str(), hashTriggers(v), config, models, deployed), errors.Join(errs...)
+	declared := endpoint.Declaration{Deployment: v.Get("name").Str(), Triggers: hashTriggers(v), Config: config, Models: models}
+	return upgrade.Children(declared, r.Serving.Source, r.Target.Source), errors.Join(errs...)
 }
 
 // importChildren is the reverse of expandChildren, less what AWS is known to fill in.
@@ -93,7 +96,7 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 	name := children.Config.Ref().Name
 	r.Serving.Imported = r.Serving.Source != name
 	r.Serving.Source, r.Serving.Revision = name, name
-	return errors.Join(err, saveRecord(op, r))
+	return err
 }
 
 func accessOf(spec *catalog.Spec) string {
@@ -105,15 +108,14 @@ func formerObjects(r *rollout.Record) []catalog.Ref {
 	if !r.Serving.Imported {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r.Serving.Objects), catalog.IsCopy)
+	return slices.DeleteFunc(catalog.Refs(r.Serving.Objects), custody.IsCopy)
 }
 
 // warnOfFormer names those that the rollout has not swept, because they are not the provider's to delete.
 func warnOfFormer(ctx context.Context, op *tf.Operation, former []catalog.Ref) {
 	former = slices.DeleteFunc(former, func(ref catalog.Ref) bool {
-		catalogOf(op.Region).MayBeAbsent(ref)
-		_, err := catalogOf(op.Region).Spec(ctx, ref, catalog.Recent)
-		return apierr.Missing(err, ref.Kind)
+		spec, err := catalogOf(op.Region).Peek(ctx, ref, catalog.Recent)
+		return spec == nil && err == nil
 	})
 	if len(former) > 0 {
 		notice.Warn(ctx, "The endpoint's former objects are left to you", "Deployment %q now runs on a configuration and models of its own. "+
@@ -132,7 +134,7 @@ func configNameOf(fields shape.Fields, v shape.Value, r *rollout.Record) string 
 
 // keepImportedFills plans no rollout for leaving out what an import has found, and AWS may have filled in.
 func keepImportedFills(p *tf.Plan) {
-	r := memoryOf(p.Private).Record
+	r := storedRecord(p)
 	if !p.Updating() || r == nil || !r.Serving.Imported {
 		return
 	}
@@ -168,7 +170,7 @@ func readCapacities(ctx context.Context, op *tf.Operation, m *rollout.Machine) e
 	if err != nil || children.Config.Ref().Name != m.Record.Serving.Source || m.Record.Phase != rollout.Idle {
 		return err
 	}
-	live, err := rolloutsIn(op.Region).Managed(ctx, m.Live, children.Config.Capacities())
+	live, err := rolloutsIn(op.Region).Scaling.Managed(ctx, m.Live, children.Config.Capacities())
 	if err != nil {
 		return err
 	}

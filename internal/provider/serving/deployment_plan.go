@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/endpoint"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -17,14 +18,14 @@ import (
 type deploymentPlan struct {
 	*tf.Plan
 	// next leaves out what is not known, and then its names mean nothing.
-	next         rollout.Children
+	next         endpoint.Children
 	known, sized bool
 	// damaged says that its configuration or a model has been deleted.
 	damaged bool
 }
 
 func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
-	memoryOf(p.Private).Visit = false
+	privateOf(p.Private).NeedsDeploy = false
 	planReplacement(ctx, p)
 	keepImportedFills(p)
 	d := deploymentPlan{Plan: p, sized: knowsSizes(p.Exact, deploymentVariants, "name", "instance_count", "weight", "inference_components")}
@@ -37,8 +38,10 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		return err
 	}
 	d.next, err = expandChildren(p.Fields, p.Revealed(), r)
-	defer func() { foresee(p, catalog.EndpointRef, catalog.Planned{Spec: d.goal().Config, Sketch: d.sketch()}) }()
-	err = cmp.Or(err, checkSmokeTests(p, d.goal().Content), foretellDeployment(ctx, p, d.next, r))
+	defer func() {
+		recordPlanned(p, catalog.EndpointRef, catalog.Planned{Spec: d.goal().Config, Sketch: d.sketch()})
+	}()
+	err = cmp.Or(err, checkSmokeTests(p, d.goal().Content), checkDeployment(ctx, p, d.next, r))
 	switch {
 	case err != nil:
 		return err
@@ -46,15 +49,15 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		s := sizesOf(p, r, d.sketch())
 		announceCreation(ctx, p, catalog.EndpointRef, d.sized, cmp.Or(s.wanted.Instances().String(), "serverless"))
 		reviewBudget(ctx, p, s, rollout.Create)
-		return foretellStages(ctx, p, s.fleet())
+		return checkStages(ctx, p, s.fleet())
 	}
 	return d.planUpdate(ctx, r)
 }
 
 // goal has no content unless all of it is known.
-func (d deploymentPlan) goal() rollout.Children {
+func (d deploymentPlan) goal() endpoint.Children {
 	if !d.known {
-		return rollout.Children{Deployment: d.Prior.Get("name").Str()}
+		return endpoint.Children{}
 	}
 	return d.next
 }
@@ -69,14 +72,15 @@ func (d deploymentPlan) sketch() *catalog.Spec {
 func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err error) {
 	p := d.Plan
 	var needsFleet bool
-	d.damaged, needsFleet, err = rolloutsIn(p.Region).Damage(ctx, r.Serving)
+	f := deploymentFleet(p.Region, p.Prior.Get("name").Str(), d.goal())
+	d.damaged, needsFleet, err = f.Damage(ctx, r.Serving)
 	if err != nil {
 		return err
 	}
 	edit := editOf(p)
 	edit.Unknown = edit.Unknown || !d.known
 	edit.Replaces, edit.Adjusts = needsFleet || dropsProvisioned(p), d.damaged || p.Changes(deploymentVariants...)
-	forecast, err := endpointIn(p.Region, p.Prior.Get("name").Str(), d.goal(), r).Plan(ctx, edit)
+	forecast, err := forecastFor(ctx, p, f, r, edit)
 	if err != nil || forecast.First == rollout.Done {
 		announceQuietEdit(p)
 		return err
@@ -92,17 +96,17 @@ func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err 
 		reviewBudget(ctx, p, s, forecast.Next)
 	}
 	if forecast.Next == rollout.Adjust {
-		foretellWeights(ctx, p, r.Serving.Declared, s.declared)
+		checkWeights(ctx, p, r.Serving.Declared, s.declared)
 	}
 	if startsFleet(forecast.Next) {
-		return foretellStages(ctx, p, s.fleet())
+		return checkStages(ctx, p, s.fleet())
 	}
 	return nil
 }
 
 func (d deploymentPlan) planOutputs(forecast rollout.Forecast, s sizes) {
 	planLiveVariants(d.Plan, s, d.goal().Content, forecast.First)
-	planVisit(d.Plan, forecast.First)
+	planDeploy(d.Plan, forecast.First)
 	if forecast.First == rollout.Adjust {
 		return
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/endpoint"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -42,7 +44,7 @@ func endpointResource() *tf.Resource {
 		Timeouts:  fleetTimeouts,
 		Identity:  tf.ByName("endpoint"),
 		NamedBy:   []string{"name"},
-		Private:   newMemory,
+		Private:   newPrivate,
 		Protected: isProtected,
 		List:      listOf(apierr.Endpoint),
 		Rules:     endpointRules,
@@ -68,48 +70,67 @@ func endpointRules(r *shape.Report, config shape.Value) {
 	}
 }
 
-func configuredBy(v shape.Value) rollout.Configured {
-	return rollout.Configured{Config: v.Get("endpoint_config_name").Str(), Triggers: hashTriggers(v)}
+// endpointFleet returns the endpoint that some arguments ask for.
+func endpointFleet(region *tf.Region, fields shape.Fields, name string, v shape.Value) (*endpoint.Endpoint, error) {
+	e := &endpoint.Endpoint{Region: rolloutsIn(region).Region, Name: name, Config: v.Get("endpoint_config_name").Str(), Triggers: hashTriggers(v)}
+	return e, fields.Only(updateOptions...).Expand(v, &e.Options)
 }
 
+var updateOptions = []string{"deployment_config", "retain_all_variant_properties", "exclude_retained_variant_properties", "retain_deployment_config"}
+
 func endpointRecord(m *tf.PrivateState, state shape.Value) (*rollout.Record, error) {
-	asked := configuredBy(state)
-	r, err := recordOf(m, state, rollout.Generation{Source: asked.Config, Triggers: asked.Triggers})
-	if behind := state.Get("left_behind"); err == nil && behind.IsSet() && memoryOf(m).Record == nil {
-		var refs []catalog.Ref
-		if err := json.Unmarshal([]byte(behind.Str()), &refs); err != nil {
+	r, err := recordOf(m, state, fleet.Generation{Source: state.Get("endpoint_config_name").Str(), Triggers: hashTriggers(state)})
+	if behind := state.Get("left_behind"); err == nil && behind.IsSet() && privateOf(m).Record == nil {
+		var objects []catalog.ID
+		if err := json.Unmarshal([]byte(behind.Str()), &objects); err != nil {
 			return nil, fmt.Errorf("left_behind in state is damaged: %w", err)
 		}
-		r.Remember(refs...)
+		r.Remember(objects...)
 	}
 	return r, err
 }
 
-func createEndpoint(ctx context.Context, op *tf.Operation) error {
-	return launchEndpoint(ctx, op, op.ChooseName(), configuredBy(op.Planned))
+// endpointMachine is for an endpoint that state knows.
+func endpointMachine(op *tf.Operation) (*rollout.Machine, error) {
+	r, err := endpointRecord(op.Private, op.Prior)
+	if err != nil {
+		return nil, err
+	}
+	f, err := endpointFleet(op.Region, op.Fields, op.ID(), op.Planned)
+	if err != nil {
+		return nil, err
+	}
+	return machineFor(op, f, r)
 }
 
-func readEndpoint(ctx context.Context, op *tf.Operation) error {
-	r, err := endpointRecord(op.Private, op.State)
+func createEndpoint(ctx context.Context, op *tf.Operation) error {
+	f, err := endpointFleet(op.Region, op.Fields, op.ChooseName(), op.Planned)
 	if err != nil {
 		return err
 	}
-	m := endpointIn(op.Region, op.ID(), rollout.Configured{}, r)
+	return launchEndpoint(ctx, op, f)
+}
+
+func readEndpoint(ctx context.Context, op *tf.Operation) error {
+	m, err := endpointMachine(op)
+	if err != nil {
+		return err
+	}
 	seen, err := refreshEndpoint(ctx, op, m)
 	if err != nil {
 		return err
 	}
 	if seen.Gone {
-		return setLeftBehind(op, r.Objects())
+		return setLeftBehind(op, m.Record.Objects())
 	}
 	op.SetName(op.State.Get("name").Str())
-	op.SetString("endpoint_config_name", r.Serving.Source)
-	return errors.Join(setLeftBehind(op, catalog.Without(r.Objects(), seen.Current)), warnOfResize(ctx, op, m))
+	op.SetString("endpoint_config_name", m.Record.Serving.Source)
+	return errors.Join(setLeftBehind(op, catalog.Without(m.Record.Objects(), seen.Current)), warnOfResize(ctx, op, m))
 }
 
-func setLeftBehind(op *tf.Operation, refs []catalog.Ref) error {
-	text, err := json.Marshal(refs)
-	if len(refs) == 0 {
+func setLeftBehind(op *tf.Operation, objects []catalog.ID) error {
+	text, err := json.Marshal(objects)
+	if len(objects) == 0 {
 		text = nil
 	}
 	op.SetString("left_behind", string(text))
@@ -117,13 +138,14 @@ func setLeftBehind(op *tf.Operation, refs []catalog.Ref) error {
 }
 
 func updateEndpoint(ctx context.Context, op *tf.Operation) error {
-	r, err := endpointRecord(op.Private, op.Prior)
+	m, err := endpointMachine(op)
 	if err != nil {
 		return err
 	}
-	return updateFleet(ctx, op, func() error {
-		err := deployEndpoint(ctx, op, configuredBy(op.Planned), r)
-		op.SetString("endpoint_config_name", r.Serving.Source)
+	return updateFleet(ctx, op, m, func() error {
+		err := m.Update(ctx)
+		saveEndpoint(op, m)
+		op.SetString("endpoint_config_name", m.Record.Serving.Source)
 		if err == nil {
 			op.SetString("left_behind", "")
 			op.Keep(liveVariants...) // the plan at apply holds on to the old ones
@@ -133,9 +155,9 @@ func updateEndpoint(ctx context.Context, op *tf.Operation) error {
 }
 
 func deleteEndpoint(ctx context.Context, op *tf.Operation) error {
-	r, err := endpointRecord(op.Private, op.State)
+	m, err := endpointMachine(op)
 	if err != nil {
 		return err
 	}
-	return removeEndpoint(ctx, op, rollout.Configured{}, r)
+	return deleteEndpointOf(ctx, op, m)
 }

@@ -30,7 +30,7 @@ func endpointConfigurationFields() shape.Fields {
 
 func endpointConfigurationResource() *tf.Resource {
 	return immutable{
-		ref: catalog.ConfigRef, expand: expandEndpointConfiguration, foretell: foretellConfiguration,
+		ref: catalog.ConfigRef, expand: expandEndpointConfiguration, check: checkConfiguration,
 		flatten: func(op *tf.Operation, spec *catalog.Spec) {
 			op.State = op.Fields.Flatten(spec.Config, nameVariants(op.State))
 		},
@@ -41,7 +41,7 @@ func endpointConfigurationResource() *tf.Resource {
 		Identity: tf.ByName("endpoint-config"),
 		Fields: func() shape.Fields {
 			return slices.Concat(tf.NamingFields("configuration"), endpointConfigurationFields().Each(shape.Field.Replaces),
-				shape.Fields{forceDeleteField()})
+				shape.Fields{forceDeleteField(), holderField()})
 		},
 		Rules: endpointConfigurationRules,
 	})

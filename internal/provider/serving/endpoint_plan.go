@@ -11,8 +11,8 @@ import (
 
 func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	var next *catalog.Spec
-	defer func() { foresee(p, catalog.EndpointRef, catalog.Planned{Sketch: next}) }()
-	memoryOf(p.Private).Visit = false
+	defer func() { recordPlanned(p, catalog.EndpointRef, catalog.Planned{Sketch: next}) }()
+	privateOf(p.Private).NeedsDeploy = false
 	planReplacement(ctx, p)
 	if err := checkEndpointTests(ctx, p); err != nil {
 		return err
@@ -22,22 +22,26 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 		s := sizesOf(p, &rollout.Record{}, next)
 		announceCreation(ctx, p, catalog.EndpointRef, true)
 		reviewBudget(ctx, p, s, rollout.Create)
-		return foretellStages(ctx, p, s.fleet())
+		return checkStages(ctx, p, s.fleet())
 	}
 	r, err := endpointRecord(p.Private, p.Prior)
 	if err != nil {
 		return err
 	}
-	foretellEndpoint(ctx, p, r)
+	checkEndpoint(ctx, p, r)
 	edit := editOf(p)
 	edit.Unknown = edit.Unknown || !p.Knows("endpoint_config_name", "triggers")
-	forecast, err := endpointIn(p.Region, p.Prior.Get("id").Str(), configuredBy(p.Planned), r).Plan(ctx, edit)
+	f, err := endpointFleet(p.Region, p.Fields, p.Prior.Get("id").Str(), p.Planned)
+	if err != nil {
+		return err
+	}
+	forecast, err := forecastFor(ctx, p, f, r, edit)
 	if err != nil || forecast.First == rollout.Done {
 		announceQuietEdit(p)
 		return err
 	}
 	next = upcomingConfig(ctx, p)
-	return planEndpointVisit(ctx, p, r, forecast, next)
+	return planEndpointDeploy(ctx, p, r, forecast, next)
 }
 
 func checkEndpointTests(ctx context.Context, p *tf.Plan) error {
@@ -77,7 +81,7 @@ func sketchOf(ctx context.Context, p *tf.Plan, ref catalog.Ref) *catalog.Spec {
 	return spec
 }
 
-func planEndpointVisit(ctx context.Context, p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, next *catalog.Spec) error {
+func planEndpointDeploy(ctx context.Context, p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, next *catalog.Spec) error {
 	s := sizesOf(p, r, next)
 	c := endpointChange(p, r, forecast, s.unchanged())
 	if p.IsApplying() { // this plan must know all that the first one may have
@@ -88,7 +92,7 @@ func planEndpointVisit(ctx context.Context, p *tf.Plan, r *rollout.Record, forec
 			c, c.open = exact, true
 		}
 	}
-	planVisit(p, forecast.First)
+	planDeploy(p, forecast.First)
 	announce(ctx, p, catalog.EndpointRef(p.Prior.Get("id").Str()), c)
 	if p.Prior.Get("left_behind").IsSet() {
 		p.Unknown("left_behind")
@@ -96,9 +100,9 @@ func planEndpointVisit(ctx context.Context, p *tf.Plan, r *rollout.Record, forec
 	if !startsFleet(forecast.Next) {
 		return nil
 	}
-	foretellRebuiltModels(ctx, p)
+	checkRebuiltModels(ctx, p)
 	reviewBudget(ctx, p, s, forecast.Next)
-	return foretellStages(ctx, p, s.fleet())
+	return checkStages(ctx, p, s.fleet())
 }
 
 func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s sizes) change {

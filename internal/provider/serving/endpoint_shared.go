@@ -1,9 +1,7 @@
 package serving
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
@@ -50,27 +49,13 @@ func hashTriggers(v shape.Value) string {
 	return ""
 }
 
-// endpointRequest expands the plan.
-func endpointRequest(op *tf.Operation, name string, source rollout.Source) (rollout.EndpointRequest, error) {
-	request, err := requestOf(op, name)
-	r := rollout.EndpointRequest{Request: request, Source: source}
-	r.PreserveScaling = op.Planned.Get("preserve_autoscaling").BoolOr(true)
-	err = cmp.Or(err, op.Expand(&r.Update))
-	return r, err
-}
-
-// endpointIn returns the machine for an operation that needs no more than the name.
-func endpointIn(region *tf.Region, name string, source rollout.Source, r *rollout.Record) *rollout.Machine {
-	return rolloutsIn(region).Endpoint(rollout.EndpointRequest{Request: rollout.Request{Name: name}, Source: source}, r)
-}
-
 // saveEndpoint records how far a machine has got, which it may have done before an error.
-func saveEndpoint(op *tf.Operation, m *rollout.Machine) error {
+func saveEndpoint(op *tf.Operation, m *rollout.Machine) {
 	op.SetString("deployed_config_name", m.Record.Serving.Config)
 	if m.Live != nil && m.Live.Endpoint != nil && !m.Live.Created.After(m.Record.Created) {
 		setLive(op, m.Live)
 	}
-	return saveRecord(op, m.Record)
+	saveRecord(op, m)
 }
 
 func setLive(op *tf.Operation, live *catalog.Live) {
@@ -84,24 +69,23 @@ func setLive(op *tf.Operation, live *catalog.Live) {
 }
 
 // launchEndpoint creates the endpoint, and keeps in state whatever comes to exist.
-func launchEndpoint(ctx context.Context, op *tf.Operation, name string, source rollout.Source) error {
-	request, err := endpointRequest(op, name, source)
+func launchEndpoint(ctx context.Context, op *tf.Operation, f fleet.Fleet) error {
+	m, err := machineFor(op, f, &rollout.Record{})
 	if err != nil {
 		return err
 	}
-	m := rolloutsIn(op.Region).Endpoint(request, &rollout.Record{})
-	inState, err := m.Launch(ctx)
-	if !inState {
-		return err
+	inState, err := m.Create(ctx)
+	if inState {
+		setLaunched(op, f.Subject().Name, err)
+		saveEndpoint(op, m)
 	}
-	setLaunched(op, name, err)
-	return errors.Join(err, saveEndpoint(op, m))
+	return err
 }
 
 // refreshEndpoint reads what an endpoint and a deployment share.
-func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) (rollout.Sighting, error) {
+func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) (rollout.RefreshResult, error) {
 	known := m.Record.Serving.Source
-	seen, err := refreshFleet(ctx, op, m)
+	seen, err := m.Refresh(ctx, lastApplyOf(op))
 	if err != nil {
 		return seen, err
 	}
@@ -121,24 +105,13 @@ func refreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) 
 			op.State = op.Fields.Only("deployment_config").Flatten(last, op.State)
 		}
 	}
-	err = saveEndpoint(op, m)
+	saveEndpoint(op, m)
 	noteRefreshed(op, m.Live.Ref)
 	noteHandChange(op, handContent, known != m.Record.Serving.Source)
-	return seen, err
+	return seen, nil
 }
 
-func deployEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source, r *rollout.Record) error {
-	request, err := endpointRequest(op, op.ID(), source)
-	if err != nil {
-		return err
-	}
-	m := rolloutsIn(op.Region).Endpoint(request, r)
-	err = m.Deploy(ctx)
-	return errors.Join(err, saveEndpoint(op, m))
-}
-
-func removeEndpoint(ctx context.Context, op *tf.Operation, source rollout.Source, r *rollout.Record) error {
-	how := rollout.Removal{WithComponents: op.State.Get("force_delete_components").Bool()}
-	r.Remember(catalog.ConfigRef(op.State.Get("deployed_config_name").Str()))
-	return removeFleet(ctx, op, endpointIn(op.Region, op.ID(), source, r), how)
+func deleteEndpointOf(ctx context.Context, op *tf.Operation, m *rollout.Machine) error {
+	m.Record.Remember(catalog.IDs(catalog.ConfigRef(op.State.Get("deployed_config_name").Str()))...)
+	return deleteFleet(ctx, op, m)
 }

@@ -115,7 +115,7 @@ func reviewBudget(ctx context.Context, p *tf.Plan, s sizes, step rollout.Step) {
 		return
 	}
 	need := budget.Need{Endpoint: catalog.EndpointRef(plannedName(p)), After: s.wanted.Instances()}
-	switch old := memoryOf(p.Private).Record; {
+	switch old := storedRecord(p); {
 	case p.Updating():
 		need.Before, need.Peak = s.live.Instances(), s.peak(p, step)
 	case old != nil: // a replacement, which deletes first

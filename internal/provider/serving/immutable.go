@@ -6,7 +6,9 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -17,8 +19,8 @@ type immutable struct {
 	ref     func(name string) catalog.Ref
 	expand  func(fields shape.Fields, planned shape.Value, name string) (*catalog.Spec, error)
 	flatten func(op *tf.Operation, spec *catalog.Spec)
-	// foretell says at plan what AWS is known to refuse, of an object that is about to be made.
-	foretell func(ctx context.Context, p *tf.Plan, sketch *catalog.Spec) error
+	// check says at plan what AWS is known to refuse, of an object that is about to be made.
+	check func(ctx context.Context, p *tf.Plan, sketch *catalog.Spec) error
 }
 
 const rebuildDoc = "While its `name` is set and stays the same, the plan shows that as an update, and not as a replacement."
@@ -29,7 +31,7 @@ func forceDeleteField() shape.Field {
 }
 
 func (m immutable) into(r *tf.Resource) *tf.Resource {
-	r.NamedBy, r.Private = []string{"name"}, newMemory
+	r.NamedBy, r.Private = []string{"name"}, newPrivate
 	r.List = listOf(m.ref("").Kind)
 	r.Aliased, r.Rebuilds, r.Timeouts = true, true, tf.QuickTimeouts
 	r.Plan, r.Create, r.Read, r.Update, r.Delete = m.plan, m.create, m.read, m.update, m.delete
@@ -37,16 +39,16 @@ func (m immutable) into(r *tf.Resource) *tf.Resource {
 }
 
 func (m immutable) plan(ctx context.Context, p *tf.Plan) error {
-	memoryOf(p.Private).Replaced = p.Creating()
-	if !p.Building() {
-		return nil
+	privateOf(p.Private).Replaced = p.Creating()
+	if err := m.checkNameIsUnique(p); err != nil || !p.Building() {
+		return err
 	}
 	name := p.Config.Get("name")
 	sketch, err := m.expand(p.Fields, p.Fields.Fresh(p.Config), name.Str())
 	if err != nil {
 		return err
 	}
-	if err := m.foretell(ctx, p, sketch); err != nil || p.Region == nil {
+	if err := m.check(ctx, p, sketch); err != nil || p.Region == nil {
 		return err
 	}
 	objects, ref := catalogOf(p.Region), m.ref(name.Str())
@@ -69,48 +71,84 @@ func (m immutable) plan(ctx context.Context, p *tf.Plan) error {
 	return nil
 }
 
+// plannedNames are the fixed names that this run's plans ask for. Each has the creation time of the object that its resource has in state.
+type plannedNames struct {
+	object.SyncMap[catalog.Ref, int64]
+}
+
+// checkNameIsUnique refuses a second resource with a name. Its create could not tell the first from a deposed instance, and would take over.
+func (m immutable) checkNameIsUnique(p *tf.Plan) error {
+	name := p.Planned.Get("name")
+	if p.Region == nil || !name.IsSet() || len(p.Replacing) > 0 { // a replacement is planned once more, as a creation
+		return nil
+	}
+	names := tf.Shared(p.Region, func() *plannedNames { return new(plannedNames) })
+	ref, created := m.ref(name.Str()), privateOf(p.Private).Created.UnixMilli()
+	if names.LoadOrStore(ref.Folded(), created) == created {
+		return nil
+	}
+	return tf.AttributeErrorf("name", "Two resources have one name", "name is also that of another %s in this configuration, and only one "+
+		"can be %q. Choose another name, or use name_prefix.", ref.Kind, ref.Name)
+}
+
 func (m immutable) create(ctx context.Context, op *tf.Operation) error {
 	name := op.ChooseName()
 	spec, err := m.expand(op.Fields, op.Revealed(), name)
 	if err != nil {
 		return err
 	}
-	create := catalogOf(op.Region).Create
-	if !op.Planned.Get("name").IsSet() {
-		create = catalogOf(op.Region).CreateUnique
-	}
-	spec, err = create(ctx, spec, op.WantedTags())
-	if spec != nil {
+	gate := rolloutsIn(op.Region).Gate
+	order := custody.Order{Spec: spec, Tags: op.WantedTags(), Mark: custody.Mark{Role: custody.Managed, Holder: custody.NewHolder()},
+		IsUnique: !op.Planned.Get("name").IsSet()}
+	spec, done, err := gate.Put(ctx, &order)
+	if done {
 		op.SetID(name)
+		setHolder(op, gate.MarkIn(spec.Tags).Holder)
+		privateOf(op.Private).Backups = order.Backups
 		m.record(op, spec)
 	}
 	return err
 }
 
+func instanceOf(op *tf.Operation) custody.Instance {
+	return custody.Instance{Holder: holderOf(op), Created: privateOf(op.Private).Created}
+}
+
 func (m immutable) read(ctx context.Context, op *tf.Operation) error {
-	objects, ref, created := catalogOf(op.Region), m.ref(op.ID()), memoryOf(op.Private).Created
-	spec, err := objects.Refresh(ctx, ref, created)
-	switch {
-	case err != nil:
+	gate, ref, instance := rolloutsIn(op.Region).Gate, m.ref(op.ID()), instanceOf(op)
+	spec, err := gate.Refresh(ctx, ref, instance.Created)
+	if err != nil {
 		return err
-	case spec != nil && spec.Tags.Has(catalog.MarkCopy) && op.Importing():
-		return catalog.CopyError(spec)
-	case spec != nil && catalog.Discarded(spec.Tags) && op.Importing():
-		return apierr.Problemf("Cannot import a retired object", "%s is marked to be deleted once nothing uses it. "+
-			"Declare it without an import, and the provider creates it in its place.", ref)
-	case spec == nil, catalog.Discarded(spec.Tags):
+	}
+	if spec == nil {
 		op.Gone()
 		return nil
-	case objects.IsSomeoneElses(spec, created):
+	}
+	mark := gate.MarkOf(spec)
+	if instance == (custody.Instance{}) { // it is being imported, or comes from hashicorp/aws
+		instance.Holder = mark.Holder
+	}
+	switch whose := gate.Whose(instance.Holder, mark, instance.IsBefore(spec.Created)); {
+	case mark.CopyOf != "" && op.Importing():
+		return custody.CopyError(ref, mark)
+	case mark.IsDiscarded() && op.Importing():
+		return apierr.Problemf("Cannot import a retired object", "%s is marked to be deleted once nothing uses it. "+
+			"Declare it without an import, and the provider creates it in its place.", ref)
+	case mark.IsDiscarded(), whose == custody.Workspaces:
+		op.Gone()
+		return nil
+	case whose == custody.Strangers:
 		notice.Warn(ctx, tf.Sentence(string(ref.Kind))+" was replaced",
 			"%s is not the one that Terraform created, so it is left alone. To manage it, import it.", ref)
 		op.Gone()
 		return nil
 	}
 	// Unless it has been replaced it is as it was written, whatever AWS has filled in since.
-	if spec.Created.After(created) {
+	if spec.Created.After(instance.Created) {
 		m.record(op, spec)
 	}
+	gate.NoteInState(spec, instance.Holder)
+	setHolder(op, instance.Holder)
 	op.SetTags(spec.Tags)
 	return nil
 }
@@ -123,32 +161,32 @@ func (m immutable) update(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	own := memoryOf(op.Private)
-	managed, _ := op.TagChange()
-	request := catalog.Rebuild{Spec: spec, Tags: op.WantedTags(), Managed: managed, Created: own.Created, Keepsakes: own.Keepsakes}
-	spec, err = catalogOf(op.Region).Rebuild(ctx, &request)
-	own.Created, own.Keepsakes = request.Created, request.Keepsakes
-	if spec != nil {
+	own, instance := privateOf(op.Private), instanceOf(op)
+	order := custody.Order{Spec: spec, Tags: op.WantedTags(), Mark: custody.Mark{Role: custody.Managed, Holder: instance.Holder},
+		Edits: &instance, Backups: own.Backups}
+	order.OldTags, _ = op.TagChange()
+	spec, done, err := rolloutsIn(op.Region).Put(ctx, &order)
+	own.Backups = order.Backups
+	if done {
 		op.Rebuilt()
 		m.record(op, spec)
+	} else if spec != nil { // the old one has been put back
+		own.Created = spec.Created
 	}
 	return err
 }
 
 func (m immutable) record(op *tf.Operation, spec *catalog.Spec) {
-	memoryOf(op.Private).Created = spec.Created
+	privateOf(op.Private).Created = spec.Created
 	op.SetString("arn", cmp.Or(spec.ARN, op.State.Get("arn").Str()))
 	op.SetName(spec.Ref().Name)
 	m.flatten(op, spec)
 }
 
 func (m immutable) delete(ctx context.Context, op *tf.Operation) error {
-	if op.Successor == tf.Holding {
-		return nil
-	}
-	own := memoryOf(op.Private)
-	return catalogOf(op.Region).Retire(ctx, catalog.Retirement{
-		Ref: m.ref(op.ID()), Created: own.Created, Force: op.State.Get("force_delete").Bool(),
-		Keepsakes: own.Keepsakes, Replaced: own.Replaced || op.Successor == tf.Waiting,
+	own := privateOf(op.Private)
+	return rolloutsIn(op.Region).Release(ctx, custody.Disposal{
+		Ref: m.ref(op.ID()), Instance: instanceOf(op), Force: op.State.Get("force_delete").Bool(),
+		HasFixedName: op.State.Get("name_prefix").Str() == "", Backups: own.Backups, Replaced: own.Replaced || op.Successor == tf.Waiting,
 	})
 }

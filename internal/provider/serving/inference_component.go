@@ -11,7 +11,10 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/component"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -28,7 +31,7 @@ func inferenceComponentResource() *tf.Resource {
 		Timeouts:  fleetTimeouts,
 		Identity:  tf.ByName("inference-component"),
 		NamedBy:   []string{"name"},
-		Private:   newMemory,
+		Private:   newPrivate,
 		Protected: isProtected,
 		List:      listOf(apierr.Component),
 		Rules:     inferenceComponentRules,
@@ -40,28 +43,29 @@ func inferenceComponentResource() *tf.Resource {
 	}
 }
 
-// componentIn returns the machine of a component that is to be as wanted, and that state knows as prior.
-func componentIn(
-	region *tf.Region, fields shape.Fields, m *tf.PrivateState, request rollout.ComponentRequest, prior, wanted shape.Value,
-) (*rollout.Machine, error) {
+// componentFleet returns a component that is to be as wanted, and that state knows as prior. It also returns its record.
+func componentFleet(
+	region *tf.Region, fields shape.Fields, m *tf.PrivateState, name string, prior, wanted shape.Value,
+) (*component.Component, *rollout.Record, error) {
+	c := &component.Component{Region: rolloutsIn(region).Region, Name: name, IsTested: wanted.Get("smoke_test").IsSet()}
 	var update sagemaker.UpdateInferenceComponentInput
-	err := errors.Join(expandComponent(fields, wanted, &request.Input), fields.Expand(wanted, &update),
-		expandComponent(fields, prior, &request.Before))
+	err := errors.Join(expandComponent(fields, wanted, &c.Input), fields.Expand(wanted, &update), expandComponent(fields, prior, &c.Before))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	request.Policy, request.Former = update.DeploymentConfig, *cmp.Or(memoryOf(m).Former, &request.Before)
+	catalogOf(region).LearnSecrets(*object.Convert[catalog.ComponentSpecs](&c.Input))
+	c.Policy, c.Former = update.DeploymentConfig, *cmp.Or(privateOf(m).Former, &c.Before)
 	if update.RuntimeConfig != nil && changesCopies(prior, wanted) {
-		request.Copies = update.RuntimeConfig.CopyCount
+		c.Copies = update.RuntimeConfig.CopyCount
 	}
-	r, err := recordOf(m, prior, rollout.ComponentAsked(request.Before))
+	r, err := recordOf(m, prior, fleet.Generation{Source: fleet.Names(c.Before.Models()), Objects: catalog.IDs(c.Before.Models()...)})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, name := range prior.Get("deployed_model_names").Strings() {
-		r.Remember(catalog.ModelRef(name))
+		r.Remember(catalog.ID{Ref: catalog.ModelRef(name)})
 	}
-	return rolloutsIn(region).Component(request, r), nil
+	return c, r, nil
 }
 
 func expandComponent[T any](fields shape.Fields, v shape.Value, out *T) error {
@@ -69,16 +73,18 @@ func expandComponent[T any](fields shape.Fields, v shape.Value, out *T) error {
 	return cmp.Or(err, fields.Expand(v, out))
 }
 
-// componentOf is componentIn for an operation. Only a create and an update have a plan.
-func componentOf(op *tf.Operation, name string) (*rollout.Machine, error) {
-	if op.Planned.IsNull() {
-		return componentIn(op.Region, op.Fields, op.Private, rollout.ComponentRequest{Request: rollout.Request{Name: name}}, op.Prior, op.Prior)
+// componentOf is componentFleet for an operation, with its machine. Only a create and an update have a plan.
+func componentOf(op *tf.Operation, name string) (*component.Component, *rollout.Machine, error) {
+	wanted := op.Prior
+	if !op.Planned.IsNull() {
+		wanted = op.Revealed()
 	}
-	request, err := requestOf(op, name)
+	c, r, err := componentFleet(op.Region, op.Fields, op.Private, name, op.Prior, wanted)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return componentIn(op.Region, op.Fields, op.Private, rollout.ComponentRequest{Request: request}, op.Prior, op.Revealed())
+	m, err := machineFor(op, c, r)
+	return c, m, err
 }
 
 func changesCopies(before, after shape.Value) bool {
@@ -87,11 +93,11 @@ func changesCopies(before, after shape.Value) bool {
 
 func createInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	name := op.ChooseName()
-	m, err := componentOf(op, name)
+	_, m, err := componentOf(op, name)
 	if err != nil {
 		return err
 	}
-	inState, err := m.Launch(ctx)
+	inState, err := m.Create(ctx)
 	if !inState {
 		return err
 	}
@@ -100,8 +106,8 @@ func createInferenceComponent(ctx context.Context, op *tf.Operation) error {
 }
 
 // saveComponent records how far a machine has got, which it may have done before an error.
-func saveComponent(op *tf.Operation, m *rollout.Machine) error {
-	op.Set("deployed_model_names", shape.ListVal(rollout.Models(m.Record.Serving.Config)))
+func saveComponent(op *tf.Operation, m *rollout.Machine) (err error) {
+	op.Set("deployed_model_names", shape.ListVal(fleet.Split(m.Record.Serving.Config)))
 	if live := m.Live; live != nil && live.Component != nil && !live.Created.After(m.Record.Created) {
 		_, current := live.Component.Copies()
 		op.State = op.Fields.Only("status", "variant_name", "endpoint_arn", "last_modified_time").Flatten(live.Component, op.State)
@@ -110,14 +116,14 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) error {
 		setReason(op, live)
 		op.Set("current_copy_count", cty.NumberIntVal(int64(current)))
 	}
-	former := memoryOf(op.Private).Former
-	err := saveRecord(op, m.Record)
+	former := privateOf(op.Private).Former
+	saveRecord(op, m)
 	if r := m.Record; !r.Serving.Verified && r.Fallback.Verified {
 		if former == nil {
 			former = new(catalog.ComponentSpecs)
-			err = cmp.Or(err, expandComponent(op.Fields, op.Prior, former))
+			err = expandComponent(op.Fields, op.Prior, former)
 		}
-		memoryOf(op.Private).Former = former
+		privateOf(op.Private).Former = former
 	}
 	return err
 }
@@ -138,13 +144,13 @@ func setComponentDetails(op *tf.Operation, c *catalog.Component) {
 }
 
 func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
-	own := memoryOf(op.Private)
+	own := privateOf(op.Private)
 	own.Inherited = own.Inherited || (op.State.Get("revision").IsUnset() && !op.Importing())
-	m, err := componentOf(op, op.ID())
+	c, m, err := componentOf(op, op.ID())
 	if err != nil {
 		return err
 	}
-	seen, err := refreshFleet(ctx, op, m)
+	seen, err := m.Refresh(ctx, lastApplyOf(op))
 	if err != nil {
 		return err
 	}
@@ -155,7 +161,7 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	op.SetName(m.Live.Ref.Name)
 	op.SetTags(seen.Tags)
 	op.State = op.Fields.Only("endpoint_name").Flatten(m.Live.Component, op.State)
-	if err := errors.Join(saveComponent(op, m), readSpecifications(op, m)); err != nil {
+	if err := errors.Join(saveComponent(op, m), readSpecifications(op, m, c.Specs(m.Live, m.Record.Serving))); err != nil {
 		return err
 	}
 	if seen.Orphaned {
@@ -171,17 +177,17 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	return err
 }
 
-func readSpecifications(op *tf.Operation, m *rollout.Machine) error {
+func readSpecifications(op *tf.Operation, m *rollout.Machine, live catalog.ComponentSpecs) error {
 	var written catalog.ComponentSpecs
 	err := expandComponent(op.Fields, op.State, &written)
 	switch {
 	case op.Importing():
-		op.Flatten(m.Specs().WithoutFills(written))
+		op.Flatten(live.WithoutFills(written))
 		if last := m.Live.Component.LastDeploymentConfig; last != nil && !guardrail.IsOurs(last.AutoRollbackConfiguration) {
 			op.State = op.Fields.Only("deployment_config").Flatten(sagemaker.UpdateInferenceComponentInput{DeploymentConfig: last}, op.State)
 		}
 	case !m.Live.Busy(): // in mid-update they may be neither the old nor the new
-		op.Flatten(m.Specs().WithoutFills(written).Pruned(written))
+		op.Flatten(live.WithoutFills(written).Pruned(written))
 	default:
 		return err
 	}
@@ -208,24 +214,24 @@ func readCopyCount(ctx context.Context, op *tf.Operation, live *catalog.Live) er
 }
 
 func updateInferenceComponent(ctx context.Context, op *tf.Operation) error {
-	m, err := componentOf(op, op.ID())
+	_, m, err := componentOf(op, op.ID())
 	if err != nil {
 		return err
 	}
-	return updateFleet(ctx, op, func() error {
-		err := m.Deploy(ctx)
+	return updateFleet(ctx, op, m, func() error {
+		err := m.Update(ctx)
 		if m.ServesGoal() {
 			op.Commit(componentSpecs...)
-			memoryOf(op.Private).Inherited = memoryOf(op.Private).Inherited && !respecifies(op.Fields, op.Prior, op.Planned)
+			privateOf(op.Private).Inherited = privateOf(op.Private).Inherited && !respecifies(op.Fields, op.Prior, op.Planned)
 		}
 		return errors.Join(err, saveComponent(op, m))
 	})
 }
 
 func deleteInferenceComponent(ctx context.Context, op *tf.Operation) error {
-	m, err := componentOf(op, op.ID())
+	_, m, err := componentOf(op, op.ID())
 	if err != nil {
 		return err
 	}
-	return removeFleet(ctx, op, m, rollout.Removal{})
+	return deleteFleet(ctx, op, m)
 }

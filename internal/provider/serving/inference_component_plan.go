@@ -16,15 +16,15 @@ import (
 )
 
 func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
-	defer foresee(p, catalog.ComponentRef, catalog.Planned{})
-	memoryOf(p.Private).Visit = false
+	defer recordPlanned(p, catalog.ComponentRef, catalog.Planned{})
+	privateOf(p.Private).NeedsDeploy = false
 	p.ReplaceIfStatus(deadEnds...)
 	if p.Updating() && losesHost(p) {
 		p.Unknown("status")
 		p.Replace("status")
 	}
 	keepInheritedFills(p)
-	foretellComponent(ctx, p)
+	checkComponent(ctx, p)
 	if len(p.Replacing) > 0 {
 		announceReplacement(ctx, p, catalog.ComponentRef(p.Prior.Get("id").Str()))
 	}
@@ -33,7 +33,7 @@ func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 		if !copies.IsSet() {
 			return nil
 		}
-		return foretellStages(ctx, p, guardrail.OfComponent(int32(copies.Int())))
+		return checkStages(ctx, p, guardrail.OfComponent(int32(copies.Int())))
 	}
 	return planComponentUpdate(ctx, p)
 }
@@ -49,7 +49,7 @@ func losesHost(p *tf.Plan) bool {
 
 // keepInheritedFills plans no rollout for leaving out what hashicorp/aws has stored although nobody wrote it.
 func keepInheritedFills(p *tf.Plan) {
-	if !p.Updating() || (!memoryOf(p.Private).Inherited && p.Prior.Get("revision").IsSet()) {
+	if !p.Updating() || (!privateOf(p.Private).Inherited && p.Prior.Get("revision").IsSet()) {
 		return
 	}
 	for _, f := range p.Fields.Only(componentSpecs...) {
@@ -69,30 +69,29 @@ func respecifies(fields shape.Fields, before, after shape.Value) bool {
 }
 
 func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
-	request := rollout.ComponentRequest{Request: rollout.Request{Name: p.Prior.Get("id").Str()}}
-	m, err := componentIn(p.Region, p.Fields, p.Private, request, p.Prior, p.Planned)
+	c, r, err := componentFleet(p.Region, p.Fields, p.Private, p.Prior.Get("id").Str(), p.Prior, p.Planned)
 	if err != nil {
 		return err
 	}
 	edit := editOf(p)
 	edit.Replaces = !p.Knows(componentSpecs...) || (p.Changes(componentSpecs...) && respecifies(p.Fields, p.Prior, p.Planned))
 	edit.Adjusts = changesCopies(p.Prior, p.Planned)
-	forecast, err := m.Plan(ctx, edit)
+	forecast, err := forecastFor(ctx, p, c, r, edit)
 	if err != nil || forecast.First == rollout.Done {
 		announceQuietEdit(p)
 		return err
 	}
 	fleet := guardrail.OfComponent(int32(p.Prior.Get("current_copy_count").Int()))
-	announce(ctx, p, catalog.ComponentRef(request.Name), componentChange(p, m.Record, forecast, edit, fleet))
+	announce(ctx, p, c.Subject().Ref, componentChange(p, r, forecast, edit, fleet))
 	planComponentOutputs(p, forecast.First, edit)
 	if startsFleet(forecast.Next) {
-		return foretellStages(ctx, p, fleet)
+		return checkStages(ctx, p, fleet)
 	}
 	return nil
 }
 
 func planComponentOutputs(p *tf.Plan, first rollout.Step, edit rollout.Edit) {
-	planVisit(p, first)
+	planDeploy(p, first)
 	p.Unknown("last_modified_time")
 	if edit.Adjusts || edit.Status != catalog.InService {
 		p.Unknown("current_copy_count")

@@ -23,13 +23,13 @@ func modelFields() shape.Fields {
 }
 
 func modelResource() *tf.Resource {
-	return immutable{ref: catalog.ModelRef, expand: expandModel, flatten: flattenModel, foretell: foretellModel}.into(&tf.Resource{
+	return immutable{ref: catalog.ModelRef, expand: expandModel, flatten: flattenModel, check: checkModel}.into(&tf.Resource{
 		Name: "model",
 		Doc: "A model: containers, their artifacts and the role that runs them. " +
 			"An edit makes it anew and reaches the endpoints that serve it. " + rebuildDoc,
 		Identity: tf.ByName("model"),
 		Fields: func() shape.Fields {
-			return slices.Concat(tf.NamingFields("model"), modelFields().Each(shape.Field.Replaces), shape.Fields{forceDeleteField()})
+			return slices.Concat(tf.NamingFields("model"), modelFields().Each(shape.Field.Replaces), shape.Fields{forceDeleteField(), holderField()})
 		},
 		Rules: func(r *shape.Report, config shape.Value) {
 			tf.NamingRules(r, config)

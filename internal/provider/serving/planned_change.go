@@ -168,15 +168,15 @@ func (pr proof) words(p *tf.Plan) (how string, known bool) {
 
 func stagesOf(p *tf.Plan, fleet guardrail.Fleet) guardrail.Stages {
 	var policy guardrail.Policy
-	if len(fleet.Counts) == 0 || expandGuards(p.Fields, p.Planned, &policy) != nil { // foretellStages reports the error
+	if len(fleet.Counts) == 0 || expandGuards(p.Fields, p.Planned, &policy) != nil { // checkStages reports the error
 		return guardrail.Stages{}
 	}
 	return policy.StagesFor(fleet)
 }
 
-// planVisit makes the apply visit the fleet, and leaves open what any visit may change.
-func planVisit(p *tf.Plan, first rollout.Step) {
-	memoryOf(p.Private).Visit = true
+// planDeploy makes the apply visit the fleet, and leaves open what any visit may change.
+func planDeploy(p *tf.Plan, first rollout.Step) {
+	privateOf(p.Private).NeedsDeploy = true
 	if p.Prior.Get("status").Str() != catalog.InService {
 		p.Unknown("status")
 	}

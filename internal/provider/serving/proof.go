@@ -80,8 +80,8 @@ func checkSmokeTests(p *tf.Plan, c catalog.Content) error {
 	return nil
 }
 
-// foretellStages says what happens in place of the guardrails that a rollout cannot have.
-func foretellStages(ctx context.Context, p *tf.Plan, fleet guardrail.Fleet) error {
+// checkStages says what happens in place of the guardrails that a rollout cannot have.
+func checkStages(ctx context.Context, p *tf.Plan, fleet guardrail.Fleet) error {
 	block, own := p.Planned.Get("rollout"), p.Planned.Get("deployment_config")
 	var policy guardrail.Policy
 	if err := expandGuards(p.Fields, p.Planned, &policy); err != nil || !block.IsWhollyKnown() || len(fleet.Counts) == 0 {
@@ -99,8 +99,8 @@ func foretellStages(ctx context.Context, p *tf.Plan, fleet guardrail.Fleet) erro
 	return nil
 }
 
-// foretellWeights warns of a variant that gets its first traffic in place, where the user may count on a canary.
-func foretellWeights(ctx context.Context, p *tf.Plan, before, after catalog.Capacities) {
+// checkWeights warns of a variant that gets its first traffic in place, where the user may count on a canary.
+func checkWeights(ctx context.Context, p *tf.Plan, before, after catalog.Capacities) {
 	isSet := func(name string) bool { return p.Planned.Get("rollout").Get(name).IsSet() }
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if before[name].Weight == 0 && after[name].Weight > 0 && slices.ContainsFunc(slices.Concat(stagingArguments, watchingArguments), isSet) {

@@ -57,7 +57,7 @@ func announceCreation(ctx context.Context, p *tf.Plan, refer func(string) catalo
 	if !p.Creating() {
 		return
 	}
-	subject, replaces := refer(plannedName(p)), memoryOf(p.Private).Record != nil
+	subject, replaces := refer(plannedName(p)), storedRecord(p) != nil
 	if !replaces && p.Region != nil {
 		if _, replaces = refreshedIn(p.Region).all.Load(subject); replaces {
 			warnOfGap(ctx, subject, "it is tainted, or has another address with no moved block")

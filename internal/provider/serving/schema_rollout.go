@@ -120,7 +120,7 @@ func liveFields() shape.Fields {
 // progressFields show what has been rolled out.
 func progressFields() shape.Fields {
 	return shape.Fields{
-		plannedChangeField(),
+		plannedChangeField(), holderField(),
 		shape.String("creation_time", "When the endpoint was created, in RFC 3339."),
 		shape.String("revision", "Stands for the content of the configuration and models that were deployed."),
 		shape.String("deployed_config_name",

@@ -2,6 +2,7 @@
 package serving
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"time"
@@ -11,7 +12,9 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/upgrade"
 )
 
 // Resources returns the package's resource types.
@@ -40,17 +43,20 @@ func Actions() []*tf.Action { return []*tf.Action{smokeTestAction(), redeployAct
 // A deployment policy may run for 8 hours, and its rollback as long again. Delete has to wait out an update.
 var fleetTimeouts = tf.Timeouts{Create: 4 * time.Hour, Update: 18 * time.Hour, Delete: 18 * time.Hour}
 
-// memory is the private state of the package's types.
-type memory struct {
+// private is the private state of the package's types.
+type private struct {
 	// Created tells a model or configuration from a later one of the same name.
 	Created time.Time `json:"created,omitzero"`
-	// Keepsakes are the copies that were made of its predecessors under the same name.
-	Keepsakes []catalog.Ref `json:"keepsakes,omitempty"`
+	// Holder repeats the attribute, which hashicorp/aws drops if it is used in between.
+	Holder string `json:"holder,omitempty"`
+	// Backups are the copies that were made of its predecessors under the same name.
+	Backups []catalog.Ref `json:"keepsakes,omitempty"`
 	// Replaced is set only in the plan of a creation. Terraform hands that plan's
 	// private state to the deletion that is the other half of a replacement.
 	Replaced bool `json:"replaced,omitempty"`
 
-	Record  *rollout.Record  `json:"record,omitempty"`
+	// Private holds a fleet's record, in whatever format it was stored.
+	upgrade.Private
 	Scaling scaling.Progress `json:"scaling,omitzero"`
 	// Former is a component's last verified specification, while state shows one that is not.
 	Former *catalog.ComponentSpecs `json:"former,omitempty"`
@@ -58,20 +64,16 @@ type memory struct {
 	ByHand []handChange `json:"by_hand,omitempty"`
 	// Inherited is set while a component's specification is as hashicorp/aws stored it, with what AWS has filled in.
 	Inherited bool `json:"inherited,omitempty"`
-	// Visit is set from the plan of an update that has more to do than tags, until its apply.
-	Visit bool `json:"visit,omitempty"`
-
-	// Version 0 of the state format has these in place of Record.
-	Serving   *rollout.ServingV0   `json:"serving,omitempty"`
-	Component *rollout.ComponentV0 `json:"component,omitempty"`
+	// NeedsDeploy is set from the plan of an update that has more to do than tags, until its apply.
+	NeedsDeploy bool `json:"visit,omitempty"`
 }
 
-func newMemory() any { return new(memory) }
+func newPrivate() any { return new(private) }
 
-func memoryOf(m *tf.PrivateState) *memory { return tf.Own[memory](m) }
+func privateOf(m *tf.PrivateState) *private { return tf.Own[private](m) }
 
 func rolloutsIn(r *tf.Region) *rollout.Service {
-	return tf.Shared(r, func() *rollout.Service { return rollout.New(r.AWS, r.Workspace) })
+	return tf.Shared(r, func() *rollout.Service { return rollout.New(r.AWS, r.Workspace, upgrade.Formats{}) })
 }
 
 func catalogOf(r *tf.Region) *catalog.Catalog { return rolloutsIn(r).Catalog }
@@ -84,11 +86,33 @@ func budgetOf(r *tf.Region) *budget.Service {
 func listOf(kind apierr.Subject) func(context.Context, *tf.Region, string) iter.Seq2[tf.Listed, error] {
 	return func(ctx context.Context, region *tf.Region, nameContains string) iter.Seq2[tf.Listed, error] {
 		return func(yield func(tf.Listed, error) bool) {
-			for entry, err := range catalogOf(region).ListOwn(ctx, kind, nameContains) {
-				if !yield(tf.Listed(entry), err) {
+			filter := catalog.Filter{ByName: true}
+			if nameContains != "" {
+				filter.NameContains = &nameContains
+			}
+			for entry, err := range catalogOf(region).List(ctx, kind, filter) {
+				isUsers := false
+				if err == nil {
+					isUsers, err = rolloutsIn(region).IsUsers(ctx, entry)
+				}
+				if (isUsers || err != nil) && !yield(tf.Listed{Name: entry.Ref.Name, ARN: entry.ARN}, err) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func holderField() shape.Field {
+	return shape.String("holder", "A random token that the object's `terraform-provider-sagemaker:owner` tag has too. "+
+		"A destroy leaves an object alone whose tag names another.").Output().Unmapped()
+}
+
+func setHolder(op *tf.Operation, holder string) {
+	privateOf(op.Private).Holder = holder
+	op.SetString("holder", holder)
+}
+
+func holderOf(op *tf.Operation) string {
+	return cmp.Or(op.Prior.Get("holder").Str(), privateOf(op.Private).Holder)
 }

@@ -110,6 +110,15 @@ func (e *Env) RecordTags(kind, name string) []string {
 	})
 }
 
+// Tags returns those of an object in Region, but for the mark that says whose it is.
+func (e *Env) Tags(kind, name string) map[string]string { return WithoutOwner(e.AWS.Tags(kind, name)) }
+
+// WithoutOwner takes that mark out of some tags.
+func WithoutOwner(tags map[string]string) map[string]string {
+	delete(tags, "terraform-provider-sagemaker:owner")
+	return tags
+}
+
 // Writes returns the operations that have changed something since the simulator's calls were reset.
 func (e *Env) Writes() []string {
 	var writes []string

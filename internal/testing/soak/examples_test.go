@@ -147,7 +147,7 @@ func TestRevertAfterAFailedReadOfTheWayBack(t *testing.T) {
 func TestDeniedCandidateBlocksNothingLater(t *testing.T) {
 	forEach(t, eachForm, func(a *account, b blueprint) {
 		b = b.but(guarded)
-		b.tags = 1
+		b.tags, b.names = 1, fixed // a component whose model gets a new name needs a candidate for the revert too
 		a.sim.AllowOnlyOn("endpoint/live", "endpoint/host", "inference-component/live", "endpoint-config/*", "model/*")
 		a.ours.mustApply(b)
 		a.ours.mustFail(b.with(v2), mishap{})

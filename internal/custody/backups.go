@@ -1,0 +1,96 @@
+package custody
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+)
+
+// backUp copies an object that is about to be replaced, so that the fleets which run it have something to go back to.
+func (g *Gate) backUp(ctx context.Context, o *Order, old *catalog.Spec, need Need) error {
+	g.AWS.WarnIfDenied(ctx, need.Denied, "it cannot tell whether a model or configuration is still in use, and keeps it")
+	ref := BackupOf(old.ID())
+	if covered, err := g.hasBackups(ctx, o, old, need); covered || err != nil {
+		return err
+	}
+	o.Backups = catalog.Union(o.Backups, []catalog.Ref{ref})
+	backup := Order{Spec: old.Renamed(ref.Name), Tags: old.Tags.Plain(), IsSame: func(*catalog.Spec) bool { return true },
+		Mark: Mark{Role: Scratch, CopyOf: old.Ref().Name, Since: old.ID().Created}}
+	_, _, err := g.Put(ctx, &backup)
+	if !isRefusal(err) {
+		return err
+	}
+	// The old one could not be put back either. So ask first: AWS finds a name taken only once it would allow the call.
+	if refusal := g.send(ctx, o.Spec, o.Tags); !apierr.Is(refusal, apierr.AlreadyExists) {
+		return cmp.Or(refusal, err)
+	}
+	if _, _, err = g.Put(ctx, &backup); !isRefusal(err) { // the first refusal may have been a passing one
+		return err
+	}
+	if o.Mark.Role == Managed { // a child is made again only once a copy serves in its place
+		notice.Warn(ctx, "No way back to the old "+string(ref.Kind), "%s could not be copied before it was replaced, so a failed smoke "+
+			"test cannot go back to it: %s", old.Ref(), apierr.Explain(err))
+	}
+	return nil
+}
+
+func isRefusal(err error) bool {
+	return apierr.Is(err, apierr.Invalid, apierr.Denied, apierr.NotFound, apierr.Propagation, apierr.Quota)
+}
+
+// hasBackups reports whether all who need a name started before an earlier backup was made, and so never ran what has it now.
+func (g *Gate) hasBackups(ctx context.Context, o *Order, old *catalog.Spec, need Need) (bool, error) {
+	if g.MarkOf(old).Since == 0 && len(o.Backups) == 0 { // nothing has been replaced under this name
+		return false, nil
+	}
+	backups, err := g.findBackups(ctx, old.Ref(), o.Backups)
+	if err != nil {
+		return false, apierr.IgnoreDenied(err)
+	}
+	var newest time.Time
+	o.Backups = nil
+	for _, backup := range backups {
+		o.Backups, newest = append(o.Backups, backup.Ref()), latest(newest, backup.Created)
+	}
+	return need.Denied == nil && !slices.ContainsFunc(slices.Concat(need.Users, need.Holders), func(fleet catalog.Ref) bool {
+		u := g.uses.Get(fleet.Folded())
+		return u.started.IsZero() || u.started.After(newest) || slices.Contains(u.holds, old.ID())
+	}), nil
+}
+
+// dropSpareBackup is for an object that stays, although an attempt to replace it may have backed it up. What it cannot delete stays in the order.
+func (g *Gate) dropSpareBackup(ctx context.Context, o *Order, stays *catalog.Spec) {
+	spare := []catalog.Ref{BackupOf(stays.ID())}
+	if kept, err := g.Collect(ctx, Leftovers{Backups: spare, Quiet: true}); err != nil || len(kept) > 0 {
+		o.Backups = catalog.Union(o.Backups, spare)
+	}
+}
+
+// findBackups reads those that were made under a name: the known ones and, if the role may list them, all others.
+func (g *Gate) findBackups(ctx context.Context, of catalog.Ref, known []catalog.Ref) (found []*catalog.Spec, _ error) {
+	stem := BackupStem(of)
+	for entry, err := range g.List(ctx, of.Kind, catalog.Filter{NameContains: &stem}) {
+		if apierr.IgnoreDenied(err) != nil {
+			return nil, err
+		}
+		if rest, ok := strings.CutPrefix(entry.Ref.Name, stem); ok && len(rest) == backupDigits {
+			known = catalog.Union(known, []catalog.Ref{entry.Ref})
+		}
+	}
+	for _, ref := range known {
+		backup, err := g.Peek(ctx, ref, catalog.Recent)
+		if err != nil {
+			return nil, err
+		}
+		if backup != nil {
+			found = append(found, backup)
+		}
+	}
+	return found, nil
+}

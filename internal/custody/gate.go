@@ -1,0 +1,144 @@
+package custody
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// Gate creates, replaces and deletes the models and configurations of one region, for one run of Terraform.
+type Gate struct {
+	*catalog.Catalog
+	// Workspace stands for the state that the run works on.
+	Workspace string
+	// HoldsOf reads what a fleet's unfinished rollout holds on to, given the fleet's tags.
+	HoldsOf func(context.Context, *catalog.Live, object.Tags) ([]catalog.ID, error)
+	Old     OldMarks
+
+	locks    object.SyncMap[catalog.Ref, *wait.Turn]
+	known    object.SyncMap[catalog.ID, Mark]   // marks that are known without a tag
+	inState  object.SyncMap[catalog.ID, string] // the holders of what refreshes have found in state without this workspace's mark
+	children object.SyncMap[catalog.ID, string] // the deployment, if any, of each object that is named like a child
+	passed   object.SyncMap[catalog.Ref, bool]  // a fleet of this run has left it, and so will not collect it again
+	holders  object.SyncMap[string, bool]       // the resource instances that this run has created
+	uses     object.SyncMap[catalog.Ref, uses]  // by fleet
+	usesMu   sync.Mutex                         // held while an entry of uses is rewritten
+	scans    struct{ endpoints, components scan }
+}
+
+// OldMarks reads what earlier releases have left in tags.
+type OldMarks interface {
+	// Mark returns the zero Mark if the tags have none.
+	Mark(tags object.Tags, workspace string) Mark
+	// IsDeposed reports whether a fleet's tags say that a workspace has failed to move it away from an object.
+	IsDeposed(fleet object.Tags, ref catalog.Ref, workspace string) bool
+}
+
+// Instance is a resource instance as its state has it. Either field may be zero.
+type Instance struct {
+	Holder  string
+	Created time.Time
+}
+
+// MarkIn returns the zero Mark if the tags have none.
+func (g *Gate) MarkIn(tags object.Tags) Mark {
+	if text, ok := tags[object.OwnerKey]; ok {
+		return parseMark(text)
+	}
+	return g.Old.Mark(tags, g.Workspace)
+}
+
+// MarkOf returns the mark of an object that was read with its tags.
+func (g *Gate) MarkOf(spec *catalog.Spec) Mark {
+	mark, known := g.MarkIn(spec.Tags), cmp.Or(g.known.Get(spec.ID()), g.known.Get(catalog.ID{Ref: spec.Ref()}))
+	if known.Role == Retired || mark.Role == "" { // a retirement that could not be written outranks the tag
+		return known
+	}
+	return mark
+}
+
+// Know gives an object a mark for this run, should it have none: the role may not tag, or another tool has removed the tag.
+func (g *Gate) Know(id catalog.ID, mark Mark) {
+	mark.Workspace = g.Workspace
+	g.known.LoadOrStore(id, mark)
+}
+
+// IsBefore reports whether an object that was created at a time is a later one than the instance knows.
+func (in Instance) IsBefore(created time.Time) bool {
+	return !in.Created.IsZero() && created.After(in.Created)
+}
+
+// Whose says whose an object is, to a holder that has its name in state. isLater says that it is not the one which state knows.
+func (g *Gate) Whose(holder string, mark Mark, isLater bool) Whose {
+	switch {
+	case mark.Role == "" && isLater:
+		return Strangers
+	case mark.Role == "":
+		return Callers
+	case mark.Holder == holder && (!isLater || holder != "" || mark.Workspace == g.Workspace):
+		return Callers // if it is later, a run that was killed has made it again
+	}
+	return g.WhoseName(mark)
+}
+
+// WhoseName says whose an object is, to a create that wants its name.
+func (g *Gate) WhoseName(mark Mark) Whose {
+	if mark.Workspace == g.Workspace && !g.holders.Get(mark.Holder) {
+		return Workspaces
+	}
+	return Strangers
+}
+
+// Remark writes an object's mark, and no other tag, unless one has to make room.
+func (g *Gate) Remark(ctx context.Context, arn string, tags object.Tags, mark Mark) error {
+	mark.Workspace = g.Workspace
+	return object.Retag(ctx, g.AWS, arn, tags, mark.On(tags))
+}
+
+// NoteInState is told of each model and configuration that a refresh finds in state.
+func (g *Gate) NoteInState(spec *catalog.Spec, holder string) {
+	if g.MarkOf(spec).Workspace != g.Workspace {
+		g.inState.Store(spec.ID(), holder)
+	}
+}
+
+// Unmarked is an object that state holds, although no mark says so: it was imported, or is from before there were marks.
+type Unmarked struct {
+	catalog.ID
+	Holder string `json:"holder,omitempty"`
+}
+
+// UnmarkedAmong returns those of the objects that NoteInState was told of.
+func (g *Gate) UnmarkedAmong(ids []catalog.ID) (found []Unmarked) {
+	for _, id := range ids {
+		if holder, ok := g.inState.Load(id); ok {
+			found = append(found, Unmarked{id, holder})
+		}
+	}
+	return found
+}
+
+// MarkAsOwn lets a later create take an object back, should create_before_destroy have deposed it.
+func (g *Gate) MarkAsOwn(ctx context.Context, u Unmarked) error {
+	defer g.lock(u.Ref)()
+	g.MayBeAbsent(u.Ref)
+	spec, err := g.Lookup(ctx, u.Ref, catalog.Recent)
+	if spec != nil && spec.ID() == u.ID {
+		if mark := g.MarkOf(spec); mark.Holder == u.Holder && mark.Workspace != g.Workspace && !mark.IsDiscarded() {
+			mark.Role = Managed
+			err = g.Remark(ctx, spec.ARN, spec.Tags, mark)
+		}
+	}
+	return apierr.IgnoreDenied(err)
+}
+
+// lock keeps this process from collecting an object while it replaces or retires it.
+func (g *Gate) lock(ref catalog.Ref) (unlock func()) {
+	return g.locks.LoadOrStore(ref.Folded(), new(wait.Turn)).Take()
+}

@@ -1,0 +1,98 @@
+package custody
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// These are the names of what the provider makes for itself. They are written to AWS, so the methods must never change.
+// A name only says where to look. Whose an object is, its mark says.
+
+var (
+	copyName      = regexp.MustCompile(`-tf[0-9a-f]{8}$`)
+	candidateName = regexp.MustCompile(`-tfcandidate-[0-9a-f]{8}$`)
+	childHash     = regexp.MustCompile(`^[0-9a-f]{16}(-tf[0-9a-f]{8})?$`)
+)
+
+func shortened(name string, most int) string {
+	return strings.TrimRight(name[:min(len(name), most)], "-")
+}
+
+// CopyName derives the name of a copy from its source's.
+func CopyName(source, hash string) string { return shortened(source, 52) + "-tf" + hash[:8] }
+
+// IsCopy reports whether an object is named like a copy.
+func IsCopy(ref catalog.Ref) bool { return copyName.MatchString(ref.Name) }
+
+// IsCopyOf reports whether an object is named like a copy of another.
+func IsCopyOf(ref, source catalog.Ref) bool {
+	return IsCopy(ref) && ref.Kind == source.Kind && ref.Name == CopyName(source.Name, ref.Name[len(ref.Name)-8:])
+}
+
+// BackupStem starts the name of each backup that is made under an object's name.
+func BackupStem(of catalog.Ref) string {
+	return shortened(of.Folded().Name, 47) + "-tfk" + object.Hash(of.Folded())[:4]
+}
+
+const backupDigits = 8
+
+// BackupOf names the copy that is made of an object before another takes its name.
+func BackupOf(id catalog.ID) catalog.Ref {
+	return catalog.Ref{Kind: id.Kind, Name: BackupStem(id.Ref) + object.Hash(id.Created)[:backupDigits]}
+}
+
+// CandidateOf names the candidate of one incarnation of a fleet.
+func CandidateOf(fleet catalog.Ref, incarnation string) catalog.Ref {
+	return catalog.Ref{Kind: fleet.Kind, Name: shortened(fleet.Name, 42) + "-tfcandidate-" + incarnation}
+}
+
+// ChildStem starts the name of each of a deployment's children. It leaves room for a hash, and for the suffix of a copy.
+func ChildStem(deployment string) string { return shortened(deployment, 35) + "-" }
+
+// FindChildren finds the children and copies that a deployment has made since a time, which may be zero.
+// A run that was killed may have recorded them nowhere.
+func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.Time) (found []catalog.ID, _ error) {
+	stem := ChildStem(deployment)
+	filter := catalog.Filter{NameContains: &stem}
+	if !since.IsZero() {
+		filter.CreatedAfter = justBefore(since)
+	}
+	for _, kind := range []apierr.Subject{apierr.EndpointConfig, apierr.Model} {
+		for entry, err := range g.List(ctx, kind, filter) {
+			if err != nil {
+				return found, err
+			}
+			if rest, ok := strings.CutPrefix(entry.Ref.Name, stem); !ok || !childHash.MatchString(rest) {
+				continue
+			}
+			id := catalog.IDOf(entry.Ref, entry.Created)
+			holder, known := g.children.Load(id)
+			if !known { // long names can share a stem
+				tags, err := object.ListTags(ctx, g.AWS, entry.ARN)
+				if err != nil && !apierr.Is(err, apierr.Invalid, apierr.NotFound) {
+					return found, err
+				}
+				holder = g.children.LoadOrStore(id, g.MarkIn(tags).Holder)
+			}
+			if holder == deployment || (holder == "" && IsCopy(id.Ref)) {
+				found = append(found, id)
+			}
+		}
+	}
+	return found, nil
+}
+
+// IsUsers reports whether a listed object is the user's own: not one that the provider has made for itself, nor one on its way out.
+func (g *Gate) IsUsers(ctx context.Context, entry catalog.Entry) (bool, error) {
+	if isCandidate := candidateName.MatchString(entry.Ref.Name); isCandidate || entry.Status != "" {
+		return !isCandidate && entry.Status != catalog.Deleting, nil
+	}
+	spec, err := g.Lookup(ctx, entry.Ref, catalog.ThisRun)
+	return spec != nil && !g.MarkOf(spec).IsDiscarded() && g.MarkOf(spec).Role != Child, err
+}

@@ -1,0 +1,61 @@
+package endpoint
+
+import (
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// Children are a deployment's configuration and models.
+type Children struct {
+	catalog.Content
+	// SeparatesSecrets says that what is deployed has the same content, but gives one variant the secrets of another.
+	SeparatesSecrets bool
+}
+
+// Declaration is what a deployment's children are made from.
+type Declaration struct {
+	Deployment, Triggers string
+	Config               *sagemaker.CreateEndpointConfigInput
+	// Models are by variant name. A variant without one hosts inference components.
+	Models map[string]*sagemaker.CreateModelInput
+}
+
+// Children names them after their content. The configuration's name leaves out what can change in place.
+// No name depends on a secret, so a model with secrets is named after its variant too, if byVariant is set.
+// Otherwise two variants may share one, and mixesSecrets says whether theirs differ.
+func (d Declaration) Children(byVariant bool) (_ Children, mixesSecrets bool) {
+	deployment, triggers := d.Deployment, d.Triggers
+	var c catalog.Content
+	named := (&catalog.Spec{Config: d.Config}).EditVariants(func(v *types.ProductionVariant) {
+		in, ok := d.Models[aws.ToString(v.VariantName)]
+		if !ok {
+			return
+		}
+		model := (&catalog.Spec{Model: in}).Sendable()
+		// A model pins the artifact's ETag, so new triggers need a new one.
+		hash := object.Hash(deployment, triggers, model.FlatFields())
+		if byVariant && model.HasSecrets() {
+			hash = object.Hash(hash, v.VariantName)
+		}
+		v.ModelName = new(custody.ChildStem(deployment) + hash)
+		if shared := c.Model(*v.ModelName); shared != nil {
+			mixesSecrets = mixesSecrets || !shared.HasSecretsOf(model)
+		} else {
+			c.Models = append(c.Models, model.Renamed(*v.ModelName))
+		}
+	})
+	named = named.Sendable()
+	fixed := named.EditVariants(func(v *types.ProductionVariant) {
+		v.InitialInstanceCount, v.InitialVariantWeight = nil, nil
+		if s := v.ServerlessConfig; s != nil {
+			s.MaxConcurrency, s.ProvisionedConcurrency = nil, nil
+		}
+	})
+	c.Config = named.Renamed(custody.ChildStem(deployment) + object.Hash(deployment, triggers, fixed.FlatFields()))
+	return Children{Content: c}, mixesSecrets
+}

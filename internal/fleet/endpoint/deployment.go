@@ -1,0 +1,151 @@
+package endpoint
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// Deployment is the Fleet of an endpoint that makes its own configuration and models.
+type Deployment struct {
+	Endpoint
+	// Children is empty for an operation without a goal.
+	Children Children
+}
+
+// Subject implements fleet.Fleet.
+func (d *Deployment) Subject() fleet.Subject {
+	subject := d.Endpoint.Subject()
+	subject.Deployment = d.Name
+	return subject
+}
+
+// Goal implements fleet.Fleet. It needs no editions, because a child's name stands for its content.
+func (d *Deployment) Goal(context.Context, fleet.State, bool) (fleet.Generation, catalog.Content, error) {
+	c := d.Children.Content
+	name := c.Config.Ref().Name
+	return fleet.Generation{Source: name, Revision: name, Declared: c.Config.Capacities(), Objects: c.IDs()}, c, nil
+}
+
+// Essence implements fleet.Fleet. The name leaves out the weights, which decide what answers customers.
+func (*Deployment) Essence(g fleet.Generation, _ catalog.Content) string {
+	weights := map[string]float32{}
+	for name, declared := range g.Declared {
+		weights[name] = declared.Weight
+	}
+	return object.Hash(g.Source, weights)
+}
+
+// Identify implements fleet.Fleet. A redeploy's copy keeps what the generation before it was known by.
+func (d *Deployment) Identify(ctx context.Context, s fleet.State, found fleet.Generation) (fleet.Generation, error) {
+	found, err := d.Endpoint.Identify(ctx, s, found)
+	found.Asked, found.Triggers, found.Revision = catalog.Edition{}, "", found.Source
+	was, isCopy := s.Serving, found.Source != found.Config
+	if isCopy && was.Imported && slices.Contains(catalog.Refs(was.Objects), catalog.ConfigRef(found.Source)) {
+		found.Source, found.Revision, found.Imported = was.Source, was.Revision, true
+	}
+	if isCopy && found.Source == was.Source && was.Declared != nil {
+		found.Declared = was.Declared // which a resize in place has taken past the configuration
+	}
+	return found, err
+}
+
+// Fits implements fleet.Fleet.
+func (d *Deployment) Fits(ctx context.Context, s fleet.State) (bool, error) {
+	for name, now := range s.Live.Capacities() {
+		if now.Provisioned == 0 || s.Goal.Declared[name].Provisioned > 0 {
+			continue
+		}
+		// No call takes provisioned concurrency away.
+		targets, err := d.Region.Scaling.TargetsOf(ctx, s.Live)
+		if err != nil || s.Serving.Declared[name].Provisioned > 0 || !targets.Has(name) {
+			return false, err
+		}
+	}
+	if s.Serving.Config == s.Serving.Source {
+		return true, nil
+	}
+	deployed, err := d.Region.ContentIfAllowed(ctx, []catalog.Ref{catalog.ConfigRef(s.Serving.Config)}, catalog.Recent)
+	return deployed.Denied || !needsNewFleet(s.Serving, deployed.Missing), err
+}
+
+// needsNewFleet reports whether a deployment has lost a copy, or what it was imported with. Those are not made again.
+func needsNewFleet(serving fleet.Generation, missing []catalog.Ref) bool {
+	return slices.ContainsFunc(missing, func(ref catalog.Ref) bool { return serving.Imported || custody.IsCopy(ref) })
+}
+
+// Damage says whether objects that a deployment serves from are missing, and whether it takes a new fleet to mend that.
+func (d *Deployment) Damage(ctx context.Context, serving fleet.Generation) (damaged, needsFleet bool, _ error) {
+	if d.Region.AWS.Offline {
+		return false, false, nil
+	}
+	configs := []catalog.Ref{catalog.ConfigRef(serving.Config)}
+	if !serving.Imported {
+		configs = append(configs, catalog.ConfigRef(serving.Source))
+	}
+	content, err := d.Region.Content(ctx, catalog.Union(configs), catalog.ThisRun)
+	return len(content.Missing) > 0, needsNewFleet(serving, content.Missing), err
+}
+
+// Update implements fleet.Fleet. The configuration's name leaves out counts and weights, so one that exists may have others.
+func (d *Deployment) Update(ctx context.Context, s fleet.State) (fleet.Update, error) {
+	config := d.Children.Config
+	old, err := d.Region.Peek(ctx, config.Ref(), catalog.Recent)
+	isStale := old != nil && !maps.Equal(old.Capacities(), config.Capacities())
+	// A running endpoint gets a copy. A new one gets it made again, or is resized afterwards if another endpoint needs it.
+	makeAgain := false
+	if isStale && s.Live == nil {
+		var need custody.Need
+		need, err = d.Region.Needs(ctx, old, time.Now())
+		makeAgain = need.Denied == nil && len(catalog.Without(slices.Concat(need.Users, need.Holders), []catalog.Ref{d.Subject().Ref})) == 0
+	}
+	if err != nil {
+		return fleet.Update{}, err
+	}
+	isOutdated := func(old *catalog.Spec) bool {
+		return (old.Config != nil && makeAgain) || (old.Model != nil && runsCopyOf(s.Serving, old.Ref())) // that pins an artifact which is no more
+	}
+	return d.update(ctx, s, d.orders(s, isOutdated), isStale)
+}
+
+// orders asks for the children. A model that an unfinished run has left with other secrets is made again.
+func (d *Deployment) orders(s fleet.State, isOutdated func(*catalog.Spec) bool) (orders []custody.Order) {
+	serving := catalog.Refs(slices.Concat(s.Serving.Objects, s.Fallback.Objects))
+	for _, spec := range d.Children.Specs() {
+		isSame := func(old *catalog.Spec) bool {
+			return !isOutdated(old) && (old.HasSecretsOf(spec) || slices.Contains(serving, old.Ref()))
+		}
+		orders = append(orders, custody.Order{Spec: spec, Tags: s.Tags, Mark: custody.Mark{Role: custody.Child, Holder: d.Name}, IsSame: isSame})
+	}
+	return orders
+}
+
+// Candidate implements fleet.Fleet.
+func (d *Deployment) Candidate(ctx context.Context, s fleet.State, name string, tried catalog.Content) (*fleet.Candidate, error) {
+	return d.candidate(ctx, s, name, tried, true)
+}
+
+// Resize implements fleet.Fleet.
+func (d *Deployment) Resize(ctx context.Context, s fleet.State, to catalog.Capacities) (resize fleet.Resize, err error) {
+	if to != nil {
+		return d.Endpoint.Resize(ctx, s, to)
+	}
+	if len(resizeSteps(s.Live.Capacities(), s.Goal.Declared)) > 0 {
+		targets, err := d.Region.Scaling.TargetsOf(ctx, s.Live)
+		if err != nil {
+			return resize, err
+		}
+		to = wantedCapacity(s, targets)
+	}
+	resize, err = d.Endpoint.Resize(ctx, s, to)
+	if !s.Prepared && !s.Serving.Imported {
+		resize.Orders = d.orders(s, func(*catalog.Spec) bool { return false })
+	}
+	return resize, err
+}

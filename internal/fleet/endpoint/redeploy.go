@@ -1,0 +1,85 @@
+package endpoint
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// Redeploy is the Fleet of an endpoint that moves to new instances of what it serves, at the size that it has.
+// They fetch the artifacts and images afresh. It deploys a copy, which the endpoint's resource takes for the original.
+type Redeploy struct {
+	Endpoint
+	// copies are those of the models that pin their artifacts, and pinned the models themselves.
+	copies []custody.Order
+	pinned []catalog.Ref
+}
+
+// Goal implements fleet.Fleet. It makes the goal of what serves.
+func (r *Redeploy) Goal(ctx context.Context, s fleet.State, _ bool) (fleet.Generation, catalog.Content, error) {
+	g := fleet.Generation{Source: s.Serving.Source, Asked: s.Serving.Asked, Revision: s.Serving.Revision}
+	g.Triggers = fleet.OnDemand + time.Now().UTC().Format(time.RFC3339Nano)
+	content, err := r.Region.Content(ctx, []catalog.Ref{catalog.ConfigRef(s.Serving.Config)}, catalog.ThisRun)
+	switch {
+	case err != nil:
+		return g, content, err
+	case len(content.Missing) > 0 || s.Serving.Held == catalog.Unreadable:
+		return g, content, apierr.Problemf("Nothing was redeployed", "the configuration or a model of %s has been deleted or replaced since "+
+			"its instances started, so new ones would not run the same. Apply its configuration instead.", s.Live.Ref)
+	case len(content.Models) == 0:
+		return g, content, apierr.Problemf("Nothing to redeploy", "%s has no model of its own. To redeploy an inference component, "+
+			"edit it or its model.", s.Live.Ref)
+	}
+	names := map[string]string{}
+	for i, model := range content.Models {
+		ref := model.Ref()
+		if names[ref.Name] = ref.Name; !model.PinsArtifact() {
+			continue
+		}
+		source, err := r.Region.CopyMark(ctx, ref)
+		if err != nil {
+			return g, content, err
+		}
+		names[ref.Name] = custody.CopyName(source.CopyOf, object.Hash(r.Name, ref.Name, g.Triggers))
+		content.Models[i] = model.Unpinned().Renamed(names[ref.Name])
+		r.pinned = append(r.pinned, ref)
+		r.copies = append(r.copies, s.OrderCopy(content.Models[i], source.CopyOf, content.Models[i].FlatFields().Hash()))
+	}
+	live := s.Live.Capacities()
+	content.Config = content.Config.WithModels(func(name string) string { return names[name] }).EditVariants(func(v *types.ProductionVariant) {
+		live.ApplyTo(v)
+		now := live[aws.ToString(v.VariantName)]
+		if v.ModelName != nil {
+			v.InitialVariantWeight = &now.Weight
+		}
+		if v.ServerlessConfig != nil {
+			v.ServerlessConfig.MaxConcurrency = &now.MaxConcurrency
+		}
+	})
+	g.Declared, g.Objects = content.Config.Capacities(), catalog.IDs(append(content.Config.Models(), catalog.ConfigRef(g.Source))...)
+	return g, content, nil
+}
+
+// Update implements fleet.Fleet.
+func (r *Redeploy) Update(ctx context.Context, s fleet.State) (fleet.Update, error) {
+	return r.update(ctx, s, r.copies, true)
+}
+
+// WarnOfPinned is for the user's own models. A deployment makes its models again.
+func (r *Redeploy) WarnOfPinned(ctx context.Context) {
+	for _, ref := range r.pinned {
+		if model, _ := r.Region.Lookup(ctx, ref, catalog.ThisRun); model != nil && r.Region.MarkOf(model).Role != custody.Child {
+			notice.Warn(ctx, "A model still pins the old artifact", "%s holds the ETag that its artifact had, so a copy without it was "+
+				"deployed. The next rollout goes back to that model. Replace it first, with -replace or an edit.", ref)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+// Package proof finds out whether a model is good: it sends smoke tests, makes the alarms that watch a rollout, and reads the
+// logs of a failure. A check passes, fails with a smoke.Failure, or could not be run. Only a failure blames the model.
+package proof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
+)
+
+// Checker runs one fleet's smoke tests.
+type Checker struct {
+	*catalog.Catalog
+	Tests    []smoke.Test
+	LogLines int
+
+	// baselines are the live model's answers; nil unless it has been asked.
+	baselines map[trial]*smoke.Answer
+}
+
+// trial is one smoke test on one variant, or on a component, whose variant is "".
+type trial struct {
+	test    int
+	variant string
+}
+
+func (t trial) String() string {
+	if t.variant == "" {
+		return fmt.Sprintf("smoke_test[%d]", t.test)
+	}
+	return fmt.Sprintf("smoke_test[%d] on variant %s", t.test, t.variant)
+}
+
+// Due picks the variants that a test is sent to. named says that the test is for that one alone.
+type Due func(variant string, named bool) bool
+
+// TakingTraffic picks by the weights.
+func TakingTraffic(weights catalog.Capacities) Due {
+	return func(variant string, named bool) bool {
+		return named || len(weights) == 1 || weights[variant].Weight > 0
+	}
+}
+
+// IsDue reports whether a fleet has anything to be asked.
+func (c *Checker) IsDue(live *catalog.Live, isDue Due) bool { return len(c.trialsOn(live, isDue)) > 0 }
+
+func (c *Checker) trialsOn(live *catalog.Live, isDue Due) (trials []trial) {
+	for i, test := range c.Tests {
+		if live.Component != nil {
+			trials = append(trials, trial{test: i})
+			continue
+		}
+		for _, v := range live.Endpoint.ProductionVariants {
+			name, only := aws.ToString(v.VariantName), aws.ToString(test.Request.TargetVariant)
+			if (only == "" || only == name) && isDue(name, only != "") {
+				trials = append(trials, trial{i, name})
+			}
+		}
+	}
+	return trials
+}
+
+// targetOn spells the names as AWS does: invocation needs the exact letter case.
+func targetOn(live *catalog.Live, variant string) smoke.Target {
+	if live.Component != nil {
+		return smoke.Target{Endpoint: aws.ToString(live.Component.EndpointName), Component: live.Ref.Name}
+	}
+	to := smoke.Target{Endpoint: live.Ref.Name, Async: live.Endpoint.AsyncInferenceConfig != nil}
+	if len(live.Endpoint.ProductionVariants) > 1 {
+		to.Variant = variant
+	}
+	return to
+}
+
+func (c *Checker) runner() smoke.Runner { return smoke.Runner{AWS: c.AWS, Secrets: &c.Secrets} }
+
+// Ask runs the tests that are due on a fleet or its candidate, and stops at the first that does not pass.
+func (c *Checker) Ask(ctx context.Context, live *catalog.Live, isDue Due) error {
+	for _, t := range c.trialsOn(live, isDue) {
+		notice.Progress(ctx, fmt.Sprint(live.Ref, ": sending ", t))
+		baseline := cmp.Or(c.baselines[t], c.baselines[trial{test: t.test}])
+		err := c.runner().Run(ctx, c.Tests[t.test], targetOn(live, t.variant), baseline)
+		if smoke.IsFailure(err) {
+			return &smoke.Failure{Report: fmt.Sprint(t, " ", err)}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CompareWithNothing has later answers judged by themselves.
+func (c *Checker) CompareWithNothing() { c.baselines = map[trial]*smoke.Answer{} }
+
+// LacksBaselines reports whether answers are to be compared with the live model's, and that has not been asked.
+func (c *Checker) LacksBaselines() bool {
+	return c.baselines == nil && slices.ContainsFunc(c.Tests, func(test smoke.Test) bool { return test.MaxDifference != nil })
+}
+
+// CompareWith gets the answers that new ones are compared with. A variant that is new is held to the one with the most traffic.
+// What cannot answer is no measure.
+func (c *Checker) CompareWith(ctx context.Context, live *catalog.Live) error {
+	c.CompareWithNothing()
+	if live.Status != catalog.InService || live.IsAtZero() {
+		return nil
+	}
+	weights := live.Capacities()
+	trials := c.trialsOn(live, TakingTraffic(weights))
+	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(weights[a.variant].Weight, weights[b.variant].Weight) })
+	for _, t := range trials {
+		test := c.Tests[t.test]
+		if test.MaxDifference == nil {
+			continue
+		}
+		answer, err := c.runner().Fetch(ctx, test, targetOn(live, t.variant))
+		switch {
+		case smoke.IsFailure(err) && ctx.Err() == nil:
+			notice.Warn(ctx, "Nothing to compare with", "max_difference_from_live was passed over, because on the live model %s %s", t, err)
+		case err != nil:
+			return fmt.Errorf("the live model could not be asked, for max_difference_from_live: %w", err)
+		default:
+			c.baselines[t], c.baselines[trial{test: t.test}] = &answer, &answer
+		}
+	}
+	return nil
+}
+
+// CheckPermission finds out that a fleet's tests may not be sent, before that costs a rollout. config is an endpoint's, and may be nil.
+func (c *Checker) CheckPermission(ctx context.Context, of catalog.Ref, to smoke.Target, config *catalog.Spec) error {
+	if len(c.Tests) == 0 {
+		return nil
+	}
+	to.Async = config.OutputPath() != ""
+	if err := c.runner().CheckPermission(ctx, c.Tests[0], to, config.OutputPath()); err != nil {
+		return apierr.Problemf("Smoke test cannot be run", "%s was not changed, because its smoke test could not be run.\n\n%w", of, err)
+	}
+	return nil
+}
+
+// CheckFit refuses a test that could never pass against an endpoint's content.
+func (c *Checker) CheckFit(content catalog.Content) error {
+	for i, test := range c.Tests {
+		if why := test.CannotPass(content); why != "" {
+			return apierr.Problemf("Invalid smoke test", "smoke_test[%d] cannot work: %s. The endpoint was not changed.", i, why)
+		}
+	}
+	return nil
+}
+
+// Failed is the headline of a failed check.
+const Failed = "Smoke test failed"
+
+// Test sends the tests to what a fleet serves, and changes nothing.
+func (c *Checker) Test(ctx context.Context, ref catalog.Ref) error {
+	live, err := c.Describe(ctx, ref)
+	if err != nil {
+		return err
+	}
+	content, err := c.ContentIfAllowed(ctx, live.Deployed(), catalog.ThisRun) // which also teaches what to hide in a reply
+	if err != nil {
+		return err
+	}
+	if live.IsAtZero() || live.Status == catalog.Creating || live.IsDead() {
+		return apierr.Problemf("Smoke test could not be run", "%s is %s, and runs nothing that could answer.", ref, live.Status)
+	}
+	if err := c.CheckFit(content); err != nil {
+		return err
+	}
+	err = c.Ask(ctx, live, TakingTraffic(live.Capacities()))
+	if smoke.IsFailure(err) {
+		return apierr.Problemf(Failed, "%s failed, and was left as it is.\n\n%s", ref, c.Diagnose(ctx, live, live.Created, err.Error()))
+	}
+	if err == nil {
+		notice.Progress(ctx, ref.String()+": passed")
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
+)
+
+// This file holds the update of a fleet, and the steps that clear the way for it.
+
+func (m *Machine) switchOver(ctx context.Context) (err error) {
+	if m.fast {
+		m.checker.CompareWithNothing()
+	} else if !m.proven {
+		if err := m.checker.CompareWith(ctx, m.Live); err != nil {
+			return err
+		}
+	}
+	before := fleet.Shown(m.Live)
+	sent, err := m.send(ctx, m.update.Send(m.stages, slices.Concat(m.newAlarmNames(), m.Guards.Alarms)))
+	if sent {
+		m.seen.Watched, m.overtaken = true, m.overtaken || (!m.arrived && fleet.Shown(m.Live) != before)
+	}
+	return err
+}
+
+// send makes an update and waits for its end. If it is not sent although there is no error, a step has to clear the way first.
+func (m *Machine) send(ctx context.Context, update fleet.Change) (sent bool, err error) {
+	// A configuration that is new may be invisible for a while.
+	again := func(err error) bool { return apierr.Missing(err, apierr.EndpointConfig) && !m.seen.ConfigMissing }
+	err = wait.Retry(ctx, wait.Visibility, again, func() (err error) {
+		m.arrived, err = m.change(ctx, update)
+		if apierr.Missing(err, apierr.EndpointConfig) && !m.remedied[PlaceStandIn] {
+			_, lookErr := m.region.Spec(ctx, catalog.ConfigRef(m.Live.Config), catalog.Fresh)
+			m.seen.ConfigMissing = apierr.Missing(lookErr, apierr.EndpointConfig)
+		}
+		return err
+	})
+	lacksRoom := apierr.Is(err, apierr.Quota) || (err == nil && !m.arrived && m.status() == InService && apierr.IsAboutRoom(m.Live.Reason))
+	switch batches := m.update.InBatches; {
+	case m.seen.ConfigMissing:
+		return false, nil
+	case apierr.Is(err, apierr.ScalingBlock) && m.PreserveScaling && !m.remedied[MoveScaling]:
+		m.update.InTheWay, err = m.region.Scaling.TargetsOf(ctx, m.Live)
+		m.seen.ScalingInTheWay, m.remedied[MoveScaling] = true, true
+		return false, err
+	case batches != nil && (lacksRoom || (err != nil && apierr.LacksRoom(err.Error()))):
+		m.update.InBatches = nil
+		m.update.Send = func(guardrail.Stages, []string) fleet.Change { return *batches }
+		return false, nil
+	}
+	return err == nil, err
+}
+
+const immovable = "a variant with autoscaling cannot be removed or given another instance type"
+
+// saveScaling reads the targets that are in the way. One that cannot be read or deregistered stays, and SageMaker then refuses the update.
+func (m *Machine) saveScaling(ctx context.Context) (save bool, err error) {
+	m.aside, err = m.region.Scaling.Save(ctx, m.update.InTheWay)
+	if m.region.AWS.WarnIfDenied(ctx, err, immovable) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	for _, one := range m.aside {
+		if err := m.region.Scaling.CheckRestorable(ctx, one); apierr.Is(err, apierr.Denied) {
+			return false, fmt.Errorf("its autoscaling has to be deregistered for this update, and was not, because it could not be restored: %w", err)
+		}
+	}
+	// What is registered now is later than what an earlier attempt has saved, so it is restored first.
+	m.Record.Scaling = slices.Concat(m.aside, m.Record.Scaling)
+	return len(m.aside) > 0, nil
+}
+
+func (m *Machine) deregisterScaling(ctx context.Context) error {
+	m.seen.ScalingInTheWay = false
+	for i, one := range m.aside {
+		err := m.region.Scaling.Deregister(ctx, one)
+		if m.region.AWS.WarnIfDenied(ctx, err, immovable) {
+			m.Record.Scaling = slices.Concat(m.aside[:i], m.Record.Scaling[len(m.aside):])
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Machine) noteStandIn(context.Context) (save bool, _ error) {
+	m.Record.StandIn = m.Live.Config
+	return true, nil
+}
+
+// placeStandIn puts a configuration under the name that the endpoint runs on: SageMaker refuses to update an endpoint without one.
+func (m *Machine) placeStandIn(ctx context.Context) error {
+	m.seen.ConfigMissing, m.remedied[PlaceStandIn] = false, true
+	template, err := m.region.Spec(ctx, catalog.ConfigRef(m.update.Config), catalog.Recent)
+	if err == nil {
+		order := custody.Order{Spec: template.Renamed(m.Record.StandIn), Tags: m.Tags, Mark: custody.Mark{Role: custody.Scratch}}
+		_, _, err = m.region.Put(ctx, &order)
+	}
+	return err
+}
