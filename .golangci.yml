@@ -8,6 +8,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gocritic
     - lll
     - misspell
@@ -19,14 +20,21 @@ linters:
     - wastedassign
 
   settings:
+    # The gate is the only way to create or delete a model or configuration, and the catalog only reads.
+    forbidigo:
+      forbid:
+        - pattern: \.(Create|Delete)(Model|EndpointConfig)$
+          msg: only the gate of package custody creates and deletes these
+        - pattern: \.(Create|Update|Delete|Add)(Endpoint|InferenceComponent|Tags)(WeightsAndCapacities|RuntimeConfig)?$|\.Retag$
+          msg: the catalog only reads
     lll:
       line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true
 
-    # Imports point one way: provider; tf and rollout; scaling, catalog and studio; the
-    # small packages. The simulator shares no code with any of them.
+    # Imports point one way: provider; tf and upgrade; rollout; fleet; proof and scaling; custody;
+    # catalog and studio; the small packages. The simulator shares no code with any of them.
     depguard:
       rules:
         shipped-code:
@@ -57,9 +65,13 @@ linters:
               desc: tf knows no resource
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/studio
               desc: tf knows no resource
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody
+              desc: tf knows no resource
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet
+              desc: tf knows no resource
         rules-of-the-service:
           files:
-            - "**/internal/{rollout,budget,smoke,guardrail,images,jumpstart,hardware,scaling,catalog,studio}/*.go"
+            - "**/internal/{upgrade,rollout,fleet,fleet/*,proof,custody,budget,smoke,guardrail,images,jumpstart,hardware,scaling,catalog,studio}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider
@@ -76,7 +88,7 @@ linters:
               desc: it works on the AWS SDK's types
         below-the-rollout:
           files:
-            - "**/internal/{scaling,catalog,studio}/**"
+            - "**/internal/{fleet,proof,scaling,custody,catalog,studio}/**"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider
@@ -84,6 +96,26 @@ linters:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf
               desc: imports point toward this package
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/upgrade
+              desc: imports point toward this package
+        below-the-fleets:
+          files:
+            - "**/internal/{proof,scaling,custody,catalog}/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet
+              desc: imports point toward this package
+        catalog:
+          files:
+            - "**/internal/catalog/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling
+              desc: imports point toward this package
+            - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof
               desc: imports point toward this package
         foundations:
           files:
@@ -120,9 +152,12 @@ linters:
       # A test helper's parameter documents the call even while every caller passes the same value.
       - path: _test\.go
         linters: [unparam]
-      # These implement rollout.Source, whose other implementation needs the results.
-      - path: internal/rollout/(children|configured)\.go
-        linters: [unparam]
+      - linters: [forbidigo]
+        text: only the gate
+        path: _test\.go|internal/(custody/calls\.go|cmd/|testing/)
+      - linters: [forbidigo]
+        text: the catalog only reads
+        path-except: internal/catalog/
 
 formatters:
   enable:

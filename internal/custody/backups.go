@@ -64,7 +64,8 @@ func (g *Gate) hasBackups(ctx context.Context, o *Order, old *catalog.Spec, need
 	}), nil
 }
 
-// dropSpareBackup is for an object that stays, although an attempt to replace it may have backed it up. What it cannot delete stays in the order.
+// dropSpareBackup is for an object that stays, although an attempt to replace it may have backed it up. What it cannot delete stays
+// in the order.
 func (g *Gate) dropSpareBackup(ctx context.Context, o *Order, stays *catalog.Spec) {
 	spare := []catalog.Ref{BackupOf(stays.ID())}
 	if kept, err := g.Collect(ctx, Leftovers{Backups: spare, Quiet: true}); err != nil || len(kept) > 0 {

@@ -43,7 +43,7 @@ var rules = map[string]func(i Intent, f Facts, v Verdict) bool{
 	"a model or configuration is adopted exactly if it is owned and has the wanted content": func(i Intent, f Facts, v Verdict) bool {
 		return i != Put || (f.Exists && f.Whose != Strangers && f.SameContent) == (v == Adopt)
 	},
-	"what runs is never replaced, and is taken from another instance only if it is unclaimed or the same": func(i Intent, f Facts, v Verdict) bool {
+	"what runs is taken from another instance only if it is unclaimed or the same": func(i Intent, f Facts, v Verdict) bool {
 		mayTake := f.Whose == Callers || (f.Whose == Workspaces && (f.Role == Unclaimed || f.SameContent))
 		return i != Claim || !f.Exists || v == map[bool]Verdict{true: Adopt, false: Refuse}[mayTake]
 	},

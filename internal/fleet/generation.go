@@ -45,6 +45,9 @@ func (g Generation) Is(other Generation) bool {
 	return g.Source != "" && g.Source == other.Source && g.Triggers == other.Triggers && g.Asked.Is(other.Asked)
 }
 
+// IsKnown reports whether the record says what the generation's objects hold.
+func (g Generation) IsKnown() bool { return g.Held.Hash != "" && g.Held != catalog.Unreadable }
+
 // IDOf returns the ID of one of its objects. The creation time is 0 if the generation does not know it.
 func (g Generation) IDOf(ref catalog.Ref) catalog.ID {
 	if i := slices.IndexFunc(g.Objects, func(id catalog.ID) bool { return id.Folded() == ref.Folded() }); i >= 0 {

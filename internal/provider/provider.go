@@ -6,13 +6,19 @@ import (
 	"net/http"
 	"os"
 	runtimedebug "runtime/debug"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/plugin"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/serving"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/action"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/autoscaling"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/component"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/deployment"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/endpoint"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/endpointconfig"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/lookup"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/model"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/studio"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -31,17 +37,27 @@ type Options struct {
 }
 
 func resources() []*tf.Resource {
-	all := slices.Concat(serving.Resources(), studio.Resources())
+	all := append([]*tf.Resource{
+		model.Resource(), endpointconfig.Resource(), endpoint.Resource(), deployment.Resource(), component.Resource(), autoscaling.Resource(),
+	}, studio.Resources()...)
 	for _, r := range all {
 		r.Zeroed = inAWSProvider(r.Name)
 	}
 	return all
 }
 
+func dataSources() []*tf.DataSource {
+	return []*tf.DataSource{
+		lookup.Model(), lookup.EndpointConfiguration(), lookup.Endpoint(), lookup.ModelPackage(),
+		lookup.Image(), lookup.PrebuiltImage(), lookup.JumpStartModel(),
+	}
+}
+
 // New returns the provider's protocol server.
 func New(o Options) *tf.Server {
 	return tf.NewServer(tf.Provider{
-		Fields: providerFields(), Resources: resources(), DataSources: serving.DataSources(), Actions: serving.Actions(),
+		Fields: providerFields(), Resources: resources(), DataSources: dataSources(),
+		Actions: []*tf.Action{action.SmokeTest(), action.Redeploy()},
 		Configure: func(ctx context.Context, config shape.Value, cliVersion string) (*tf.Configured, diag.Diagnostics) {
 			return configure(ctx, config, o, cliVersion)
 		},
@@ -56,7 +72,7 @@ func Declarations() (ofResources, ofDataSources map[string]shape.Fields) {
 	for _, r := range resources() {
 		ofResources[tf.TypePrefix+r.Name] = r.Fields()
 	}
-	for _, d := range serving.DataSources() {
+	for _, d := range dataSources() {
 		ofDataSources[tf.TypePrefix+d.Name] = d.Fields()
 	}
 	return ofResources, ofDataSources

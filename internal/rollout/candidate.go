@@ -125,7 +125,8 @@ func (m *Machine) deleteCandidate(ctx context.Context) error {
 	if !m.proven || m.goal.Failed {
 		return nil
 	}
-	return m.await(ctx, nil) // much time has passed
+	m.seen.Prepared = false // much time has passed, and the counts may have moved
+	return m.await(ctx, nil)
 }
 
 // deleteCandidateAtLast is for a run that ends with a candidate, after a timeout or Ctrl-C above all.

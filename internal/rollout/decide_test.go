@@ -109,7 +109,9 @@ var promises = map[string]func(s *situation, step Step) bool{
 	"an apply waits for a busy fleet, and for no other": func(s *situation, step Step) bool {
 		return (s.Status == Busy && s.isApplying() && !s.hasCandidate()) == (step == Wait)
 	},
-	"a candidate goes before anything else happens": func(s *situation, step Step) bool { return s.hasCandidate() == (step == DeleteCandidate) },
+	"a candidate goes before anything else happens": func(s *situation, step Step) bool {
+		return s.hasCandidate() == (step == DeleteCandidate)
+	},
 	"no update starts for what is yet to be proven, or without its alarms": func(s *situation, step Step) bool {
 		return step != Switch || (!s.Unproven && !s.Unguarded)
 	},
@@ -141,7 +143,9 @@ var promises = map[string]func(s *situation, step Step) bool{
 		bad := s.Goal.Failed && s.Status == InService && s.Phase == Reverting && !s.Serving.Verified && s.WayBack && !s.hasCandidate()
 		return !s.Goal.Failed && step != Revert || bad == isAmong(step, Reassemble, MoveScaling, PlaceStandIn, Revert)
 	},
-	"it never goes back to a name whose content is only in a backup": func(s *situation, step Step) bool { return step != Revert || !s.InBackups },
+	"it never goes back to a name whose content is only in a backup": func(s *situation, step Step) bool {
+		return step != Revert || !s.InBackups
+	},
 	"autoscaling and the old capacity are put back if AWS would take them": func(s *situation, step Step) bool {
 		return s.Status != InService || !s.owes() || !isAmong(step, Stop, Sweep)
 	},
@@ -256,6 +260,9 @@ func (s *situation) run(failAt int) (_ Step, hasFailed bool) {
 
 func TestEveryRunEndsWhicheverStepFailsAndTheNextConverges(t *testing.T) {
 	everySituation(func(first *situation) {
+		if first.Prepared || first.Watched || first.Adjusted || first.Untidy || first.Goal.Failed { // no run begins like this
+			return
+		}
 		for failAt, hasFailed := 0, true; hasFailed; failAt++ {
 			s := *first
 			var end Step
@@ -267,8 +274,8 @@ func TestEveryRunEndsWhicheverStepFailsAndTheNextConverges(t *testing.T) {
 			}
 			s.Observation, s.Goal.Failed = Observation{Status: s.Status, Fits: s.Fits, Inherited: s.Inherited, Unclaimed: s.Unclaimed}, false
 			want := Done
-			isLost := s.Status == Foreign || s.Status == TakenOver || (s.Status == Dead && !s.Inherited) || (s.Status == Absent && !s.Created.IsZero())
-			if isLost && s.isApplying() {
+			isGone := (s.Status == Dead && !s.Inherited) || (s.Status == Absent && !s.Created.IsZero())
+			if s.isApplying() && (isGone || s.Status == Foreign || s.Status == TakenOver) {
 				want = Replace
 			}
 			if got, _ := s.run(-1); got != want {

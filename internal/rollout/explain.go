@@ -86,7 +86,8 @@ func (m *Machine) explainFailure(step Step, err error) error {
 
 // afterFailure words a run whose attempt to make things safe has failed too.
 func (m *Machine) afterFailure(ctx context.Context, step Step, failure, err error) error {
-	if check, ok := errors.AsType[*smoke.Failure](failure); ok && m.Record.Phase == Reverting && m.seen.Status == InService && step != DeleteAlarms {
+	if check, ok := errors.AsType[*smoke.Failure](failure); ok && m.Record.Phase == Reverting && m.seen.Status == InService &&
+		step != DeleteAlarms {
 		return apierr.Problemf(proof.Failed, "%s failed its smoke test, and going back to %s did not finish, so the new model may still be "+
 			"serving: %w\n\n%s", m.subject.Ref, m.named(m.Record.Fallback.Config), err, check)
 	}
@@ -108,7 +109,8 @@ func (m *Machine) explainEnd(ctx context.Context) error {
 	case status == Foreign, status == TakenOver:
 		return apierr.Problemf(m.title()+" was replaced", "%s is not the one that Terraform created, so it was left alone.", m.subject.Ref)
 	case m.misplaced:
-		return apierr.Problemf(m.title()+" has lost its endpoint", "The endpoint that hosted %s is gone. The next apply replaces it.", m.subject.Ref)
+		return apierr.Problemf(m.title()+" has lost its endpoint", "The endpoint that hosted %s is gone. The next apply replaces it.",
+			m.subject.Ref)
 	case m.creating:
 		return apierr.Problemf(m.title()+" creation failed", "%s is %s.\n\n%s\n\nFix the cause and apply again: it is replaced.",
 			m.subject.Ref, m.Live.Status, m.diagnose(ctx, m.Live.Reason))

@@ -39,9 +39,11 @@ func (m *Machine) create(ctx context.Context) error {
 	return nil
 }
 
-// takeOver leaves the mark as it is until the end. If this run is killed, the former holder can still delete the fleet.
+// takeOver leaves the holder as it is until Claim. If this run is killed, the former holder can still delete the fleet.
 func (m *Machine) takeOver(ctx context.Context) error {
-	err := m.store.set(ctx, m.store.tags.Marks().With(m.Tags))
+	mark := m.region.MarkIn(m.store.tags) // an earlier release has it in the record, which is about to be overwritten
+	mark.Content = ""
+	err := m.store.set(ctx, m.store.tags.Marks().With(m.Tags).With(object.Tags{object.OwnerKey: mark.String()}))
 	m.seen.Inherited = err != nil
 	return err
 }
@@ -57,7 +59,8 @@ func (m *Machine) claim(ctx context.Context) error {
 // mark writes this instance's holder. A fleet that has that already can do without a change of its role.
 func (m *Machine) mark(ctx context.Context, role custody.Role) error {
 	old := m.region.MarkIn(m.store.tags)
-	if old.Role == "" && m.goal.Operation == Applying || old.Role == role && old.Holder == m.Holder {
+	isUnmarked := old.Role == "" && m.Holder == "" && m.goal.Operation == Applying
+	if isUnmarked || (old.Role == role && old.Holder == m.Holder) {
 		return nil
 	}
 	mark := custody.Mark{Role: role, Workspace: m.region.Workspace, Holder: m.Holder}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -118,89 +117,6 @@ func (s *Service) Machine(f fleet.Fleet, request Request, r *Record) *Machine {
 	}
 }
 
-// Create creates a fleet and brings it to the goal. If inState is set, something exists that state must keep, also with an error.
-func (m *Machine) Create(ctx context.Context) (inState bool, err error) {
-	r := m.Record
-	*r, m.Holder = Record{Phase: Idle, Unborn: true}, custody.NewHolder()
-	m.creating, m.seen.Unclaimed = true, true
-	if err := m.aim(ctx); err != nil {
-		return false, err
-	}
-	if err := m.open(ctx, false); err != nil {
-		return false, err
-	}
-	served := m.seen.Inherited && (r.Serving.Verified || r.Fallback.Verified) && m.status() != Dead
-	err = m.run(ctx)
-	switch {
-	case err == nil:
-		return true, nil
-	case object.IsTaken(err):
-		_, failure := m.region.Collect(ctx, custody.Leftovers{Objects: r.Made, Deployment: m.subject.Deployment, Quiet: true})
-		return false, errors.Join(err, failure)
-	case served: // in state it would be tainted, and the next apply would delete what is still serving
-	case m.Live == nil:
-		return m.subject.Deployment != "" && r.Target.Source != "", err
-	default:
-		last, cancel := object.Detach(ctx)
-		defer cancel()
-		if !m.seen.Inherited && m.mark(last, custody.Unclaimed) == nil {
-			return true, err
-		}
-	}
-	return false, fmt.Errorf("%w\n\nThe next apply takes up %s again: it is not in state at the moment", err, m.subject.Ref)
-}
-
-// Update brings a fleet that state knows to the goal. Without an error, the goal serves and has passed its checks.
-func (m *Machine) Update(ctx context.Context) error {
-	if err := m.aim(ctx); err != nil {
-		return err
-	}
-	if err := m.open(ctx, false); err != nil {
-		return err
-	}
-	if m.Live == nil {
-		return m.explainEnd(ctx)
-	}
-	m.Record.Remember(m.goal.Objects...)
-	m.seen.Unclaimed = m.region.MarkIn(m.store.tags).Role == custody.Unclaimed // it has been untainted
-	return m.run(ctx)
-}
-
-// ServesGoal reports whether the goal's generation serves, which it can although a later step has failed.
-func (m *Machine) ServesGoal() bool { return m.seen.Fits && m.Record.Serving.Is(m.goal.Generation) }
-
-// Removal asks for a fleet to be deleted.
-type Removal struct {
-	// WithComponents deletes an endpoint's inference components too, instead of refusing.
-	WithComponents bool
-	// Wanted says that another resource of this workspace is to take the name.
-	Wanted bool
-	LastApply
-}
-
-// Delete deletes a fleet, waits until it is gone, and sweeps what it leaves. It can be repeated.
-// handedOver says that it has been left serving instead, for a create to take over.
-func (m *Machine) Delete(ctx context.Context, how Removal) (handedOver bool, _ error) {
-	m.goal.Operation, m.withComponents, m.anyHolder = Destroying, how.WithComponents, how.ByOthers
-	if how.Wanted {
-		m.goal.Operation = HandingOver
-	}
-	if err := m.open(ctx, true); err != nil {
-		return false, err
-	}
-	if err := m.findStrays(ctx, how.HasRolloutBlock); err != nil {
-		return false, err
-	}
-	if m.Record.Phase == Idle && (!how.Wanted || m.status() < Busy || m.status() == Dead) {
-		m.Record.Phase = Sweeping
-	}
-	if m.status() >= Busy {
-		m.Record.Remember(catalog.IDs(append(m.Live.Deployed(), catalog.ConfigRef(m.Live.Pending))...)...)
-	}
-	err := m.run(ctx)
-	return m.handedOver, err
-}
-
 func (m *Machine) aim(ctx context.Context) (err error) {
 	m.goal.Generation, m.content, err = m.fleet.Goal(ctx, m.state(), false)
 	m.goal.Essence, m.blind = m.fleet.Essence(m.goal.Generation, m.content), m.blind || m.content.Denied
@@ -225,7 +141,7 @@ func (m *Machine) state() fleet.State {
 func (m *Machine) run(ctx context.Context) error {
 	defer func() {
 		m.hold()
-		m.region.EndHold(m.subject.Ref, cmp.Or(m.Live, &catalog.Live{Modified: time.Now().Add(-time.Hour)}).Modified)
+		m.region.EndHold(m.subject.Ref, cmp.Or(m.Live, &catalog.Live{}).Modified)
 	}()
 	defer m.deleteCandidateAtLast(ctx)
 	m.number, m.remedied = m.Record.Seq, map[Step]bool{}
@@ -314,8 +230,8 @@ func (m *Machine) hold() {
 	switch status := m.status(); {
 	case status == Foreign || status == TakenOver:
 		return
-	case m.Live == nil && (m.goal.Operation != Applying || m.Record.Target.Source == ""):
-	case m.blind || m.Record.Serving.Held == catalog.Unreadable:
+	case m.Live == nil && m.goal.Operation != Applying:
+	case m.Live != nil && (m.blind || !m.Record.Serving.IsKnown()):
 		return
 	default:
 		needs = catalog.Union(m.Record.holds(), catalog.IDs(m.oldBackups(m.Record.holds())...))

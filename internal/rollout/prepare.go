@@ -129,6 +129,7 @@ func withIDs(objects, more []catalog.ID) []catalog.ID {
 
 // prepareProof works out the candidate, the stages of the update, and the alarms that watch them.
 func (m *Machine) prepareProof(ctx context.Context) (err error) {
+	made := object.Hash(m.newAlarms) // before the candidate
 	m.candidate, m.stages, m.newAlarms = nil, guardrail.Stages{}, nil
 	if m.TestFirst && !m.fast && !m.proven {
 		err = m.planCandidate(ctx)
@@ -145,7 +146,7 @@ func (m *Machine) prepareProof(ctx context.Context) (err error) {
 		}
 		err = m.alarms.RequireCalm(ctx, m.Guards.Alarms)
 	}
-	m.seen.Unproven, m.seen.Unguarded = m.candidate != nil, len(m.newAlarms) > 0
+	m.seen.Unproven, m.seen.Unguarded = m.candidate != nil, len(m.newAlarms) > 0 && object.Hash(m.newAlarms) != made
 	return err
 }
 

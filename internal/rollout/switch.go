@@ -72,7 +72,8 @@ func (m *Machine) saveScaling(ctx context.Context) (save bool, err error) {
 	}
 	for _, one := range m.aside {
 		if err := m.region.Scaling.CheckRestorable(ctx, one); apierr.Is(err, apierr.Denied) {
-			return false, fmt.Errorf("its autoscaling has to be deregistered for this update, and was not, because it could not be restored: %w", err)
+			return false, fmt.Errorf("its autoscaling has to be deregistered for this update, and was not, because it could not be restored: %w",
+				err)
 		}
 	}
 	// What is registered now is later than what an earlier attempt has saved, so it is restored first.

@@ -22,7 +22,7 @@ import (
 // findWayBack returns nil if the fallback's content is lost. An object that has a backup is read from that.
 func (m *Machine) findWayBack(ctx context.Context) (*fleet.WayBack, error) {
 	g := m.Record.Fallback
-	if g.Held.Hash == "" || g.Held == catalog.Unreadable {
+	if !g.IsKnown() {
 		return nil, nil
 	}
 	way := &fleet.WayBack{Backups: map[catalog.Ref]catalog.Ref{}}

@@ -31,7 +31,7 @@ type Component struct {
 	IsTested bool
 }
 
-// AnyMember, in fleet.State.Sent, stands for what an unfinished rollout has sent without a note.
+// AnyMember stands in fleet.State.Sent for what an unfinished rollout has sent without a note.
 const AnyMember = "*"
 
 func (c *Component) specs() catalog.ComponentSpecs {

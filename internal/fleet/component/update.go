@@ -67,7 +67,9 @@ func (c *Component) chooseModels(s fleet.State) (config string, orders []custody
 }
 
 // change is judged by the specification that results: FailureReason stays after a later success.
-func (c *Component) change(from *catalog.Live, specs catalog.ComponentSpecs, policy *types.InferenceComponentDeploymentConfig) fleet.Change {
+func (c *Component) change(
+	from *catalog.Live, specs catalog.ComponentSpecs, policy *types.InferenceComponentDeploymentConfig,
+) fleet.Change {
 	in := object.Convert[sagemaker.UpdateInferenceComponentInput](&specs)
 	in.InferenceComponentName, in.DeploymentConfig = &c.Name, policy
 	return fleet.Change{
@@ -92,7 +94,8 @@ func (c *Component) inBatches(live *catalog.Live, specs catalog.ComponentSpecs) 
 	return new(c.change(live, specs, &types.InferenceComponentDeploymentConfig{RollingUpdatePolicy: &rolling}))
 }
 
-// Candidate implements fleet.Fleet. It puts one copy beside the component. An adapter's is loaded into the same base, so it needs that to run.
+// Candidate implements fleet.Fleet. It puts one copy beside the component. An adapter's is loaded into the same base, so it needs
+// that to run.
 func (c *Component) Candidate(_ context.Context, s fleet.State, name string, _ catalog.Content) (*fleet.Candidate, error) {
 	specs := c.swapModels(c.specs(), s.Target.Source, s.Target.Config)
 	if specs.IsAdapter() && s.Live.IsAtZero() {

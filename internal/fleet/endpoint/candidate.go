@@ -21,7 +21,9 @@ func (e *Endpoint) Candidate(ctx context.Context, s fleet.State, name string, tr
 }
 
 // candidate runs the variants that customers or a test are going to reach, and that do not answer customers as they are already.
-func (e *Endpoint) candidate(ctx context.Context, s fleet.State, name string, tried catalog.Content, byName bool) (*fleet.Candidate, error) {
+func (e *Endpoint) candidate(
+	ctx context.Context, s fleet.State, name string, tried catalog.Content, byName bool,
+) (*fleet.Candidate, error) {
 	ref := catalog.ConfigRef(s.Target.Config)
 	target, err := e.Region.ContentIfAllowed(ctx, []catalog.Ref{ref}, catalog.Recent)
 	if err != nil {

@@ -109,7 +109,11 @@ func (d *Deployment) Update(ctx context.Context, s fleet.State) (fleet.Update, e
 		return fleet.Update{}, err
 	}
 	isOutdated := func(old *catalog.Spec) bool {
-		return (old.Config != nil && makeAgain) || (old.Model != nil && runsCopyOf(s.Serving, old.Ref())) // that pins an artifact which is no more
+		if old.Config != nil {
+			return makeAgain
+		}
+		// If a redeploy's copy serves in a model's place, the model pins an artifact that is no more.
+		return slices.ContainsFunc(s.Serving.Objects, func(id catalog.ID) bool { return custody.IsCopyOf(id.Ref, old.Ref()) })
 	}
 	return d.update(ctx, s, d.orders(s, isOutdated), isStale)
 }

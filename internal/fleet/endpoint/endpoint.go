@@ -3,14 +3,12 @@ package endpoint
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
@@ -96,8 +94,4 @@ func (e *Endpoint) create(ctx context.Context, in *sagemaker.CreateEndpointInput
 
 func isOn(config string) func(*catalog.Live) bool {
 	return func(live *catalog.Live) bool { return strings.EqualFold(live.Config, config) }
-}
-
-func runsCopyOf(serving fleet.Generation, original catalog.Ref) bool {
-	return slices.ContainsFunc(serving.Objects, func(id catalog.ID) bool { return custody.IsCopyOf(id.Ref, original) })
 }

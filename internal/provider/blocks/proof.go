@@ -1,0 +1,120 @@
+package blocks
+
+import (
+	"errors"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+const (
+	// DefaultSmokeAttempts and the next are the defaults of a smoke test.
+	DefaultSmokeAttempts = 3
+	DefaultContentType   = "application/json"
+	// shortestBake lets an alarm see one whole minute of metrics, which come late.
+	shortestBake = 180
+)
+
+// BodyField declares a smoke test's request.
+func BodyField(doc string) shape.Field {
+	return shape.String("body", doc).FreeText().Check("At most 6 MiB.", checkBodySize)
+}
+
+// SmokeTestField takes the arguments that say what is sent, and to which model.
+func SmokeTestField(request ...shape.Field) shape.Field {
+	return shape.Blocks("smoke_test", "A request that a new model must answer, after a create and after each rollout. If it does not, "+
+		"the provider rolls back and the apply fails. With a `rollout` block, it is sent to a candidate first, and a bad model gets no traffic.",
+		slices.Concat(request, shape.Fields{
+			headerField("content_type", "The request's content type. Defaults to `application/json`."),
+			headerField("accept", "The content type to ask for."),
+			shape.Bool("stream", "Ask for a streamed reply, and read it to its end."),
+			shape.String("response_pattern", "A regular expression (RE2) that the reply must match. Without one, any successful reply passes.").
+				FreeText().Check("", checkPattern),
+			shape.Int("max_latency_ms", "The longest that the whole reply may take, as seen from where Terraform runs. "+
+				"A slow first call is not counted.").Between(1, 480_000),
+			shape.Float("max_difference_from_live", "Send the request to the live model too, and compare the two JSON or CSV answers: "+
+				"numbers may differ by this much, and all else must be equal. With no live model, it passes.").AtLeast(0),
+			shape.Int("attempts", "How often to try. Defaults to `3`.").Between(1, 100),
+		})...).Local()
+}
+
+// EndpointTargetFields are the arguments of a smoke test that only an endpoint takes.
+func EndpointTargetFields() shape.Fields {
+	return shape.Fields{
+		BodyField("The request, unless `input_location` is set. A serverless variant takes 4 MiB, and an asynchronous endpoint 128,000 bytes."),
+		shape.S3URI("input_location", "For an asynchronous endpoint, an object that holds the request."),
+		tf.NameField("target_variant", "The variant to ask; by default, each that takes traffic."),
+		headerField("target_model", "The model to ask, on a multi-model endpoint."),
+		tf.NameField("target_container_hostname", "The container to ask, on an endpoint whose containers are called directly."),
+	}
+}
+
+// RolloutField declares the rollout block.
+func RolloutField() shape.Field {
+	return shape.Block("rollout", "How a new model proves itself before it has all the traffic. Editing it starts no rollout.",
+		shape.Bool("test_before_traffic", "First run the new model on a candidate, which is billed and then deleted, and send the smoke "+
+			"tests there. Defaults to `true` if there is a `smoke_test`."),
+		shape.Int("canary_percent", "Give the new model this share of the traffic first, and then the rest.").Between(1, 50),
+		shape.Int("step_percent", "Move the traffic in steps of this share.").Between(10, 50),
+		shape.Int("bake_seconds", "How long each share is watched. Defaults to `300`.").Between(0, 3600),
+		shape.Float("max_error_percent", "Roll back if the new fleet fails more than this percentage of a minute's requests.").Between(0, 99),
+		shape.Int("max_latency_ms", "Roll back if the 95th percentile of the new fleet's model latency is above this in any minute.").
+			Between(1, 3_600_000),
+		shape.Set("alarms", "The names of CloudWatch alarms of your own, which roll back too.").Items(0, guardrail.MostAlarms).MaxLength(255),
+		shape.Bool("fast_revert", "Go back to the previous verified revision with no candidate, no steps and no alarms. Defaults to `true`."),
+	).Local()
+}
+
+var printable = regexp.MustCompile(`^[ -~]*$`)
+
+// headerField declares a value that travels in an HTTP header.
+func headerField(name, doc string) shape.Field {
+	return shape.String(name, doc).MaxLength(1024).Matching(printable, "printable ASCII")
+}
+
+func checkBodySize(r *shape.Report, v shape.Value) {
+	if n := len(v.Str()); n > smoke.LargestBody {
+		r.Fail(v, "has %d bytes, and SageMaker takes at most %d", n, smoke.LargestBody)
+	}
+}
+
+func checkPattern(r *shape.Report, v shape.Value) {
+	_, err := regexp.Compile(v.Str())
+	if fault, ok := errors.AsType[*syntax.Error](err); ok {
+		r.Fail(v, "is not a regular expression: %s", fault.Code)
+	}
+}
+
+var (
+	// StagingArguments of the rollout block decide how the traffic moves, and WatchingArguments what stops it.
+	StagingArguments  = []string{"canary_percent", "step_percent", "bake_seconds"}
+	WatchingArguments = []string{"max_error_percent", "max_latency_ms", "alarms"}
+)
+
+// ProofRules takes the waits of deployment_config that not every resource has.
+func ProofRules(r *shape.Report, config shape.Value, moreWaits ...shape.Value) {
+	block, own := config.Get("rollout"), config.Get("deployment_config")
+	r.Exclusive(block.Get("canary_percent"), block.Get("step_percent"))
+	watches := slices.ContainsFunc(WatchingArguments, func(name string) bool { return !block.Get(name).IsUnset() })
+	for _, name := range StagingArguments {
+		r.Exclusive(block.Get(name), own)
+	}
+	if i := slices.IndexFunc(StagingArguments, func(name string) bool { return block.Get(name).IsSet() }); i >= 0 && !watches {
+		r.Warn(block.Get(StagingArguments[i]), "only slows the rollout, since nothing watches it. Set max_error_percent, max_latency_ms or "+
+			"alarms")
+	}
+	if !watches {
+		return
+	}
+	waits := []shape.Value{block.Get("bake_seconds"), own.Get("rolling_update_policy").Get("wait_interval_in_seconds")}
+	for _, bake := range append(waits, moreWaits...) {
+		if bake.IsSet() && bake.Int() < shortestBake {
+			r.Warn(bake, "may be over before an alarm can go off: metrics come once a minute, and late. Allow at least %d", shortestBake)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/endpoint"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/upgrade"
+)
+
+// expandChildren splits a deployment's arguments into a configuration and models. r is its record.
+func expandChildren(fields shape.Fields, v shape.Value, r *rollout.Record) (endpoint.Children, error) {
+	access, inside := fields.Only(deploymentAccess...), fields.Only("variant")[0].Children()
+	config, models := &sagemaker.CreateEndpointConfigInput{}, map[string]*sagemaker.CreateModelInput{}
+	v, err := blocks.WithSecrets(fields, v)
+	// The same names are outputs here: they hold the live variants.
+	errs := []error{err, fields.Without(slices.Concat(deploymentAccess, hosting.LiveAttributes)...).Expand(v, config)}
+
+	for _, variants := range deploymentVariants {
+		for _, block := range v.Get(variants).Items() {
+			if block.Get("inference_components").Bool() {
+				errs = append(errs, access.Expand(v, config))
+				continue
+			}
+			model := &sagemaker.CreateModelInput{}
+			errs = append(errs, access.Expand(v, model), inside.Expand(block, model))
+			if len(model.Containers) == 0 {
+				model.PrimaryContainer = &types.ContainerDefinition{}
+				errs = append(errs, inside.Expand(block, model.PrimaryContainer))
+			}
+			models[block.Get("name").Str()] = model
+		}
+	}
+	declared := endpoint.Declaration{Deployment: v.Get("name").Str(), Triggers: hosting.HashTriggers(v), Config: config, Models: models}
+	return upgrade.Children(declared, r.Serving.Source, r.Target.Source), errors.Join(errs...)
+}
+
+// readCapacities shows counts, weights and concurrency that were changed by hand as drift.
+func readCapacities(ctx context.Context, op *tf.Operation, m *rollout.Machine) error {
+	children, err := expandChildren(op.Fields, op.State, m.Record)
+	if err != nil || children.Config.Ref().Name != m.Record.Serving.Source || m.Record.Phase != rollout.Idle {
+		return err
+	}
+	live, err := hosting.RolloutsIn(op.Region).Scaling.Managed(ctx, m.Live, children.Config.Capacities())
+	if err != nil {
+		return err
+	}
+	hosting.NoteResize(op, isResized(m.Record.Serving.Declared, live))
+	number := func(n int32) cty.Value {
+		if n == 0 {
+			return cty.NullVal(cty.Number)
+		}
+		return cty.NumberIntVal(int64(n))
+	}
+	for _, block := range deploymentVariants {
+		op.State = op.State.WithEach(block, func(_ int, v shape.Value) shape.Value {
+			now, running := live[v.Get("name").Str()]
+			if !running {
+				return v
+			}
+			if now.Weight != float32(v.Get("weight").Float()) {
+				v = v.With("weight", cty.MustParseNumberVal(strconv.FormatFloat(float64(now.Weight), 'g', -1, 32)))
+			}
+			if now.MaxConcurrency == 0 {
+				return v.With("instance_count", cty.NumberIntVal(int64(now.Count)))
+			}
+			return v.WithEach("serverless_config", func(_ int, s shape.Value) shape.Value {
+				return s.With("max_concurrency", number(now.MaxConcurrency)).With("provisioned_concurrency", number(now.Provisioned))
+			})
+		})
+	}
+	return nil
+}
+
+func isResized(declared, live catalog.Capacities) bool {
+	for name, now := range live {
+		was := declared[name]
+		if now.Weight != was.Weight || now.Count != was.Count || now.MaxConcurrency != was.MaxConcurrency || now.Provisioned != was.Provisioned {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,152 @@
+package endpoint
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+// checkEndpoint covers a move to another configuration. One that is edited speaks for itself.
+func checkEndpoint(ctx context.Context, p *tf.Plan, r *rollout.Record) {
+	name := p.Planned.Get("endpoint_config_name")
+	if !name.IsSet() || name.Str() == r.Serving.Source || r.Serving.Config == "" || !p.IsOnline() {
+		return
+	}
+	// If either cannot be read, AWS has the word.
+	from, _ := hosting.CatalogOf(p.Region).Spec(ctx, catalog.ConfigRef(r.Serving.Config), catalog.ThisRun)
+	to, _ := hosting.CatalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(name.Str())})
+	if refusal := catalog.RefusalOf(from, to.Config); refusal != nil {
+		p.Report.Warn(name, "names a configuration in which %s", strings.TrimSuffix(refusal.String(), "."))
+	}
+}
+
+// checkRebuiltModels covers an edit of a model with a fixed name, which its configuration does not notice.
+func checkRebuiltModels(ctx context.Context, p *tf.Plan) {
+	name := p.Planned.Get("endpoint_config_name")
+	if !name.IsSet() || !p.IsOnline() {
+		return
+	}
+	// If it cannot be read, AWS has the word.
+	content, _ := hosting.CatalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(name.Str())})
+	for _, model := range content.Models {
+		if content.Config.Capacities().AnyServerless() && hosting.CatalogOf(p.Region).Planned(model.Ref()).Creates &&
+			model.NotServerless() != "" {
+			p.Report.Fail(name, "names a serverless configuration, which cannot run %s with %s. Change the model, or use instances",
+				model.Ref(), model.NotServerless())
+		}
+	}
+}
+
+func planEndpoint(ctx context.Context, p *tf.Plan) error {
+	var next *catalog.Spec
+	defer func() { hosting.RecordPlanned(p, catalog.EndpointRef, catalog.Planned{Sketch: next}) }()
+	hosting.PrivateOf(p.Private).NeedsDeploy = false
+	hosting.PlanReplacement(ctx, p)
+	if err := checkEndpointTests(ctx, p); err != nil {
+		return err
+	}
+	if !p.Updating() {
+		next = upcomingConfig(ctx, p)
+		s := hosting.SizesOf(p, &rollout.Record{}, next)
+		hosting.AnnounceCreation(ctx, p, catalog.EndpointRef, true)
+		hosting.ReviewBudget(ctx, p, s, rollout.Create)
+		return hosting.CheckStages(ctx, p, s.Fleet())
+	}
+	r, err := endpointRecord(p.Private, p.Prior)
+	if err != nil {
+		return err
+	}
+	checkEndpoint(ctx, p, r)
+	edit := hosting.EditOf(p)
+	edit.Unknown = edit.Unknown || !p.Knows("endpoint_config_name", "triggers")
+	f, err := endpointFleet(p.Region, p.Fields, p.Prior.Get("id").Str(), p.Planned)
+	if err != nil {
+		return err
+	}
+	forecast, err := hosting.ForecastFor(ctx, p, f, r, edit)
+	if err != nil || forecast.First == rollout.Done {
+		hosting.AnnounceQuietEdit(p)
+		return err
+	}
+	next = upcomingConfig(ctx, p)
+	return planEndpointDeploy(ctx, p, r, forecast, next)
+}
+
+func checkEndpointTests(ctx context.Context, p *tf.Plan) error {
+	config := p.Planned.Get("endpoint_config_name")
+	if p.Planned.Get("smoke_test").IsUnset() || !config.IsSet() || !p.IsOnline() {
+		return nil
+	}
+	content, err := hosting.CatalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(config.Str())})
+	if err != nil && !apierr.Is(err, apierr.Denied) {
+		return err
+	}
+	return hosting.CheckSmokeTests(p, content)
+}
+
+// upcomingConfig returns as much as is known of the configuration that the endpoint is to serve; nil unless that includes its sizes.
+func upcomingConfig(ctx context.Context, p *tf.Plan) *catalog.Spec {
+	if !p.IsOnline() {
+		return nil
+	}
+	objects, name := hosting.CatalogOf(p.Region), p.Planned.Get("endpoint_config_name")
+	if name.IsSet() {
+		return hosting.SketchOf(ctx, p, catalog.ConfigRef(name.Str()))
+	}
+	if p.Creating() {
+		return objects.AnyUnnamed()
+	}
+	return objects.SuccessorOf(catalog.ConfigRef(p.Prior.Get("endpoint_config_name").Str())).Sketch
+}
+
+func planEndpointDeploy(ctx context.Context, p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, next *catalog.Spec) error {
+	s := hosting.SizesOf(p, r, next)
+	c := endpointChange(p, r, forecast, s.Unchanged())
+	if p.IsApplying() { // this plan must know all that the first one may have
+		hosting.PlanLiveVariants(p, s.Unchanged(), catalog.Content{}, forecast.First)
+	} else {
+		hosting.PlanLiveVariants(p, s, catalog.Content{}, forecast.First)
+		if exact := endpointChange(p, r, forecast, s); exact.String() != c.String() {
+			c, c.Open = exact, true
+		}
+	}
+	hosting.PlanDeploy(p, forecast.First)
+	hosting.Announce(ctx, p, catalog.EndpointRef(p.Prior.Get("id").Str()), c)
+	if p.Prior.Get("left_behind").IsSet() {
+		p.Unknown("left_behind")
+	}
+	if !hosting.StartsFleet(forecast.Next) {
+		return nil
+	}
+	checkRebuiltModels(ctx, p)
+	hosting.ReviewBudget(ctx, p, s, forecast.Next)
+	return hosting.CheckStages(ctx, p, s.Fleet())
+}
+
+func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s hosting.Sizes) hosting.Change {
+	c := hosting.ChangeOf(p, r, forecast)
+	if !hosting.StartsFleet(forecast.Next) {
+		return c
+	}
+	name := p.Planned.Get("endpoint_config_name")
+	c.Why = append(c.Why, hosting.Changing(hosting.Edited(p.Fields.Only("endpoint_config_name", "triggers"), p.Prior, p.Planned), "")...)
+	if name.Str() != r.Serving.Source {
+		c.Why = append(c.Why, hosting.Undoing(p, r)...)
+	}
+	if len(c.Why) == 0 {
+		c.Why = []string{"configuration " + name.Str() + " or one of its models is not what the instances were started from"}
+	}
+	how, known := hosting.Tryout{Fleet: s.Fleet(), Candidate: "any new model is tested on 1 candidate", MayGoBack: r.HasPrevious()}.Words(p)
+	c.How = append(c.How, how)
+	if running := s.Live.Instances(); len(running) > 0 {
+		c.How = append(c.How, "beside the "+running.String()+" running now")
+	}
+	getsNewName := r.Phase == rollout.Idle && hosting.CatalogOf(p.Region).SuccessorOf(catalog.ConfigRef(r.Serving.Source)).Unnamed
+	c.Open = c.Open || !known || (name.IsUnknown() && !getsNewName) || !p.Knows("triggers", "retain_deployment_config")
+	return c
+}

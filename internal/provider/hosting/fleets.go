@@ -1,0 +1,176 @@
+package hosting
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/upgrade"
+)
+
+// RecordOf returns a fleet's record as state has it. Where there is none, it starts from what state asks for.
+//
+// The attributes repeat part of the record, because the delete of a tainted resource is given no private state.
+func RecordOf(m *tf.PrivateState, state shape.Value, asked fleet.Generation) (*rollout.Record, error) {
+	r, err := PrivateOf(m).ReadRecord(asked.Objects)
+	if err != nil {
+		return nil, fmt.Errorf("the resource's private state is damaged: %w", err)
+	}
+	if r == nil || state.Get("revision").IsUnset() { // if hashicorp/aws has last written it, any private state is older still
+		r = &rollout.Record{Phase: rollout.Idle, Serving: asked}
+	}
+	if pending := state.Get("pending_rollout"); pending.IsSet() {
+		known := r.Objects()
+		r, err = upgrade.Formats{}.Record([]byte(pending.Str()))
+		if err != nil {
+			return nil, fmt.Errorf("pending_rollout in state is damaged: %w", err)
+		}
+		r.Remember(known...)
+	}
+	if created := blocks.Instant(state.Get("creation_time").Str()); !created.IsZero() {
+		r.Created = created
+	}
+	return r, nil
+}
+
+// StoredRecord returns the one in private state, or nil. The second plan of a replacement has nothing else of the old fleet.
+func StoredRecord(p *tf.Plan) *rollout.Record {
+	r, _ := PrivateOf(p.Private).ReadRecord(nil) // recordOf reports damage
+	return r
+}
+
+// SaveRecord puts a machine's record in state.
+func SaveRecord(op *tf.Operation, m *rollout.Machine) {
+	r, own := m.Record, PrivateOf(op.Private)
+	*own = Private{Private: upgrade.Private{Record: r.JSON()}, ByHand: own.ByHand, Inherited: own.Inherited}
+	SetHolder(op, m.Holder)
+	op.SetString("revision", r.Serving.Revision)
+	op.SetString("pending_rollout", "")
+	if !r.Created.IsZero() {
+		op.SetString("creation_time", r.Created.UTC().Format(time.RFC3339Nano))
+	}
+	if r.Phase != rollout.Idle {
+		op.SetString("pending_rollout", string(r.JSON()))
+	}
+}
+
+// These statuses are the provider's own.
+const (
+	// statusDeleted keeps a fleet that was deleted by hand in state while it has leftovers. Its replacement, or destroy, sweeps them.
+	statusDeleted = "Deleted"
+	// StatusOrphaned is that of a component whose endpoint is gone.
+	StatusOrphaned = "Orphaned"
+)
+
+// DeadEnds are the statuses from which a fleet never serves again.
+var DeadEnds = []string{catalog.Failed, catalog.Deleting, statusDeleted, StatusOrphaned}
+
+// IsProtected does not hold for a dead end, which serves nobody, and stands in the way of the next apply.
+func IsProtected(state shape.Value) bool {
+	return state.Get("deletion_protection").Bool() && !slices.Contains(DeadEnds, state.Get("status").Str())
+}
+
+// SetLaunched records a fleet that a create has made. If that has failed, the next apply must be free to replace it.
+func SetLaunched(op *tf.Operation, name string, failure error) {
+	op.SetID(name)
+	if failure != nil {
+		op.Set("deletion_protection", cty.NullVal(cty.Bool))
+	}
+}
+
+// SetReason keeps masked what the apply that met the failure has masked: a refresh is not given that apply's secrets.
+func SetReason(op *tf.Operation, live *catalog.Live) {
+	op.SetString("failure_reason", CatalogOf(op.Region).Secrets.HideAgain(live.Reason, op.State.Get("failure_reason").Str()))
+}
+
+// SetGone records that a refresh has not found the fleet.
+func SetGone(op *tf.Operation, seen rollout.RefreshResult) {
+	op.SetString("status", statusDeleted)
+	if !seen.Leftovers {
+		op.Gone()
+	}
+}
+
+// RecordPlanned tells what is planned later, such as autoscaling and components, of a fleet's plan.
+// The planned brings an endpoint's configuration.
+func RecordPlanned(p *tf.Plan, refer func(string) catalog.Ref, o catalog.Planned) {
+	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
+		o.Creates, o.Moves = !p.Updating(), !p.Updating() || p.Planned.Get("revision").IsUnknown()
+		CatalogOf(p.Region).RecordPlanned(refer(name.Str()), o)
+	}
+}
+
+// MachineFor returns that of an operation. Only a create and an update have a plan to take settings from.
+func MachineFor(op *tf.Operation, f fleet.Fleet, r *rollout.Record) (*rollout.Machine, error) {
+	request := rollout.Request{Holder: HolderOf(op), ARN: op.Prior.Get("arn").Str()}
+	var err error
+	if !op.Planned.IsNull() {
+		request.Tags, request.LogLines = op.WantedTags(), op.Planned.Get("failure_log_lines").IntOr(blocks.DefaultLogLines)
+		request.PreserveScaling = op.Fields.Has("preserve_autoscaling") && op.Planned.Get("preserve_autoscaling").BoolOr(true)
+		err = ExpandProof(op.Fields, op.Planned, &request)
+	}
+	return RolloutsIn(op.Region).Machine(f, request, r), err
+}
+
+// ForecastFor says what an apply would do.
+func ForecastFor(ctx context.Context, p *tf.Plan, f fleet.Fleet, r *rollout.Record, edit rollout.Edit) (rollout.Forecast, error) {
+	return RolloutsIn(p.Region).Machine(f, rollout.Request{}, r).Plan(ctx, edit)
+}
+
+// LastApplyOf returns what state says of the last apply.
+func LastApplyOf(op *tf.Operation) rollout.LastApply {
+	return rollout.LastApply{
+		HasSmokeTests: op.State.Get("smoke_test").IsSet(), HasRolloutBlock: op.State.Get("rollout").IsSet(),
+		ByOthers: op.Importing() || (op.State.Get("revision").IsUnset() && op.State.Get("pending_rollout").IsUnset() && HolderOf(op) == ""),
+	}
+}
+
+// DeleteFleet deletes a fleet, or hands it over to a create under another address.
+func DeleteFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine) error {
+	how := rollout.Removal{LastApply: LastApplyOf(op), Wanted: op.NameIsWanted()}
+	how.WithComponents = op.Fields.Has("force_delete_components") && op.State.Get("force_delete_components").Bool()
+	handedOver, err := m.Delete(ctx, how)
+	if handedOver {
+		op.HandedOver(ctx)
+	}
+	return err
+}
+
+// UpdateFleet changes the tags, and deploys if the plan has asked for that.
+func UpdateFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine, deploy func() error) error {
+	retag := func() error {
+		if before, after := op.TagChange(); !maps.Equal(before, after) {
+			if err := m.Retag(ctx, before, after); err != nil {
+				return err
+			}
+		}
+		return tf.UpdateTags(ctx, op)
+	}
+	own, steps := PrivateOf(op.Private), []func() error{retag, deploy}
+	needsDeploy := own.NeedsDeploy
+	own.NeedsDeploy = false
+	op.Commit("deletion_protection") // also if the rollout fails
+	switch {
+	case !needsDeploy:
+		return retag()
+	case op.Prior.Get("pending_rollout").IsSet():
+		slices.Reverse(steps) // the record may fill the room that new tags need
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	own.ByHand = nil
+	return nil
+}

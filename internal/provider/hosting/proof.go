@@ -1,0 +1,117 @@
+package hosting
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+// This file reads the smoke_test and rollout blocks, and says at plan what cannot be done as they ask.
+
+// ExpandProof adds what the two blocks ask for to a request.
+func ExpandProof(fields shape.Fields, v shape.Value, request *rollout.Request) (err error) {
+	if request.SmokeTests, err = ExpandSmokeTests(fields, v); err != nil {
+		return err
+	}
+	if block := v.Get("rollout"); block.IsSet() {
+		request.TestFirst = block.Get("test_before_traffic").BoolOr(len(request.SmokeTests) > 0)
+		request.FastRevert = fields.Only("rollout")[0].Children().Has("fast_revert") && block.Get("fast_revert").BoolOr(true)
+	}
+	return expandGuards(fields, v, &request.Guards)
+}
+
+// ExpandSmokeTests reads the smoke_test blocks.
+func ExpandSmokeTests(fields shape.Fields, v shape.Value) (tests []smoke.Test, _ error) {
+	for _, block := range v.Get("smoke_test").Items() {
+		test, err := expandSmokeTest(fields, block)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, test)
+	}
+	return tests, nil
+}
+
+func expandGuards(fields shape.Fields, v shape.Value, policy *guardrail.Policy) error {
+	return fields.Only("rollout")[0].Children().Expand(v.Get("rollout"), policy)
+}
+
+func expandSmokeTest(fields shape.Fields, block shape.Value) (smoke.Test, error) {
+	inside := fields.Only("smoke_test")[0].Children()
+	test := smoke.Test{Attempts: blocks.DefaultSmokeAttempts, MaxLatency: time.Duration(block.Get("max_latency_ms").Int()) * time.Millisecond}
+	err := cmp.Or(inside.Expand(block, &test), inside.Without("body").Expand(block, &test.Request))
+	test.Request.Body = []byte(block.Get("body").Str())
+	test.Request.ContentType = cmp.Or(test.Request.ContentType, aws.String(blocks.DefaultContentType))
+	if most := block.Get("max_difference_from_live"); most.IsSet() {
+		test.MaxDifference = new(most.Float())
+	}
+	if pattern := block.Get("response_pattern"); pattern.IsSet() && err == nil {
+		test.Expect, err = regexp.Compile(pattern.Str())
+	}
+	return test, err
+}
+
+// CheckSmokeTests refuses at plan the tests that cannot pass against the content.
+func CheckSmokeTests(p *tf.Plan, c catalog.Content) error {
+	for _, block := range p.Planned.Get("smoke_test").Items() {
+		if !block.IsWhollyKnown() {
+			continue
+		}
+		test, err := expandSmokeTest(p.Fields, block)
+		if err != nil {
+			return err
+		}
+		if why := test.CannotPass(c); why != "" {
+			p.Report.Fail(block, "cannot work: %s", why)
+		}
+	}
+	return nil
+}
+
+// CheckStages says what happens in place of the guardrails that a rollout cannot have.
+func CheckStages(ctx context.Context, p *tf.Plan, fleet guardrail.Fleet) error {
+	block, own := p.Planned.Get("rollout"), p.Planned.Get("deployment_config")
+	var policy guardrail.Policy
+	if err := expandGuards(p.Fields, p.Planned, &policy); err != nil || !block.IsWhollyKnown() || len(fleet.Counts) == 0 {
+		return err
+	}
+	fleet.OwnPolicy = own.IsSet()
+	stages := policy.StagesFor(fleet)
+	if stages.Instead != "" {
+		notice.Warn(ctx, "The rollout cannot be staged as written", "%s", stages.Instead)
+	}
+	others := len(policy.Alarms) + len(own.Get("auto_rollback_configuration").Get("alarms").Items())
+	if _, err := policy.AlarmsFor(fleet, guardrail.Series{}, "", others); err != nil && stages.Watched {
+		p.Report.Fail(block, "%s", err)
+	}
+	return nil
+}
+
+// CheckWeights warns of a variant that gets its first traffic in place, where the user may count on a canary.
+func CheckWeights(ctx context.Context, p *tf.Plan, before, after catalog.Capacities) {
+	isSet := func(name string) bool { return p.Planned.Get("rollout").Get(name).IsSet() }
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if before[name].Weight == 0 && after[name].Weight > 0 && slices.ContainsFunc(slices.Concat(blocks.StagingArguments,
+			blocks.WatchingArguments), isSet) {
+			notice.Warn(ctx, "The rollout cannot be staged as written", "SageMaker has no guardrails for a change of weights, so variant %s gets "+
+				"its whole share at once, after its smoke tests and with no alarms. To be careful, raise its weight over several applies.", name)
+		}
+	}
+}
+
+// StartsFleet reports whether an apply that begins with a step is going to start new instances.
+func StartsFleet(first rollout.Step) bool { return first == rollout.Prepare }

@@ -1,0 +1,100 @@
+package lookup
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+func modelPackageFields() shape.Fields {
+	return append(shape.Fields{
+		shape.String("arn", "The package's ARN. Pass it to a model as `model_package_name`.").API("ModelPackageArn").ARN().Filled(),
+		shape.String("model_package_group_name", "A group, by name or ARN, whose newest Approved package is wanted, in place of `arn`.").Filled(),
+	}, shape.Fields{
+		shape.Int("model_package_version", "Its version in the group."),
+		shape.String("model_approval_status", "`Approved`, `Rejected` or `PendingManualApproval`."),
+		shape.String("model_package_status", "`Completed` once it can be deployed."),
+		shape.String("model_package_description", "Its description."),
+		shape.String("creation_time", "When it was registered, in RFC 3339."),
+		shape.Map("customer_metadata_properties", "Your own metadata."),
+		shape.Block("inference_specification", "How it is served.",
+			shape.Blocks("containers", "Its containers.",
+				shape.String("image", "The inference image."),
+				shape.String("image_digest", "The image's digest."),
+				shape.String("model_data_url", "The model's archive."),
+				shape.Map("environment", "Environment variables."),
+			),
+			shape.List("supported_content_types", "The requests that it takes."),
+			shape.List("supported_response_mime_types", "The replies that it gives."),
+			shape.List("supported_realtime_inference_instance_types", "The instance types that it runs on."),
+		),
+	}.Each(shape.Field.Output)...)
+}
+
+// ModelPackage returns the data source of a package in the model registry.
+func ModelPackage() *tf.DataSource {
+	return &tf.DataSource{
+		Name: "model_package",
+		Doc: "Looks up a package in the model registry: by ARN, or the newest Approved one of a group, so that approving a model leads to " +
+			"its rollout.",
+		Fields: modelPackageFields,
+		Rules: func(r *shape.Report, config shape.Value) {
+			r.ExactlyOne(config.Get("arn"), config.Get("model_package_group_name"))
+		},
+		Read: readModelPackage,
+	}
+}
+
+func readModelPackage(ctx context.Context, op *tf.Operation) error {
+	wanted := op.Config.Get("arn").Str()
+	if wanted == "" {
+		var err error
+		wanted, err = newestApproved(ctx, op)
+		if err != nil {
+			return err
+		}
+	} else if parsed, _ := arn.Parse(wanted); parsed.Region != op.AWS.Region {
+		return tf.AttributeErrorf("arn", "Wrong region", "The package is in %[1]s, not in %[2]s. Set region = %[1]q.", parsed.Region,
+			op.AWS.Region)
+	}
+	out, err := op.AWS.SageMaker().DescribeModelPackage(ctx, &sagemaker.DescribeModelPackageInput{ModelPackageName: &wanted})
+	if err != nil {
+		return op.NoMatch(err, apierr.ModelPackage, "arn")
+	}
+	op.Flatten(out)
+	op.SetID(aws.ToString(out.ModelPackageArn))
+	if group := op.Config.Get("model_package_group_name"); group.IsSet() {
+		op.Set("model_package_group_name", group.Raw())
+	}
+	return nil
+}
+
+func newestApproved(ctx context.Context, op *tf.Operation) (string, error) {
+	group := op.Config.Get("model_package_group_name").Str()
+	pages := sagemaker.NewListModelPackagesPaginator(op.AWS.SageMaker(), &sagemaker.ListModelPackagesInput{
+		ModelPackageGroupName: &group, ModelApprovalStatus: types.ModelApprovalStatusApproved, ModelPackageType: types.ModelPackageTypeVersioned,
+		SortBy: types.ModelPackageSortByCreationTime, SortOrder: types.SortOrderDescending, MaxResults: aws.Int32(100),
+	})
+	for pages.HasMorePages() { // a filtered list can begin with empty pages
+		page, err := pages.NextPage(ctx)
+		if apierr.Missing(err, apierr.ModelPackage) {
+			break
+		} else if err != nil {
+			return "", err
+		}
+		for _, p := range page.ModelPackageSummaryList {
+			if p.ModelPackageStatus == types.ModelPackageStatusCompleted {
+				return aws.ToString(p.ModelPackageArn), nil
+			}
+		}
+	}
+	return "", tf.AttributeErrorf("model_package_group_name", "No approved model package",
+		"The group %q in %s has no Approved package, or does not exist.", group, op.AWS.Region)
+}

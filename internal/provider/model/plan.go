@@ -1,0 +1,14 @@
+package model
+
+import (
+	"context"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
+)
+
+func checkModel(_ context.Context, p *tf.Plan, _ *catalog.Spec) error {
+	blocks.CheckContainers(p, append(p.Config.Get("primary_container").Items(), p.Config.Get("container").Items()...))
+	return nil
+}

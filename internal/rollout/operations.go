@@ -1,0 +1,140 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+)
+
+// This file holds the operations that write. Each opens the fleet, and runs the loop.
+
+// Create creates a fleet and brings it to the goal. If inState is set, something exists that state must keep, also with an error.
+func (m *Machine) Create(ctx context.Context) (inState bool, err error) {
+	r := m.Record
+	*r, m.Holder = Record{Phase: Idle, Unborn: true}, custody.NewHolder()
+	m.creating, m.seen.Unclaimed = true, true
+	if err := m.aim(ctx); err != nil {
+		return false, err
+	}
+	if err := m.open(ctx, false); err != nil {
+		return false, err
+	}
+	served := m.seen.Inherited && (r.Serving.Verified || r.Fallback.Verified) && m.status() != Dead
+	err = m.run(ctx)
+	switch {
+	case err == nil:
+		return true, nil
+	case object.IsTaken(err):
+		_, failure := m.region.Collect(ctx, custody.Leftovers{Objects: r.Made, Deployment: m.subject.Deployment, Quiet: true})
+		return false, errors.Join(err, failure)
+	case served: // in state it would be tainted, and the next apply would delete what is still serving
+	case m.Live == nil:
+		return m.subject.Deployment != "" && r.Target.Source != "", err
+	default:
+		last, cancel := object.Detach(ctx)
+		defer cancel()
+		if !m.seen.Inherited && m.mark(last, custody.Unclaimed) == nil {
+			return true, err
+		}
+	}
+	return false, fmt.Errorf("%w\n\nThe next apply takes up %s again: it is not in state at the moment", err, m.subject.Ref)
+}
+
+// Update brings a fleet that state knows to the goal. Without an error, the goal serves and has passed its checks.
+func (m *Machine) Update(ctx context.Context) error {
+	if err := m.aim(ctx); err != nil {
+		return err
+	}
+	if err := m.open(ctx, false); err != nil {
+		return err
+	}
+	if m.Live == nil {
+		return m.explainEnd(ctx)
+	}
+	m.Record.Remember(m.goal.Objects...)
+	m.seen.Unclaimed = m.region.MarkIn(m.store.tags).Role == custody.Unclaimed // it has been untainted
+	return m.run(ctx)
+}
+
+// ServesGoal reports whether the goal's generation serves, which it can although a later step has failed.
+func (m *Machine) ServesGoal() bool { return m.seen.Fits && m.Record.Serving.Is(m.goal.Generation) }
+
+// Removal asks for a fleet to be deleted.
+type Removal struct {
+	// WithComponents deletes an endpoint's inference components too, instead of refusing.
+	WithComponents bool
+	// Wanted says that another resource of this workspace is to take the name.
+	Wanted bool
+	LastApply
+}
+
+// Delete deletes a fleet, waits until it is gone, and sweeps what it leaves. It can be repeated.
+// handedOver says that it has been left serving instead, for a create to take over.
+func (m *Machine) Delete(ctx context.Context, how Removal) (handedOver bool, _ error) {
+	m.goal.Operation, m.withComponents, m.anyHolder = Destroying, how.WithComponents, how.ByOthers
+	if how.Wanted {
+		m.goal.Operation = HandingOver
+	}
+	if err := m.open(ctx, true); err != nil {
+		return false, err
+	}
+	if err := m.findStrays(ctx, how.HasRolloutBlock); err != nil {
+		return false, err
+	}
+	if m.Record.Phase == Idle && (!how.Wanted || m.status() < Busy || m.status() == Dead) {
+		m.Record.Phase = Sweeping
+	}
+	if m.status() >= Busy {
+		m.Record.Remember(catalog.IDs(append(m.Live.Deployed(), catalog.ConfigRef(m.Live.Pending))...)...)
+	}
+	err := m.run(ctx)
+	return m.handedOver, err
+}
+
+// Redeploy is Update on demand, with no state: AWS's word is all there is.
+func (m *Machine) Redeploy(ctx context.Context) error {
+	m.anyHolder = true
+	if err := m.open(ctx, false); err != nil {
+		return err
+	}
+	r, ref := m.Record, m.subject.Ref
+	switch {
+	case m.Live == nil:
+		return apierr.Problemf("Nothing to redeploy", "%s does not exist in %s.", ref, m.region.AWS.Region)
+	case r.Phase != Idle && !strings.HasPrefix(r.Target.Triggers, fleet.OnDemand):
+		return apierr.Problemf("Nothing was redeployed", "%s has an unfinished rollout. Apply its configuration first.", ref)
+	case r.Phase == Idle && m.status() != InService:
+		return apierr.Problemf("Nothing was redeployed", "%s is %s. Try again once it is InService.", ref, m.Live.Status)
+	}
+	// Should this run be killed, its record in the tags has to count as later than the one in state.
+	r.Seq, m.Tags = max(r.Seq, time.Now().UnixMilli()), m.store.tags.Plain()
+	if err := m.aim(ctx); err != nil {
+		return err
+	}
+	if err := m.run(ctx); err != nil {
+		return err
+	}
+	notice.Progress(ctx, ref.String()+": new instances serve")
+	if len(m.SmokeTests) == 0 {
+		return nil
+	}
+	deployed, err := m.region.Lookup(ctx, catalog.ConfigRef(r.Serving.Config), catalog.ThisRun)
+	if deployed != nil {
+		mark := m.region.MarkOf(deployed)
+		mark.Verified = true
+		err = m.region.Remark(ctx, deployed.ARN, deployed.Tags, mark)
+	}
+	if err != nil {
+		notice.Warn(ctx, "The next apply may run the smoke tests again", "That they have passed could not be noted: %s", apierr.Explain(err))
+	}
+	return nil
+}
