@@ -199,8 +199,7 @@ func (op *Operation) explain(err error, s step, typeName string) error {
 	if op.Fields.Has("name_prefix") {
 		advice += "\n\nIf this is a forced replacement under create_before_destroy, the name is held by the very object being " +
 			"replaced, which is not destroyed until the new one exists. Use name_prefix instead of name, or remove create_before_destroy, " +
-			"also from the resources that depend on this one: what an endpoint uses is kept without it. If it was only that the name " +
-			"was not known at plan, apply again."
+			"also from the resources that depend on this one."
 	}
 	return apierr.Problemf(Sentence(string(exists.Subject))+" already exists", "%w in %s. To manage it here, import it:\n\n%s%s",
 		exists, op.AWS.Region, importBlock(typeName, exists.Name+"@"+op.AWS.Region), advice)

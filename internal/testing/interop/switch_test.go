@@ -27,11 +27,12 @@ func TestSwitchingBackAndForth(t *testing.T) {
 	become(e, interop.Switched, tfcli.Source()).Says("No changes.")
 	become(e, interop.Original, interop.AWSSource).Says("No changes.")
 
-	// A rollout of ours leaves nothing that hashicorp/aws would notice.
+	// A rollout of ours leaves nothing that hashicorp/aws would notice, once it is told to pass over our tags.
 	interop.Configure(e, interop.Switched)
 	e.File("terraform.tfvars", `image = "`+v2+`"`)
 	e.Exits(0, "apply", "-auto-approve")
 	e.Serves("guarded", v2, v2)
+	e.File("ignore_override.tf", "provider \"aws\" {\n ignore_tags { key_prefixes = [\"terraform-provider-sagemaker:\"] }\n}")
 	become(e, interop.Original, interop.AWSSource).Says("No changes.")
 
 	become(e, interop.Moved, tfcli.Source()).
@@ -40,7 +41,7 @@ func TestSwitchingBackAndForth(t *testing.T) {
 }
 
 // After a rollout under fixed names the endpoint runs a copy of its configuration.
-// hashicorp/aws sees the copy's name, and moves the endpoint to the original. It also takes the mark off the model that was made again.
+// hashicorp/aws sees the copy's name, and moves the endpoint to the original. It also takes our tag off each object.
 func TestGoingBackFromACopy(t *testing.T) {
 	e := withAWS(t, interop.AWS6)
 	const name = "app"
@@ -48,7 +49,7 @@ func TestGoingBackFromACopy(t *testing.T) {
 	e.ApplyOnly(interop.Switched(stack(name, name, name, v2)))
 	copied := e.Endpoint(name).Config
 
-	e.ApplyOnly(stack(name, name, name, v2)).Says(`"`+copied+`" -> "app"`, "sagemaker:replaces", "0 to add, 2 to change, 0 to destroy")
+	e.ApplyOnly(stack(name, name, name, v2)).Says(`"`+copied+`" -> "app"`, "sagemaker:owner", "0 to add, 3 to change, 0 to destroy")
 	e.Serves(name, v2)
 	acctest.Equal(t, "the configuration served", e.Endpoint(name).Config, name)
 	acctest.Equal(t, "configurations", e.AWS.Configs(), []string{name, copied})
