@@ -50,8 +50,8 @@ func (g *Gate) hasBackups(ctx context.Context, o *Order, old *catalog.Spec, need
 		return false, nil
 	}
 	backups, err := g.findBackups(ctx, old.Ref(), o.Backups)
-	if err != nil {
-		return false, apierr.IgnoreDenied(err)
+	if apierr.IgnoreDenied(err) != nil {
+		return false, err
 	}
 	var newest time.Time
 	o.Backups = nil
@@ -73,13 +73,11 @@ func (g *Gate) dropSpareBackup(ctx context.Context, o *Order, stays *catalog.Spe
 	}
 }
 
-// findBackups reads those that were made under a name: the known ones and, if the role may list them, all others.
-func (g *Gate) findBackups(ctx context.Context, of catalog.Ref, known []catalog.Ref) (found []*catalog.Spec, _ error) {
+// findBackups reads those that were made under a name. If the role may not list them, the known ones come with that error.
+func (g *Gate) findBackups(ctx context.Context, of catalog.Ref, known []catalog.Ref) (found []*catalog.Spec, listErr error) {
 	stem := BackupStem(of)
 	for entry, err := range g.List(ctx, of.Kind, catalog.Filter{NameContains: &stem}) {
-		if apierr.IgnoreDenied(err) != nil {
-			return nil, err
-		}
+		listErr = err
 		if rest, ok := strings.CutPrefix(entry.Ref.Name, stem); ok && len(rest) == backupDigits {
 			known = catalog.Union(known, []catalog.Ref{entry.Ref})
 		}
@@ -93,5 +91,5 @@ func (g *Gate) findBackups(ctx context.Context, of catalog.Ref, known []catalog.
 			found = append(found, backup)
 		}
 	}
-	return found, nil
+	return found, listErr
 }

@@ -32,6 +32,9 @@ func (g *Gate) create(ctx context.Context, spec *catalog.Spec, plain object.Tags
 		},
 	}
 	err := object.Create(ctx, creation)
+	if apierr.Is(err, apierr.Denied) && apierr.Classify(err).Action != "sagemaker:AddTags" { // a passing denial must not cost the mark
+		err = object.Create(ctx, creation)
+	}
 	// A role that may run hashicorp/aws need not be allowed to write a mark. Only a child is nobody's without one.
 	denial := err
 	if apierr.Is(err, apierr.Denied) && mark.Role != Child && tags.Has(object.OwnerKey) {

@@ -223,10 +223,9 @@ func (g *Gate) namesIn(ctx context.Context, live *catalog.Live) (names []catalog
 		}
 		if ref.Name == live.Config && (config == nil || (!live.Started().IsZero() && config.Created.After(live.Started()))) {
 			former, err := g.formerModels(ctx, ref, live.Started())
-			if apierr.IgnoreDenied(err) != nil {
+			if names, isWhole = catalog.Union(names, former), false; err != nil {
 				return names, false, err
 			}
-			names, isWhole = catalog.Union(names, former), false
 		}
 	}
 	return names, isWhole, nil

@@ -63,11 +63,15 @@ func (e *Endpoint) Identify(ctx context.Context, s fleet.State, found fleet.Gene
 	if original.Config != nil {
 		found.Declared = original.Config.Capacities()
 	}
-	if found.Held != catalog.Unreadable {
-		found.Asked, found.Revision = catalog.Edition{Hash: copied.Content}, copied.Content
-	}
-	if found.Source == s.Serving.Source && found.Asked.Is(s.Serving.Asked) && s.Serving.Declared != nil {
-		found.Declared = s.Serving.Declared
+	switch was := s.Serving; {
+	case found.Held == catalog.Unreadable:
+	case found.Source == was.Source && copied.Content == was.Revision:
+		found.Asked, found.Revision = was.Asked, was.Revision
+		if was.Declared != nil {
+			found.Declared = was.Declared
+		}
+	default: // its stamp is that of no objects: the source may have been edited since the copy was made
+		found.Asked, found.Revision = catalog.Edition{Hash: copied.Content, Stamp: copied.Content}, copied.Content
 	}
 	return found, err
 }

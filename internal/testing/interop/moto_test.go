@@ -117,7 +117,7 @@ func TestLifeOnMoto(t *testing.T) {
 		for _, tag := range acctest.Do(e, moto.ListTags, &sagemaker.ListTagsInput{ResourceArn: &instance.Attributes.ARN}).Tags {
 			tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 		}
-		acctest.Equal(t, "tags of "+instance.Type, tags, object.Tags{"kept": "1", "added": "1"})
+		acctest.Equal(t, "tags of "+instance.Type, tags.Plain(), object.Tags{"kept": "1", "added": "1"})
 	}
 
 	e.Must(os.Remove(filepath.Join(e.Dir, "terraform.tfstate")))

@@ -18,7 +18,8 @@ type workspace struct {
 	wanted blueprint
 	state  []slot
 	// unsaved is what killed creates have left outside state, by the name that the configuration gave them.
-	unsaved []unsavedCreate
+	unsaved   []unsavedCreate
+	wasKilled bool
 }
 
 func newWorkspace(a *account, name string) *workspace {
@@ -119,7 +120,7 @@ func (w *workspace) terraform(title string, destroy bool, m mishap) error {
 		err = c.apply(w.provider(c))
 	}
 	if c.killed() {
-		err = errKilled
+		err, w.wasKilled = errKilled, true
 		w.noteUnsaved()
 	}
 	w.logf("  => %s", map[bool]string{true: "green", false: "red"}[err == nil])
