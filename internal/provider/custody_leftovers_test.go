@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // A candidate leads to no dead end, and nothing that the provider has made is lost sight of.
@@ -17,24 +18,24 @@ func TestCustodyDeniedCandidateBlocksNothingLater(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.Sim.AllowOnlyOn("endpoint/live", "endpoint-config/*", "model/*")
 	config := func(image, proof string) string {
-		return liveDeployment{image: image, more: manyTagsHCL(1) + proof}.hcl()
+		return liveDeployment{image: image, more: stacks.ManyTags(1) + proof}.hcl()
 	}
-	e.ApplyOnly(config(firstImage, withLimits))
-	e.ApplyFails(config(secondImage, withLimits))
-	e.Serves("live", firstImage)
+	e.ApplyOnly(config(stacks.V1, withLimits))
+	e.ApplyFails(config(stacks.V2, withLimits))
+	e.Serves("live", stacks.V1)
 
-	e.Apply(config(secondImage, oneSmokeTest)).Omits("-tfcandidate-")
-	e.Serves("live", secondImage)
+	e.Apply(config(stacks.V2, oneSmokeTest)).Omits("-tfcandidate-")
+	e.Serves("live", stacks.V2)
 	e.Destroy().Omits("-tfcandidate-")
 }
 
 func TestCustodyComponentWithManyTagsHasACandidate(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(componentHCL(firstImage, manyTagsHCL(48)+withLimits))
+	e.ApplyOnly(componentHCL(stacks.V1, stacks.ManyTags(48)+withLimits))
 	e.Sim.ResetCalls()
-	e.Apply(componentHCL(secondImage, manyTagsHCL(48)+withLimits))
+	e.Apply(componentHCL(stacks.V2, stacks.ManyTags(48)+withLimits))
 	view, _ := e.AWS.Component("llm")
-	acctest.Equal(t, "image", view.Image, secondImage)
+	acctest.Equal(t, "image", view.Image, stacks.V2)
 	acctest.Equal(t, "candidates", e.Sim.Count("CreateInferenceComponent"), 1)
 	e.Destroy()
 }
@@ -55,7 +56,7 @@ func stripAllTags(e *acctest.Env) {
 func TestCustodyCandidateIsFoundWithoutTags(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(liveDeployment{more: withLimits}.hcl())
-	killApply(e, liveDeployment{image: secondImage, more: withLimits}.hcl(), acctest.On("CreateEndpoint"))
+	killApply(e, liveDeployment{image: stacks.V2, more: withLimits}.hcl(), acctest.On("CreateEndpoint"))
 	acctest.Equal(t, "candidates", len(namesWith("-tfcandidate-", e.AWS.Endpoints())), 1)
 	stripAllTags(e)
 
@@ -77,7 +78,7 @@ func TestCustodyResizeNeedsNoTags(t *testing.T) {
 func TestCustodyAlarmsDoNotPileUpWhileUnverified(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(liveDeployment{more: withLimits}.hcl())
-	for _, image := range []string{secondImage, thirdImage} {
+	for _, image := range []string{stacks.V2, stacks.V3} {
 		before := len(e.AWS.History().Objects)
 		stop := faultOn(e, simulator.AccessDenied(), invokesImage(e, image))
 		e.ApplyFails(liveDeployment{image: image, more: withLimits}.hcl())
@@ -89,7 +90,7 @@ func TestCustodyAlarmsDoNotPileUpWhileUnverified(t *testing.T) {
 			}
 		}
 	}
-	e.Apply(liveDeployment{image: thirdImage, more: withLimits}.hcl())
+	e.Apply(liveDeployment{image: stacks.V3, more: withLimits}.hcl())
 	acctest.Equal(t, "alarms", e.AWS.Alarms(), nil)
 }
 
@@ -97,7 +98,7 @@ func TestCustodyAlarmsGoWithAnEndpointThatWasDeletedByHand(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(liveDeployment{}.hcl())
 	// The edit brings the first limits, so state knows of no alarms.
-	edited := liveDeployment{image: secondImage, more: withLimits}.hcl()
+	edited := liveDeployment{image: stacks.V2, more: withLimits}.hcl()
 	killApply(e, edited, acctest.On("UpdateEndpoint"))
 	acctest.Equal(t, "the kill has left alarms", len(e.AWS.Alarms()) > 0, true)
 	acctest.Do(e, e.SageMaker().DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: new("live")})

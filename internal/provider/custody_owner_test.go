@@ -7,6 +7,7 @@ import (
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // A delete removes what its instance owns and nothing else, and having used an object is not owning it.
@@ -19,23 +20,23 @@ resource "terraform_data" "dependent" {
   input = sagemaker_deployment.d.arn
   provisioner "local-exec" { command = "exit %d" }
   %s
-}`, exitCode, createsFirst)
+}`, exitCode, stacks.CreateFirst)
 	}
-	e.ApplyFails(config(failingImage, 0))
-	e.ApplyFails(config(firstImage, 1))
+	e.ApplyFails(config(stacks.Unanswering, 0))
+	e.ApplyFails(config(stacks.V1, 1))
 	live := livingObject(e, "endpoint", "live")
 
-	e.ApplyOnly(config(firstImage, 0))
+	e.ApplyOnly(config(stacks.V1, 0))
 	acctest.Equal(t, "the endpoint", livingObject(e, "endpoint", "live"), live)
-	e.Serves("live", firstImage)
-	e.PlanIsEmpty(config(firstImage, 0))
+	e.Serves("live", stacks.V1)
+	e.PlanIsEmpty(config(stacks.V1, 0))
 	e.Destroy()
 }
 
 func TestCustodyDestroySparesAnothersWakeUpAlarm(t *testing.T) {
 	const target = "inference-component/llm"
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(componentHCL(firstImage, "") + scalingHCL(0, 4, "inference_component_name = sagemaker_inference_component.llm.name"))
+	e.ApplyOnly(componentHCL(stacks.V1, "") + scalingHCL(0, 4, "inference_component_name = sagemaker_inference_component.llm.name"))
 	alarm := e.Attr("sagemaker_autoscaling.a", "wake_alarm_name")
 	acctest.Do(e, e.Scaling().DeregisterScalableTarget, &aas.DeregisterScalableTargetInput{
 		ServiceNamespace: "sagemaker", ResourceId: new(target), ScalableDimension: "sagemaker:inference-component:DesiredCopyCount",
@@ -67,31 +68,31 @@ func TestCustodyResumedRolloutKeepsAnothersNewerMaximum(t *testing.T) {
 
 func TestCustodyUsingAModelIsNotOwningIt(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	other, theirs := e.Neighbour(), modelHCL("shared", thirdImage, "")+configHCL("", "")+endpointHCL("theirs", "")
+	other, theirs := e.Neighbour(), modelHCL("shared", stacks.V3, "")+configHCL("", "")+endpointHCL("theirs", "")
 	other.ApplyOnly(theirs)
 	shared := livingObject(e, "model", "shared")
 	e.ApplyOnly(configHCL(`"shared"`, "") + endpointHCL("live", oneSmokeTest))
-	e.ApplyFails(testedHCL("", rolledBackImage))
+	e.ApplyFails(testedHCL("", stacks.Broken))
 
-	applyAnyway(e, testedHCL("shared", firstImage))
+	applyAnyway(e, testedHCL("shared", stacks.V1))
 	acctest.Equal(t, "their model", livingObject(e, "model", "shared"), shared)
-	e.ApplyFails(testedHCL("shared", firstImage))
+	e.ApplyFails(testedHCL("shared", stacks.V1))
 	other.PlanIsEmpty(theirs)
-	e.Apply(testedHCL("own", firstImage))
-	e.Serves("live", firstImage)
+	e.Apply(testedHCL("own", stacks.V1))
+	e.Serves("live", stacks.V1)
 }
 
 func TestCustodyUnreadableRecordStillHoldsItsWayBack(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(testedHCL("first", firstImage))
+	e.ApplyOnly(testedHCL("first", stacks.V1))
 	wayBack := livingObject(e, "model", "first")
-	killApply(e, testedHCL("second", failingImage), acctest.On("UpdateEndpoint"))
+	killApply(e, testedHCL("second", stacks.Unanswering), acctest.On("UpdateEndpoint"))
 
 	allow := e.Sim.DenyOn("endpoint/*", "sagemaker:ListTags")
-	applyAnyway(e.Neighbour(), modelHCL("first", thirdImage, ""))
+	applyAnyway(e.Neighbour(), modelHCL("first", stacks.V3, ""))
 	allow()
 	acctest.Equal(t, "the way back", livingObject(e, "model", "first"), wayBack)
-	e.ApplyFails(testedHCL("second", failingImage))
-	e.Serves("live", firstImage)
-	e.Apply(testedHCL("first", firstImage))
+	e.ApplyFails(testedHCL("second", stacks.Unanswering))
+	e.Serves("live", stacks.V1)
+	e.Apply(testedHCL("first", stacks.V1))
 }

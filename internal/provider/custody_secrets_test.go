@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 func TestCustodyEachVariantGetsItsOwnSecrets(t *testing.T) {
@@ -18,7 +19,7 @@ func TestCustodyEachVariantGetsItsOwnSecrets(t *testing.T) {
     instance_type                 = "ml.m5.large"
     secret_environment_wo         = jsonencode({ %s })
     secret_environment_wo_version = 1
-  }`, block, name, firstImage, secrets)
+  }`, block, name, stacks.V1, secrets)
 	}
 	for name, test := range map[string]struct{ block, key string }{
 		"a shadow with another key":    {"shadow_variant", "STAGING_PASSWORD"},

@@ -8,23 +8,14 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // This file writes the configurations of the custody tests. Their variations are played in process, in internal/testing/soak.
 
-// The simulator's containers behave as their images' names say.
-const (
-	firstImage      = "registry.example/app:v1"
-	secondImage     = "registry.example/app:v2"
-	thirdImage      = "registry.example/app:v3"
-	rolledBackImage = "registry.example/app:broken"
-	failingImage    = "registry.example/app:unanswering"
-)
-
 const (
 	oneSmokeTest = "smoke_test {\n body = \"{}\"\n attempts = 1\n}\n"
 	withLimits   = oneSmokeTest + "rollout {\n max_error_percent = 1\n}\n"
-	createsFirst = "lifecycle { create_before_destroy = true }\n"
 )
 
 // modelHCL is sagemaker_model.m. An empty name is generated.
@@ -94,7 +85,7 @@ resource "sagemaker_deployment" "d" {
   }
   %s
 }
-`, acctest.Role, cmp.Or(d.image, firstImage), cmp.Or(d.instanceType, "ml.m5.large"), cmp.Or(d.count, 2), d.more)
+`, acctest.Role, cmp.Or(d.image, stacks.V1), cmp.Or(d.instanceType, "ml.m5.large"), cmp.Or(d.count, 2), d.more)
 }
 
 // componentHCL is the component "llm", with its model and its endpoint.
@@ -135,10 +126,6 @@ resource "sagemaker_autoscaling" "a" {
   %s
 }
 `, least, most, arguments)
-}
-
-func manyTagsHCL(n int) string {
-	return fmt.Sprintf("tags = { for i in range(%d) : \"key${i}\" => \"value\" }\n", n)
 }
 
 // livingObject returns the incarnation that has a name now, which must exist.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // All that the provider creates has the resource's tags and default_tags.
@@ -72,8 +73,8 @@ func TestCustodyTagsOfAnEndpointsRollout(t *testing.T) {
 	config := func(image string) string {
 		return defaultTeamTag + modelHCL("app", image, ownAppTag) + configHCL("", ownAppTag) + endpointHCL("live", ownAppTag+withLimits)
 	}
-	e.ApplyOnly(config(firstImage))
-	e.Apply(config(secondImage))
+	e.ApplyOnly(config(stacks.V1))
+	e.Apply(config(stacks.V2))
 	const backup, copyOfConfig = "^model/app-tfk", "^endpoint-config/config-.*-tf[0-9a-f]{8}$"
 	created.require(backup, copyOfConfig, "^endpoint-config/live-tfcandidate-", "^endpoint/live-tfcandidate-", "^alarm/terraform-rollout/")
 }
@@ -82,7 +83,7 @@ func TestCustodyTagsOfADeploymentsRollout(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	created := watchTagsAtCreation(e)
 	e.ApplyOnly(defaultTeamTag + liveDeployment{more: ownAppTag + withLimits}.hcl())
-	e.Apply(defaultTeamTag + liveDeployment{image: secondImage, more: ownAppTag + withLimits}.hcl())
+	e.Apply(defaultTeamTag + liveDeployment{image: stacks.V2, more: ownAppTag + withLimits}.hcl())
 	created.require("^model/", "^endpoint-config/", "^endpoint/live-tfcandidate-", "^alarm/terraform-rollout/")
 }
 
@@ -92,8 +93,8 @@ func TestCustodyTagsOfAComponentsRollout(t *testing.T) {
 	config := func(image string) string {
 		return defaultTeamTag + strings.Replace(componentHCL(image, ownAppTag+withLimits), "copy_count = 1", "copy_count = 2", 1)
 	}
-	e.ApplyOnly(config(firstImage))
-	e.Apply(config(secondImage))
+	e.ApplyOnly(config(stacks.V1))
+	e.Apply(config(stacks.V2))
 	created.require("^inference-component/llm-tfcandidate-", "^alarm/terraform-rollout/")
 }
 
@@ -101,7 +102,7 @@ func TestCustodyTagsOfTheWakeUpAlarm(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	created := watchTagsAtCreation(e)
 	config := func(tags string) string {
-		return componentHCL(firstImage, "") + scalingHCL(0, 4, tags+"inference_component_name = sagemaker_inference_component.llm.name")
+		return componentHCL(stacks.V1, "") + scalingHCL(0, 4, tags+"inference_component_name = sagemaker_inference_component.llm.name")
 	}
 	e.ApplyOnly(defaultTeamTag + config(ownAppTag))
 	created.require("^alarm/terraform-wake-from-zero/")

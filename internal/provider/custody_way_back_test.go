@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // The way back is there when it is needed.
@@ -14,27 +15,27 @@ import (
 func TestCustodyOneEndpointDoesNotSweepAnothersWayBack(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	config := func(image string) string { return testedHCL("", image) + endpointHCL("twin", "") }
-	e.ApplyOnly(config(firstImage))
-	stop := faultOn(e, simulator.AccessDenied(), invokesImage(e, failingImage))
-	e.ApplyFails(config(failingImage), "-target=sagemaker_endpoint.live")
+	e.ApplyOnly(config(stacks.V1))
+	stop := faultOn(e, simulator.AccessDenied(), invokesImage(e, stacks.Unanswering))
+	e.ApplyFails(config(stacks.Unanswering), "-target=sagemaker_endpoint.live")
 	stop()
-	e.Serves("live", failingImage)
-	e.ApplyOnly(config(failingImage), "-target=sagemaker_endpoint.twin")
+	e.Serves("live", stacks.Unanswering)
+	e.ApplyOnly(config(stacks.Unanswering), "-target=sagemaker_endpoint.twin")
 
-	e.ApplyFails(config(failingImage))
-	e.Serves("live", firstImage)
-	e.Apply(config(secondImage))
+	e.ApplyFails(config(stacks.Unanswering))
+	e.Serves("live", stacks.V1)
+	e.Apply(config(stacks.V2))
 	e.Holds(1, 1)
 }
 
 func TestCustodyOldNameIsBackedUpBeforeItIsUsedAgain(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(testedHCL("first", firstImage))
-	e.ApplyFails(testedHCL("second", rolledBackImage))
+	e.ApplyOnly(testedHCL("first", stacks.V1))
+	e.ApplyFails(testedHCL("second", stacks.Broken))
 
-	e.ApplyFails(testedHCL("first", failingImage))
-	e.Serves("live", firstImage)
-	e.Apply(testedHCL("first", secondImage))
+	e.ApplyFails(testedHCL("first", stacks.Unanswering))
+	e.Serves("live", stacks.V1)
+	e.Apply(testedHCL("first", stacks.V2))
 	e.Destroy()
 }
 
@@ -43,15 +44,15 @@ func TestCustodyStaleBackupIsNotTheWayBack(t *testing.T) {
 	config := func(image string) string {
 		return strings.Replace(testedHCL("app", image), `name_prefix = "config-"`, `name = "app"`, 1)
 	}
-	e.ApplyOnly(config(firstImage))
+	e.ApplyOnly(config(stacks.V1))
 	stop := faultOn(e, simulator.Refuse("The model cannot be deleted now."), callsOn("DeleteModel", "-tfk"))
-	applyAnyway(e, config(secondImage))
+	applyAnyway(e, config(stacks.V2))
 	stop()
 	acctest.Equal(t, "stale backups", len(namesWith("-tfk", e.AWS.Models())), 1)
 
-	e.ApplyFails(config(failingImage))
-	e.Serves("live", secondImage)
-	e.Apply(config(thirdImage))
+	e.ApplyFails(config(stacks.Unanswering))
+	e.Serves("live", stacks.V2)
+	e.Apply(config(stacks.V3))
 	e.Holds(1, 1)
 }
 
@@ -60,20 +61,20 @@ func TestCustodyRevertAfterAFailedReadOfTheWayBack(t *testing.T) {
 	config := func(image string) string {
 		return strings.Replace(testedHCL("app", image), `name_prefix = "config-"`, `name = "app"`, 1)
 	}
-	e.ApplyOnly(config(firstImage))
+	e.ApplyOnly(config(stacks.V1))
 	var tested, failed atomic.Bool
 	stop := faultOn(e, simulator.Refuse("It cannot be read now."), func(c simulator.Call) bool {
-		if invokesImage(e, failingImage)(c) {
+		if invokesImage(e, stacks.Unanswering)(c) {
 			tested.Store(true)
 		}
 		return tested.Load() && (c.Operation == "DescribeEndpointConfig" || c.Operation == "DescribeModel") && !failed.Swap(true)
 	})
-	e.ApplyFails(config(failingImage))
+	e.ApplyFails(config(stacks.Unanswering))
 	stop()
 
-	e.ApplyOnly(config(firstImage))
-	e.Serves("live", firstImage)
-	e.PlanIsEmpty(config(firstImage))
+	e.ApplyOnly(config(stacks.V1))
+	e.Serves("live", stacks.V1)
+	e.PlanIsEmpty(config(stacks.V1))
 }
 
 func TestCustodyRollingUpdateGoesBackWithinTheQuota(t *testing.T) {
@@ -91,22 +92,22 @@ deployment_config {
 	e.AWS.SetQuota("ml.m5.large", 3)
 	e.ApplyOnly(liveDeployment{more: rolling}.hcl())
 
-	e.ApplyFails(liveDeployment{image: failingImage, more: rolling}.hcl())
-	e.Serves("live", firstImage)
+	e.ApplyFails(liveDeployment{image: stacks.Unanswering, more: rolling}.hcl())
+	e.Serves("live", stacks.V1)
 	e.Apply(liveDeployment{more: rolling}.hcl())
 }
 
 func TestCustodyRefusedRevertPutsTheServingModelBack(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	config := func(name, image string) string {
-		return modelHCL(name, image, createsFirst) + configHCL("", createsFirst) + endpointHCL("live", "")
+		return modelHCL(name, image, stacks.CreateFirst) + configHCL("", stacks.CreateFirst) + endpointHCL("live", "")
 	}
-	e.ApplyOnly(config("first", firstImage))
-	e.ApplyFails(config("second", rolledBackImage))
+	e.ApplyOnly(config("first", stacks.V1))
+	e.ApplyFails(config("second", stacks.Broken))
 
 	e.ApplyFails(config("first", "registry.example/app:multiarch"))
-	acctest.Equal(t, "the image under the serving name", livingObject(e, "model", "first").Image, firstImage)
-	e.Apply(config("first", firstImage))
-	e.Serves("live", firstImage)
+	acctest.Equal(t, "the image under the serving name", livingObject(e, "model", "first").Image, stacks.V1)
+	e.Apply(config("first", stacks.V1))
+	e.Serves("live", stacks.V1)
 	e.Destroy()
 }
