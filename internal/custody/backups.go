@@ -58,10 +58,15 @@ func (g *Gate) hasBackups(ctx context.Context, o *Order, old *catalog.Spec, need
 	for _, backup := range backups {
 		o.Backups, newest = append(o.Backups, backup.Ref()), latest(newest, backup.Created)
 	}
-	return need.Denied == nil && !slices.ContainsFunc(slices.Concat(need.Users, need.Holders), func(fleet catalog.Ref) bool {
+	return !g.mayRun(need, old, newest), nil
+}
+
+// mayRun reports whether any of those who need a name has started since a time, or holds the very object that has it now.
+func (g *Gate) mayRun(need Need, spec *catalog.Spec, since time.Time) bool {
+	return need.Denied != nil || slices.ContainsFunc(slices.Concat(need.Users, need.Rollouts), func(fleet catalog.Ref) bool {
 		u := g.uses.Get(fleet.Folded())
-		return u.started.IsZero() || u.started.After(newest) || slices.Contains(u.holds, old.ID())
-	}), nil
+		return u.started.IsZero() || u.started.After(since) || slices.Contains(u.holds, spec.ID())
+	})
 }
 
 // dropSpareBackup is for an object that stays, although an attempt to replace it may have backed it up. What it cannot delete stays

@@ -52,7 +52,7 @@ func (g *Gate) create(ctx context.Context, spec *catalog.Spec, plain object.Tags
 		return nil, err
 	}
 	g.NoteCreated(ref)
-	g.passed.Delete(ref)
+	g.movedOff.Delete(ref)
 	created, err := g.awaitVisible(ctx, spec, predecessor)
 	created.Tags = tags
 	if mark.Role != Managed && err == nil {

@@ -22,13 +22,13 @@ type Gate struct {
 	Old     OldMarks
 
 	locks    object.SyncMap[catalog.Ref, *wait.Turn]
-	known    object.SyncMap[catalog.ID, Mark]   // marks that are known without a tag
-	inState  object.SyncMap[catalog.ID, string] // the holders of what refreshes have found in state without this workspace's mark
-	children object.SyncMap[catalog.ID, string] // the deployment, if any, of each object that is named like a child
-	passed   object.SyncMap[catalog.Ref, bool]  // a fleet of this run has left it, and so will not collect it again
-	holders  object.SyncMap[string, bool]       // the resource instances that this run has created
-	uses     object.SyncMap[catalog.Ref, uses]  // by fleet
-	usesMu   sync.Mutex                         // held while an entry of uses is rewritten
+	known    object.SyncMap[catalog.ID, Mark]     // marks that are known without a tag
+	inState  object.SyncMap[catalog.ID, Declared] // what this run has seen in its own state under a fixed name
+	children object.SyncMap[catalog.ID, string]   // the deployment, if any, of each object that is named like a child
+	movedOff object.SyncMap[catalog.Ref, bool]    // a fleet of this run has left it, and so will not collect it again
+	holders  object.SyncMap[string, bool]         // the resource instances that this run has created
+	uses     object.SyncMap[catalog.Ref, uses]    // by fleet
+	usesMu   sync.Mutex                           // held while an entry of uses is rewritten
 	scans    struct{ endpoints, components scan }
 }
 
@@ -69,7 +69,7 @@ func (g *Gate) Know(id catalog.ID, mark Mark) {
 	g.known.LoadOrStore(id, mark)
 }
 
-// IsBefore reports whether an object that was created at a time is a later one than the instance knows.
+// IsBefore reports whether the instance's own object is older than one with the given creation time.
 func (in Instance) IsBefore(created time.Time) bool {
 	return !in.Created.IsZero() && created.After(in.Created)
 }
@@ -78,11 +78,11 @@ func (in Instance) IsBefore(created time.Time) bool {
 func (g *Gate) Whose(holder string, mark Mark, isLater bool) Whose {
 	switch {
 	case mark.Role == "" && isLater:
-		return Strangers
+		return Stranger
 	case mark.Role == "":
-		return Callers
+		return Caller
 	case mark.Holder == holder && (!isLater || holder != "" || mark.Workspace == g.Workspace):
-		return Callers // if it is later, a run that was killed has made it again
+		return Caller // if it is later, a run that was killed has made it again
 	}
 	return g.WhoseName(mark)
 }
@@ -90,9 +90,9 @@ func (g *Gate) Whose(holder string, mark Mark, isLater bool) Whose {
 // WhoseName says whose an object is, to a create that wants its name.
 func (g *Gate) WhoseName(mark Mark) Whose {
 	if mark.Workspace == g.Workspace && !g.holders.Get(mark.Holder) {
-		return Workspaces
+		return Sibling
 	}
-	return Strangers
+	return Stranger
 }
 
 // Remark writes an object's mark, and no other tag, unless one has to make room.
@@ -101,41 +101,45 @@ func (g *Gate) Remark(ctx context.Context, arn string, tags object.Tags, mark Ma
 	return object.Retag(ctx, g.AWS, arn, tags, mark.On(tags))
 }
 
-// NoteInState is told of each model and configuration that a refresh finds in state.
-func (g *Gate) NoteInState(spec *catalog.Spec, holder string) {
-	if g.MarkOf(spec).Workspace != g.Workspace {
-		g.inState.Store(spec.ID(), holder)
-	}
-}
-
-// Unmarked is an object that state holds, although no mark says so: it was imported, or is from before there were marks.
-type Unmarked struct {
+// Declared is a model or configuration that a resource has in state under a fixed name.
+type Declared struct {
 	catalog.ID
 	Holder string `json:"holder,omitempty"`
+	// Content is for an object whose mark lacks it: it was imported, or is from before there were marks.
+	Content string `json:"content,omitempty"`
 }
 
-// UnmarkedAmong returns those of the objects that NoteInState was told of.
-func (g *Gate) UnmarkedAmong(ids []catalog.ID) (found []Unmarked) {
+// ContentHash returns Mark.Content for a Managed object that is made from a spec.
+func ContentHash(spec *catalog.Spec) string { return spec.Sendable().FlatFields().Hash() }
+
+// NoteDeclared is told of each one that is refreshed or applied.
+func (g *Gate) NoteDeclared(d Declared) { g.inState.Store(d.ID, d) }
+
+// DeclaredAmong returns those of the objects that NoteDeclared was told of.
+func (g *Gate) DeclaredAmong(ids []catalog.ID) (found []Declared) {
 	for _, id := range ids {
-		if holder, ok := g.inState.Load(id); ok {
-			found = append(found, Unmarked{id, holder})
+		if d, ok := g.inState.Load(id); ok {
+			found = append(found, d)
 		}
 	}
 	return found
 }
 
-// MarkAsOwn lets a later create take an object back, should create_before_destroy have deposed it.
-func (g *Gate) MarkAsOwn(ctx context.Context, u Unmarked) error {
-	defer g.lock(u.Ref)()
-	g.MayBeAbsent(u.Ref)
-	spec, err := g.Lookup(ctx, u.Ref, catalog.Recent)
-	if spec != nil && spec.ID() == u.ID {
-		if mark := g.MarkOf(spec); mark.Holder == u.Holder && mark.Workspace != g.Workspace && !mark.IsDiscarded() {
-			mark.Role = Managed
-			err = g.Remark(ctx, spec.ARN, spec.Tags, mark)
-		}
+// Unclaim is for an object that a fleet is about to move off. If create_before_destroy has deposed its instance and the rollout fails,
+// a create has to take it back, and Terraform tells a create nothing about deposed instances.
+func (g *Gate) Unclaim(ctx context.Context, d Declared) error {
+	defer g.lock(d.Ref)()
+	g.MayBeAbsent(d.Ref)
+	spec, err := g.Lookup(ctx, d.Ref, catalog.Recent)
+	if spec == nil || spec.ID() != d.ID {
+		return apierr.IgnoreDenied(err)
 	}
-	return apierr.IgnoreDenied(err)
+	mark := g.MarkOf(spec)
+	if mark.Role != "" && (mark.Holder != d.Holder || mark.IsDiscarded()) {
+		return nil
+	}
+	mark.Role, mark.Holder, mark.Content = Unclaimed, d.Holder, cmp.Or(mark.Content, d.Content)
+	return apierr.IgnoreDenied(g.Remark(ctx, spec.ARN, spec.Tags, mark))
 }
 
 // lock keeps this process from collecting an object while it replaces or retires it.

@@ -20,12 +20,12 @@ type Whose int
 
 // The relations.
 const (
-	// Strangers is another workspace's, or was made by hand.
-	Strangers Whose = iota
-	// Workspaces is that of another resource instance of the same workspace: a deposed one, or one that was never saved.
-	Workspaces
-	// Callers is the caller's own.
-	Callers
+	// Stranger owns what another workspace has made, or what was made by hand.
+	Stranger Whose = iota
+	// Sibling is another resource instance of the caller's workspace, such as a deposed one, or one that was never saved.
+	Sibling
+	// Caller is the resource instance that asks.
+	Caller
 )
 
 // Facts are all that a verdict depends on.
@@ -35,6 +35,8 @@ type Facts struct {
 	Whose               Whose
 	// Needed is set if a fleet runs the object or may go back to it, and also if that cannot be read.
 	Needed bool
+	// Runs says that it is needed for what it holds, and not only for a name that it has taken since.
+	Runs bool
 }
 
 // Verdict is what is done.
@@ -63,7 +65,7 @@ func Judge(intent Intent, f Facts) Verdict {
 	case Release:
 		return judgeRelease(f)
 	}
-	if f.Exists && !f.Needed && (discarded || (f.Role == Child && f.Whose == Callers)) {
+	if f.Exists && !f.Needed && (discarded || (f.Role == Child && f.Whose == Caller)) {
 		return Delete
 	}
 	return Leave
@@ -73,10 +75,12 @@ func judgePut(f Facts, discarded bool) Verdict {
 	switch {
 	case !f.Exists:
 		return Create
-	case f.Whose == Strangers && (!discarded || f.Needed):
+	case f.Whose == Stranger && (!discarded || f.Needed):
 		return Refuse
-	case f.Whose != Strangers && f.SameContent:
+	case f.Whose != Stranger && f.SameContent:
 		return Adopt
+	case f.Whose == Sibling && f.Role == Managed && f.Runs: // nothing says that its instance is deposed, so it may be a second resource's
+		return Refuse
 	case f.Needed && f.Role != Scratch: // no fleet goes back to a stand-in, and a copy's name stands for its content
 		return BackUpThenReplace
 	}
@@ -87,7 +91,7 @@ func judgeClaim(f Facts) Verdict {
 	switch {
 	case !f.Exists:
 		return Create
-	case f.Whose == Callers, f.Whose == Workspaces && (f.Role == Unclaimed || f.SameContent):
+	case f.Whose == Caller, f.Whose == Sibling && (f.Role == Unclaimed || f.SameContent):
 		return Adopt
 	}
 	return Refuse
@@ -95,7 +99,7 @@ func judgeClaim(f Facts) Verdict {
 
 func judgeRelease(f Facts) Verdict {
 	switch {
-	case !f.Exists, f.Whose != Callers:
+	case !f.Exists, f.Whose != Caller:
 		return Leave
 	case f.Needed:
 		return Retire

@@ -10,9 +10,10 @@ import (
 func everyFact(visit func(Intent, Facts)) {
 	for intent := Put; intent <= Collect; intent++ {
 		for _, role := range []Role{"", Managed, Unclaimed, Retired, Child, Scratch} {
-			for whose := Strangers; whose <= Callers; whose++ {
-				for bits := range 8 {
-					visit(intent, Facts{Exists: bits&1 != 0, SameContent: bits&2 != 0, Needed: bits&4 != 0, Role: role, Whose: whose})
+			for whose := Stranger; whose <= Caller; whose++ {
+				for bits := range 12 {
+					needed, runs := bits >= 4, bits >= 8
+					visit(intent, Facts{Exists: bits&1 != 0, SameContent: bits&2 != 0, Needed: needed, Runs: runs, Role: role, Whose: whose})
 				}
 			}
 		}
@@ -27,7 +28,7 @@ var rules = map[string]func(i Intent, f Facts, v Verdict) bool{
 		return f.Exists == (v != Create) || (!f.Exists && v == Leave && among(i, Release, Collect))
 	},
 	"a stranger's object is touched only if it is discarded and not needed": func(_ Intent, f Facts, v Verdict) bool {
-		return f.Whose != Strangers || among(v, Create, Leave, Refuse) || (among(f.Role, Retired, Scratch) && !f.Needed && v != Adopt)
+		return f.Whose != Stranger || among(v, Create, Leave, Refuse) || (among(f.Role, Retired, Scratch) && !f.Needed && v != Adopt)
 	},
 	"nothing that is needed is deleted": func(_ Intent, f Facts, v Verdict) bool { return !f.Needed || v != Delete },
 	"what is needed is replaced only after a backup, unless no fleet goes back to it": func(_ Intent, f Facts, v Verdict) bool {
@@ -35,20 +36,21 @@ var rules = map[string]func(i Intent, f Facts, v Verdict) bool{
 	},
 	"only what is needed is backed up": func(_ Intent, f Facts, v Verdict) bool { return f.Needed || v != BackUpThenReplace },
 	"a destroy always lets go of the caller's own, and of nothing else": func(i Intent, f Facts, v Verdict) bool {
-		return i != Release || (f.Exists && f.Whose == Callers) == among(v, Delete, Retire)
+		return i != Release || (f.Exists && f.Whose == Caller) == among(v, Delete, Retire)
 	},
-	"a workspace is never refused a name that it owns": func(i Intent, f Facts, v Verdict) bool {
-		return i != Put || f.Whose == Strangers || v != Refuse
+	"a workspace is refused its own name only to keep what another of its resources has running": func(i Intent, f Facts, v Verdict) bool {
+		isAnothers := f.Exists && f.Whose == Sibling && f.Role == Managed && f.Runs && !f.SameContent
+		return i != Put || f.Whose == Stranger || isAnothers == (v == Refuse)
 	},
 	"a model or configuration is adopted exactly if it is owned and has the wanted content": func(i Intent, f Facts, v Verdict) bool {
-		return i != Put || (f.Exists && f.Whose != Strangers && f.SameContent) == (v == Adopt)
+		return i != Put || (f.Exists && f.Whose != Stranger && f.SameContent) == (v == Adopt)
 	},
 	"what runs is taken from another instance only if it is unclaimed or the same": func(i Intent, f Facts, v Verdict) bool {
-		mayTake := f.Whose == Callers || (f.Whose == Workspaces && (f.Role == Unclaimed || f.SameContent))
+		mayTake := f.Whose == Caller || (f.Whose == Sibling && (f.Role == Unclaimed || f.SameContent))
 		return i != Claim || !f.Exists || v == map[bool]Verdict{true: Adopt, false: Refuse}[mayTake]
 	},
 	"a sweep deletes exactly what is discarded or the caller's child, and not needed": func(i Intent, f Facts, v Verdict) bool {
-		goes := f.Exists && !f.Needed && (among(f.Role, Retired, Scratch) || (f.Role == Child && f.Whose == Callers))
+		goes := f.Exists && !f.Needed && (among(f.Role, Retired, Scratch) || (f.Role == Child && f.Whose == Caller))
 		return i != Collect || v == map[bool]Verdict{true: Delete, false: Leave}[goes]
 	},
 }

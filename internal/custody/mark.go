@@ -17,7 +17,7 @@ type Role string
 const (
 	// Managed is a resource of the user's.
 	Managed Role = "managed"
-	// Unclaimed is a fleet or scalable target that may be in no state: its create is unfinished, or its address has changed.
+	// Unclaimed is one that a create of the same workspace may take, because its resource may be unsaved, deposed or renamed.
 	Unclaimed Role = "unclaimed"
 	// Retired has been destroyed in Terraform, and is kept while something needs it.
 	Retired Role = "retired"
@@ -84,8 +84,8 @@ func (m Mark) IsDiscarded() bool { return m.Role == Retired || m.Role == Scratch
 // On returns tags with the mark among them. On a full object, one of the user's tags makes room,
 // unless the object is the user's own and does as well without a mark.
 func (m Mark) On(tags object.Tags) object.Tags {
-	if m.Role == Managed || m.Role == Unclaimed {
-		return tags.MarkedIfRoom(object.OwnerKey, m.String())
+	if (m.Role == Managed || m.Role == Unclaimed) && len(tags.Plain()) >= object.MaxTags {
+		return tags
 	}
 	return tags.Marked(object.OwnerKey, m.String())
 }

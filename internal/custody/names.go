@@ -55,6 +55,12 @@ func CandidateOf(fleet catalog.Ref, incarnation string) catalog.Ref {
 // ChildStem starts the name of each of a deployment's children. It leaves room for a hash, and for the suffix of a copy.
 func ChildStem(deployment string) string { return shortened(deployment, 35) + "-" }
 
+// IsChildOf reports whether an object is named like a child of a deployment, or like a copy of one.
+func IsChildOf(ref catalog.Ref, deployment string) bool {
+	rest, ok := strings.CutPrefix(ref.Name, ChildStem(deployment))
+	return ok && childHash.MatchString(rest)
+}
+
 // FindChildren finds the children and copies that a deployment has made since a time, which may be zero.
 // A run that was killed may have recorded them nowhere.
 func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.Time) (found []catalog.ID, _ error) {
@@ -68,7 +74,7 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 			if err != nil {
 				return found, err
 			}
-			if rest, ok := strings.CutPrefix(entry.Ref.Name, stem); !ok || !childHash.MatchString(rest) {
+			if !IsChildOf(entry.Ref, deployment) {
 				continue
 			}
 			id := catalog.IDOf(entry.Ref, entry.Created)
@@ -88,8 +94,8 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 	return found, nil
 }
 
-// IsUsers reports whether a listed object is the user's own: not one that the provider has made for itself, nor one on its way out.
-func (g *Gate) IsUsers(ctx context.Context, entry catalog.Entry) (bool, error) {
+// IsImportable reports whether a listed object is the user's own: not one that the provider has made for itself, nor one on its way out.
+func (g *Gate) IsImportable(ctx context.Context, entry catalog.Entry) (bool, error) {
 	if isCandidate := candidateName.MatchString(entry.Ref.Name); isCandidate || entry.Status != "" {
 		return !isCandidate && entry.Status != catalog.Deleting, nil
 	}

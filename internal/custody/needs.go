@@ -16,22 +16,22 @@ import (
 
 // Need is who needs an object.
 type Need struct {
-	// Users run on it. Holders have an unfinished rollout that is for it, or may go back to it.
-	Users, Holders []catalog.Ref
+	// Users run on it. Rollouts have an unfinished rollout that is for it, or may go back to it.
+	Users, Rollouts []catalog.Ref
 	// Denied is the refusal of a read that might have shown more.
 	Denied error
 }
 
 // Any reports whether the object is needed. What cannot be read counts as needed.
-func (n Need) Any() bool { return len(n.Users)+len(n.Holders) > 0 || n.Denied != nil }
+func (n Need) Any() bool { return len(n.Users)+len(n.Rollouts) > 0 || n.Denied != nil }
 
 // String continues a sentence about the object.
 func (n Need) String() string {
 	switch {
 	case len(n.Users) > 0:
 		return "it is used by " + catalog.List(n.Users)
-	case len(n.Holders) > 0:
-		return "the rollout that replaces it is unfinished on " + catalog.List(n.Holders)
+	case len(n.Rollouts) > 0:
+		return "the rollout that replaces it is unfinished on " + catalog.List(n.Rollouts)
 	}
 	return "without " + apierr.Classify(n.Denied).Action + " the provider cannot tell whether it is in use"
 }
@@ -152,7 +152,7 @@ func (g *Gate) answer(ctx context.Context, q question, asOf time.Time) (need Nee
 		case q.isUsedBy(u), u.exact && q.isHeldBy(u):
 			need.Users, isSure = append(need.Users, fleet), true
 		case q.isHeldBy(u):
-			need.Holders, isSure = append(need.Holders, fleet), true
+			need.Rollouts, isSure = append(need.Rollouts, fleet), true
 		}
 	}
 	return need, nil

@@ -38,7 +38,7 @@ func (g *Gate) Put(ctx context.Context, o *Order) (spec *catalog.Spec, done bool
 	defer g.lock(ref)()
 	o.Spec, o.Mark.Workspace = o.Spec.Sendable(), g.Workspace
 	if o.Mark.Role == Managed {
-		o.Mark.Content = o.Spec.FlatFields().Hash()
+		o.Mark.Content = ContentHash(o.Spec)
 	}
 	if !o.IsUnique {
 		g.MayBeAbsent(ref)
@@ -77,7 +77,7 @@ func (g *Gate) putOver(ctx context.Context, o *Order, old *catalog.Spec) (_ *cat
 	if err != nil {
 		return nil, false, err
 	}
-	if o.Edits != nil && facts.Whose == Callers {
+	if o.Edits != nil && facts.Whose == Caller {
 		o.Tags = old.Tags.Plain().Without(o.OldTags).With(o.Tags)
 	}
 	if Judge(Put, facts) == Adopt {
@@ -90,7 +90,7 @@ func (g *Gate) putOver(ctx context.Context, o *Order, old *catalog.Spec) (_ *cat
 	var need Need
 	if Judge(Put, facts) == Replace {
 		need, err = g.allWhoNeed(ctx, old)
-		facts.Needed = need.Any()
+		facts.Needed, facts.Runs = need.Any(), g.mayRun(need, old, old.Created)
 	}
 	switch verdict := Judge(Put, facts); {
 	case err != nil:
@@ -116,13 +116,14 @@ func (g *Gate) factsFor(ctx context.Context, o *Order, old *catalog.Spec, mark M
 		// The provider has made up this name, so what has it, and the same content, has lost its mark or never got it.
 		isSameRole := mark.Role == o.Mark.Role && (mark.Role == Scratch || mark.Holder == o.Mark.Holder)
 		if isSameRole || (mark.Role == "" && old.Covers(o.Spec)) {
-			f.Whose = Callers
+			f.Whose = Caller
 		} else if mark.Role == Scratch { // a stand-in
 			f.Whose, f.SameContent = g.WhoseName(mark), false
 		}
 	case o.Edits != nil && mark.Role != Scratch:
 		f.Whose = g.Whose(o.Edits.Holder, mark, o.Edits.IsBefore(old.Created))
 	case mark.Role == Child || mark.CopyOf != "":
+	case len(o.Tags) >= object.MaxTags && !mark.IsDiscarded(): // with no room for a mark, its former holder would delete it
 	case mark.Role == "" && f.SameContent:
 		f.Whose, err = g.whoseUnmarked(ctx, old)
 		return f, err
@@ -132,7 +133,7 @@ func (g *Gate) factsFor(ctx context.Context, o *Order, old *catalog.Spec, mark M
 	if o.Mark.Role == Managed { // Describe does not say what AWS has filled in, and a new model may pin another artifact
 		f.SameContent = f.SameContent && mark.Content == o.Mark.Content && !old.PinsArtifact()
 	}
-	if o.IsSame != nil && f.Whose == Callers {
+	if o.IsSame != nil && f.Whose == Caller {
 		f.SameContent = o.IsSame(old)
 	}
 	return f, nil
@@ -141,16 +142,16 @@ func (g *Gate) factsFor(ctx context.Context, o *Order, old *catalog.Spec, mark M
 // whoseUnmarked asks the marks that earlier releases have left on the object's users.
 func (g *Gate) whoseUnmarked(ctx context.Context, old *catalog.Spec) (Whose, error) {
 	need, err := g.allWhoNeed(ctx, old)
-	for _, fleet := range slices.Concat(need.Users, need.Holders) {
+	for _, fleet := range slices.Concat(need.Users, need.Rollouts) {
 		_, tags, err := g.FindTagged(ctx, fleet, time.Time{})
 		if apierr.IgnoreDenied(err) != nil {
-			return Strangers, err
+			return Stranger, err
 		}
 		if g.Old.IsDeposed(tags, old.Ref(), g.Workspace) {
-			return Workspaces, nil
+			return Sibling, nil
 		}
 	}
-	return Strangers, err
+	return Stranger, err
 }
 
 func (g *Gate) allWhoNeed(ctx context.Context, spec *catalog.Spec) (Need, error) {
@@ -168,6 +169,10 @@ func refusal(o *Order, old *catalog.Spec, mark Mark, need Need) error {
 			"Delete it, or change triggers to give the deployment's children other names.", old.Ref())
 	case mark.CopyOf != "":
 		return CopyError(old.Ref(), mark)
+	case mark.Role == Managed && mark.Workspace == o.Mark.Workspace && need.Any():
+		return apierr.Problemf("The name is another resource's", "%s already exists, and %s. Another resource of this workspace has "+
+			"made it, so it was left alone.\n\nChoose another name. If that resource is a deposed instance of this one, apply with the "+
+			"content that it had, and make the edit afterwards.", old.Ref(), need)
 	case !mark.IsDiscarded():
 		return &object.ExistsError{Subject: old.Ref().Kind, Name: old.Ref().Name}
 	}
@@ -192,9 +197,11 @@ func (g *Gate) adopt(ctx context.Context, o *Order, old *catalog.Spec, mark Mark
 		}
 		return old, apierr.IgnoreDenied(g.Remark(ctx, old.ARN, old.Tags, o.Mark))
 	}
-	o.Mark.Since = mark.Since
-	adopted := *old
-	adopted.Tags = o.Mark.On(o.Tags)
+	adopted, own := *old, o.Mark
+	if own.Since = mark.Since; o.Edits == nil { // should this run be killed, it is in use and in no state
+		own.Role = Unclaimed
+	}
+	adopted.Tags = own.On(o.Tags)
 	if err := object.Retag(ctx, g.AWS, old.ARN, old.Tags.Plain().With(old.Tags.Marks()), adopted.Tags); err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (g *Gate) release(ctx context.Context, d Disposal, start time.Time) (*catal
 		err = g.delete(ctx, d.Ref)
 	case verdict == Retire:
 		err = g.retire(ctx, spec, mark)
-		if err == nil && (g.passed.Get(d.Ref) || need.Denied != nil || (!d.Replaced && !g.hasSuccessor(ctx, d.Ref.Kind))) {
+		if err == nil && (g.movedOff.Get(d.Ref) || need.Denied != nil || (!d.Replaced && !g.hasSuccessor(ctx, d.Ref.Kind))) {
 			g.warnOfKept(ctx, d.Ref, need)
 		}
 	}
@@ -171,7 +171,7 @@ func (g *Gate) expand(ctx context.Context, l *Leftovers, kind apierr.Subject, ma
 
 func (g *Gate) collectOne(ctx context.Context, ref catalog.Ref, l Leftovers, start time.Time) (_ *catalog.Spec, isKept bool, _ error) {
 	defer g.lock(ref)()
-	g.passed.Store(ref, true)
+	g.movedOff.Store(ref, true)
 	spec, facts, err := g.leftover(ctx, ref, l, catalog.Recent)
 	if Judge(Collect, facts) == Leave {
 		return spec, false, err
@@ -185,7 +185,7 @@ func (g *Gate) collectOne(ctx context.Context, ref catalog.Ref, l Leftovers, sta
 	}
 	// A fleet that this run works on collects for itself.
 	movesLater := func(fleet catalog.Ref) bool { return g.Planned(fleet).Moves }
-	need.Users, need.Holders = slices.DeleteFunc(need.Users, movesLater), slices.DeleteFunc(need.Holders, movesLater)
+	need.Users, need.Rollouts = slices.DeleteFunc(need.Users, movesLater), slices.DeleteFunc(need.Rollouts, movesLater)
 	if need.Any() && !l.Quiet {
 		g.warnOfKept(ctx, ref, need)
 	}
@@ -208,7 +208,7 @@ func (g *Gate) leftover(ctx context.Context, ref catalog.Ref, l Leftovers, maxAg
 	mark := g.MarkOf(spec)
 	facts := Facts{Exists: true, Role: mark.Role}
 	if mark.Role == Child && mark.Holder == l.Deployment {
-		facts.Whose = Callers
+		facts.Whose = Caller
 	}
 	return spec, facts, nil
 }
@@ -239,7 +239,7 @@ func (g *Gate) Discard(ctx context.Context, ref catalog.Ref) error {
 func (g *Gate) DiscardMarked(ctx context.Context, ref catalog.Ref) error {
 	defer g.lock(ref)()
 	spec, facts, err := g.leftover(ctx, ref, Leftovers{}, catalog.Recent)
-	if spec == nil || facts.Role != Scratch || Judge(Collect, facts) == Leave {
+	if spec == nil || facts.Role != Scratch {
 		return err
 	}
 	return g.delete(ctx, ref)

@@ -103,14 +103,6 @@ func (t Tags) First(most int) Tags {
 	return first
 }
 
-// MarkedIfRoom is Marked for a mark that matters less than any other tag.
-func (t Tags) MarkedIfRoom(key, value string) Tags {
-	if len(t) >= MaxTags-1 && !t.Has(key) {
-		return t
-	}
-	return t.Marked(key, value)
-}
-
 // SDK returns the tags as the API takes them.
 func (t Tags) SDK() []types.Tag {
 	var list []types.Tag

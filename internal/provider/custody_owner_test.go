@@ -1,36 +1,103 @@
 package provider_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 // A delete removes what its instance owns and nothing else, and having used an object is not owning it.
 
-func TestCustodyDeposedDeploymentSparesTheLiveEndpoint(t *testing.T) {
-	e := acctest.New(t, acctest.Options{})
-	config := func(image string, exitCode int) string {
-		return liveDeployment{image: image, more: oneSmokeTest}.hcl() + fmt.Sprintf(`
+// withDependent is a deployment that inherits create_before_destroy from a resource whose create ends with an exit code.
+func withDependent(image string, exitCode int) string {
+	return liveDeployment{image: image, more: oneSmokeTest}.hcl() + fmt.Sprintf(`
 resource "terraform_data" "dependent" {
   input = sagemaker_deployment.d.arn
   provisioner "local-exec" { command = "exit %d" }
   %s
 }`, exitCode, stacks.CreateFirst)
-	}
-	e.ApplyFails(config(stacks.Unanswering, 0))
-	e.ApplyFails(config(stacks.V1, 1))
-	live := livingObject(e, "endpoint", "live")
+}
 
-	e.ApplyOnly(config(stacks.V1, 0))
-	acctest.Equal(t, "the endpoint", livingObject(e, "endpoint", "live"), live)
-	e.Serves("live", stacks.V1)
-	e.PlanIsEmpty(config(stacks.V1, 0))
+func TestCustodyDeposedDeploymentSparesTheLiveEndpoint(t *testing.T) {
+	for name, meanwhile := range map[string]func(*acctest.Env){"marked": func(*acctest.Env) {}, "stripped": stripAllTags} {
+		t.Run(name, func(t *testing.T) {
+			e := acctest.New(t, acctest.Options{})
+			e.ApplyFails(withDependent(stacks.Unanswering, 0))
+			e.ApplyFails(withDependent(stacks.V1, 1))
+			live := livingObject(e, "endpoint", "live")
+			meanwhile(e)
+
+			e.ApplyOnly(withDependent(stacks.V1, 0))
+			acctest.Equal(t, "the endpoint", livingObject(e, "endpoint", "live"), live)
+			e.Serves("live", stacks.V1)
+			e.PlanIsEmpty(withDependent(stacks.V1, 0))
+			e.Destroy()
+		})
+	}
+}
+
+func TestCustodySecondResourceCannotTakeAServingModel(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(testedHCL("app", stacks.V1))
+	model := livingObject(e, "model", "app")
+	second := strings.Replace(modelHCL("app", stacks.V2, ""), `"m"`, `"second"`, 1)
+	e.ApplyFails(testedHCL("app", stacks.V1) + second).Says("Two resources have one name")
+	e.ApplyFails(testedHCL("app", stacks.V1)+second, "-target=sagemaker_model.second").Says("The name is another resource's")
+	acctest.Equal(t, "the model", livingObject(e, "model", "app"), model)
+}
+
+func TestCustodySecondResourceCannotTakeAScalableTarget(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	first := scalingHCL(1, 4, "endpoint_name = sagemaker_deployment.d.name\n variant_name = \"main\"")
+	e.ApplyOnly(liveDeployment{}.hcl() + first)
+	e.ApplyFails(liveDeployment{}.hcl() + first + strings.Replace(first, `"a"`, `"b"`, 1)).Says("Two resources scale one target")
+}
+
+func TestCustodyDeposedModelSparesItsSuccessorWithManyTags(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(tags int) string {
+		return modelHCL("app", stacks.V1, stacks.CreateFirst+"\n"+stacks.ManyTags(tags))
+	}
+	e.ApplyOnly(with(1))
+	e.ApplyFails(with(50), "-replace=sagemaker_model.m").Says("already exists")
+	e.ApplyOnly(with(49), "-replace=sagemaker_model.m")
+	acctest.Equal(t, "models", e.AWS.Models(), []string{"app"})
+	e.PlanIsEmpty(with(49))
+}
+
+// An earlier release, run by a colleague, drops the attribute and the private state that it does not know.
+func TestCustodyStateThatHasLostItsHoldersStillOwns(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	hcl := testedHCL("app", stacks.V1) + scalingHCL(1, 4, "endpoint_name = sagemaker_endpoint.live.name\n variant_name = \"main\"")
+	e.ApplyOnly(hcl)
+	unknown := regexp.MustCompile(`"holder": ?"\w+"|"marked":true`)
+	forget := func(text string) string { return unknown.ReplaceAllString(text, `"holder":null`) }
+	state := regexp.MustCompile(`"private": ?"[^"]+"`).ReplaceAllStringFunc(forget(e.Read("terraform.tfstate")), func(field string) string {
+		private, err := base64.StdEncoding.DecodeString(strings.Split(field, `"`)[3])
+		e.Must(err)
+		return fmt.Sprintf(`"private":%q`, base64.StdEncoding.EncodeToString([]byte(forget(string(private)))))
+	})
+	e.File("terraform.tfstate", state)
+	e.PlanIsEmpty(hcl)
 	e.Destroy()
+}
+
+func TestCustodyCreateThatCannotRemoveItsRecordIsGreen(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.Inject("DeleteTags", 1, simulator.Refuse("Try later."))
+	e.ApplyOnly(liveDeployment{}.hcl()).Says("Clean-up is unfinished")
+	live := livingObject(e, "endpoint", "live")
+	e.Apply(liveDeployment{}.hcl())
+	acctest.Equal(t, "the endpoint", livingObject(e, "endpoint", "live"), live)
+	noRecord(e)
 }
 
 func TestCustodyDestroySparesAnothersWakeUpAlarm(t *testing.T) {

@@ -225,6 +225,37 @@ var releasedScenes = map[string]releasedScene{
 			noRecord(e)
 		},
 	},
+	"taken-over-with-a-deposed-deployment": {
+		play: func(e *acctest.Env) {
+			e.ApplyFails(withDependent(stacks.Unanswering, 0))
+			e.ApplyFails(withDependent(stacks.V1, 1))
+		},
+		converge: func(e *acctest.Env, _ string) {
+			live := livingObject(e, "endpoint", "live")
+			e.Apply(withDependent(stacks.V1, 0))
+			acctest.Equal(e.T, "the endpoint", livingObject(e, "endpoint", "live"), live)
+			e.Holds(1, 1)
+		},
+	},
+	"settled-and-then-stripped": {
+		play: func(e *acctest.Env) { e.ApplyOnly(liveDeployment{}.hcl()) },
+		converge: func(e *acctest.Env, _ string) {
+			stripAllTags(e)
+			e.Apply(liveDeployment{count: 3}.hcl())
+			acctest.Equal(e.T, "counts", stacks.LiveCounts(e), []int{3})
+			acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
+		},
+	},
+	"settled-and-then-renamed-in-vain": {
+		play: func(e *acctest.Env) { e.ApplyOnly(renamedUnderCreateFirst("app", stacks.V1)) },
+		converge: func(e *acctest.Env, hcl string) {
+			model := livingObject(e, "model", "app")
+			e.ApplyFails(renamedUnderCreateFirst("next", stacks.Broken))
+			e.Apply(hcl)
+			acctest.Equal(e.T, "the model", livingObject(e, "model", "app"), model)
+			stacks.HoldsOnlyWhatIsNeeded(e)
+		},
+	},
 	"fixed-names-with-backups": {
 		play: func(e *acctest.Env) {
 			e.ApplyOnly(stacks.SmokedFixed.HCL())

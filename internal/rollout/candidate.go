@@ -98,7 +98,11 @@ func (m *Machine) startCandidate(ctx context.Context) (*catalog.Live, error) {
 			return nil, err
 		}
 	}
-	if err := m.candidate.Create(ctx, m.Tags.MarkedIfRoom(object.OwnerKey, mark.String())); err != nil {
+	tags := m.Tags
+	if len(tags) < object.MaxTags { // its name is enough to know it by
+		tags = mark.On(tags)
+	}
+	if err := m.candidate.Create(ctx, tags); err != nil {
 		return nil, err
 	}
 	return m.region.Await(ctx, catalog.Watch{Ref: ref, Done: catalog.Resting})

@@ -19,7 +19,7 @@ import (
 // create sends the mark and the record along, so that the next create resumes one that is killed. A role need not be allowed to.
 func (m *Machine) create(ctx context.Context) error {
 	r := m.Record
-	m.store.tags = custody.Mark{Role: custody.Unclaimed, Workspace: m.region.Workspace, Holder: m.Holder}.On(m.Tags)
+	m.store.tags = m.markedIfRoom(m.Tags, custody.Unclaimed)
 	if chunks := pack(r); m.store.hasRoom(chunks) {
 		m.store.tags = m.store.tags.With(chunks)
 	}
@@ -35,9 +35,20 @@ func (m *Machine) create(ctx context.Context) error {
 		m.Holder, r.Unborn = "", false
 	}
 	r.serve(r.Target)
-	m.Live, m.isOwn, m.arrived = &catalog.Live{Ref: m.subject.Ref, Status: catalog.Creating}, true, true
+	m.Live, m.arrived = &catalog.Live{Ref: m.subject.Ref, Status: catalog.Creating}, true
 	return nil
 }
+
+// markedIfRoom leaves a fleet's last free tag to the pointer to its record.
+func (m *Machine) markedIfRoom(tags object.Tags, role custody.Role) object.Tags {
+	if len(tags) >= object.MaxTags-1 {
+		return tags
+	}
+	return custody.Mark{Role: role, Workspace: m.region.Workspace, Holder: m.Holder}.On(tags)
+}
+
+// holdsMark reports whether the fleet's mark names this instance.
+func (m *Machine) holdsMark() bool { return m.region.MarkIn(m.store.tags).Holder == m.Holder }
 
 // takeOver leaves the holder as it is until Claim. If this run is killed, the former holder can still delete the fleet.
 func (m *Machine) takeOver(ctx context.Context) error {
@@ -124,14 +135,15 @@ func (m *Machine) findStrays(ctx context.Context, mayHaveAny bool) error {
 		}
 	}
 	r.Candidate = r.Candidate || (live != nil && live.Status != catalog.Deleting) || config != nil
-	// Who has no rollout block need not be able to reach CloudWatch.
+	// Who has no rollout block need not be able to reach CloudWatch, and nor need the refresh of a fleet that stays.
+	isLastChance := status < Busy || m.goal.Operation != Applying
 	brief, cancel := context.WithTimeout(ctx, wait.Visibility/6)
 	defer cancel()
-	if mayHaveAny {
+	if mayHaveAny && isLastChance {
 		brief = ctx
 	}
 	alarms, err := m.alarms.Find(brief, m.incarnation())
-	if r.Alarms = slices.Compact(slices.Sorted(slices.Values(append(alarms, r.Alarms...)))); mayHaveAny {
+	if r.Alarms = slices.Compact(slices.Sorted(slices.Values(append(alarms, r.Alarms...)))); mayHaveAny && isLastChance {
 		errs = append(errs, err)
 	}
 	if r.Phase == Idle && (r.Candidate || len(r.Alarms) > 0 || m.store.overflow != nil) {

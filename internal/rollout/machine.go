@@ -77,8 +77,7 @@ type Machine struct {
 	content catalog.Content // the goal's
 	seen    Observation
 	attempt
-	// isOwn says that the fleet which was read is this instance's to work on. barred, unless Absent, is its status otherwise.
-	isOwn                      bool
+	// barred is Foreign or TakenOver if the fleet that was read is not this instance's to work on, and otherwise zero.
 	barred                     Status
 	withComponents, handedOver bool
 	creating                   bool
@@ -140,6 +139,7 @@ func (m *Machine) state() fleet.State {
 
 func (m *Machine) run(ctx context.Context) error {
 	defer func() {
+		m.Record.noteDeclared(m.region.DeclaredAmong(m.Record.Objects()))
 		m.hold()
 		m.region.EndHold(m.subject.Ref, cmp.Or(m.Live, &catalog.Live{}).Modified)
 	}()
@@ -170,8 +170,8 @@ func (m *Machine) loop(ctx context.Context) error {
 			return err
 		case failure != nil:
 			return m.afterFailure(ctx, step, failure, err)
-		case step == Sweep || step == DeleteAlarms:
-			m.seen.Untidy = true
+		case step == Sweep || step == DeleteAlarms || (step == Claim && m.holdsMark()):
+			m.seen.Untidy, m.Record.Phase = true, Sweeping
 			notice.Warn(ctx, "Clean-up is unfinished",
 				"%s serves what it should, and the next apply finishes cleaning up: %s", m.subject.Ref, apierr.Explain(err))
 		case step == Restore && !m.Record.Retreating:

@@ -27,9 +27,7 @@ func (m *Machine) open(ctx context.Context, trust bool) error {
 	if err := m.read(ctx); err != nil || m.status() < Busy {
 		return err
 	}
-	if m.isOwn {
-		r.merge(m.store.record)
-	}
+	r.merge(m.store.record) // there is none unless the fleet is this instance's
 	r.Created, r.Unborn, m.seen.Inherited = m.Live.Created, false, m.creating
 	if m.goal.Operation == Destroying || (m.status() == Dead && m.creating) {
 		return nil
@@ -59,10 +57,12 @@ func (m *Machine) read(ctx context.Context) (err error) {
 		return err
 	}
 	mark := m.region.MarkIn(tags)
-	if m.anyHolder {
+	// State has no holder after an import, or after an earlier release has written it. Only a failed create loses its fleet to another.
+	if r := m.Record; m.anyHolder || (m.Holder == "" && !r.isFailedCreate() && m.Live.Created.Equal(r.Created)) {
 		m.Holder = mark.Holder
 	}
-	if m.barred, m.isOwn = m.judge(mark); !m.isOwn {
+	var isOwn bool
+	if m.barred, isOwn = m.judge(mark); !isOwn {
 		return nil
 	}
 	if err := m.store.open(ctx, m.Live, tags, m.Holder != "" && mark.Role == ""); err != nil {
@@ -83,6 +83,8 @@ func (m *Machine) judge(mark custody.Mark) (barred Status, isOwn bool) {
 	switch {
 	case !r.Created.IsZero() && m.Live.Created.After(r.Created):
 		return Foreign, false
+	case r.isFailedCreate() && mark.Holder == "" && mark.Role != custody.Unclaimed && !r.explains(m.Live):
+		return TakenOver, false // no mark says so, but what it runs does
 	case !m.creating && custody.Judge(custody.Release, facts) == custody.Delete:
 		return Absent, true
 	case !m.creating && !r.Unborn:

@@ -76,12 +76,14 @@ func (m *Machine) checkPermission(ctx context.Context, name string, config *cata
 
 func (m *Machine) prepare(ctx context.Context) error {
 	r := m.Record
-	for _, held := range r.Unmarked {
-		if err := m.region.MarkAsOwn(ctx, held); err != nil {
+	for _, declared := range r.Declared {
+		if slices.Contains(catalog.Refs(r.Target.Objects), declared.Ref) {
+			continue
+		}
+		if err := m.region.Unclaim(ctx, declared); err != nil {
 			return err
 		}
 	}
-	r.Unmarked = nil
 	if err := m.put(ctx, m.update.Orders); err != nil {
 		return err
 	}

@@ -72,11 +72,11 @@ type Record struct {
 	Leftovers []catalog.ID `json:"leftovers,omitempty"`
 	// Made are those of all its objects that were made for this fleet, so that they are known without their marks.
 	Made []catalog.ID `json:"made,omitempty"`
-	// Unmarked are those of them that the last refresh found in this state without this workspace's mark.
-	Unmarked []custody.Unmarked `json:"unmarked,omitempty"`
+	// Declared are those of them that resources of this state have under fixed names.
+	Declared []custody.Declared `json:"declared,omitempty"`
 }
 
-// mostLeftovers bounds state when others keep redeploying the fleet.
+// mostLeftovers bounds state when others keep redeploying the fleet, or the role may never delete.
 const mostLeftovers = 64
 
 // Objects returns every configuration and model that the fleet may use or have left behind.
@@ -94,12 +94,26 @@ func (r *Record) holds() []catalog.ID {
 	return r.generations()
 }
 
+// isFailedCreate reports whether nothing has ever served under the record. Another create may have taken its fleet over since.
+func (r *Record) isFailedCreate() bool { return r.Phase != Idle && r.Fallback.Source == "" && !r.Serving.Verified }
+
+// explains reports whether a fleet runs one of the record's generations.
+func (r *Record) explains(live *catalog.Live) bool {
+	return r.Serving.Shows(live) || r.Target.Shows(live) || r.Fallback.Shows(live)
+}
+
 // owes reports whether something that a rollout has disturbed is yet to be put back.
 func (r *Record) owes() bool { return len(r.Scaling) > 0 || r.Retreating }
 
 // Remember adds objects to the leftovers, unless the record knows them.
 func (r *Record) Remember(objects ...catalog.ID) {
 	r.change(func() { r.Leftovers = catalog.Union(r.Leftovers, objects) })
+}
+
+// noteDeclared adds to Declared, and drops what the fleet has left behind.
+func (r *Record) noteDeclared(more []custody.Declared) {
+	isGone := func(d custody.Declared) bool { return !slices.Contains(r.Objects(), d.ID) }
+	r.Declared = catalog.Union(slices.DeleteFunc(slices.Clone(r.Declared), isGone), more)
 }
 
 // change makes an edit to the generations without losing sight of any object.
@@ -131,7 +145,7 @@ func (r *Record) merge(tagged *Record) {
 	r.change(func() {
 		own := *r
 		*r = *tagged
-		r.Created, r.Made, r.Unmarked = own.Created, catalog.Union(own.Made, tagged.Made), own.Unmarked
+		r.Created, r.Made, r.Declared = own.Created, catalog.Union(own.Made, tagged.Made), own.Declared
 	})
 }
 
@@ -140,8 +154,10 @@ func (r *Record) rest(kept []catalog.Ref) {
 	made := slices.DeleteFunc(slices.Clone(r.Made), func(id catalog.ID) bool {
 		return !slices.Contains(kept, id.Ref) && !slices.Contains(catalog.Refs(r.Serving.Objects), id.Ref)
 	})
+	made = made[max(0, len(made)-mostLeftovers):]
 	*r = Record{
-		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Previous: r.previous(), Candidate: r.Candidate, Made: made,
+		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Previous: r.previous(), Candidate: r.Candidate,
+		Made: made, Declared: r.Declared,
 		Leftovers: slices.DeleteFunc(slices.Clone(made), func(id catalog.ID) bool { return !slices.Contains(kept, id.Ref) }),
 	}
 	r.Serving.Shown = ""

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
@@ -38,8 +39,13 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 		return RefreshResult{}, err
 	}
 	status := m.status()
-	if err := m.findStrays(ctx, last.HasRolloutBlock); err != nil || status == TakenOver {
-		return RefreshResult{Gone: true}, err
+	if err := m.findStrays(ctx, last.HasRolloutBlock); err != nil {
+		return RefreshResult{}, err
+	}
+	if status == TakenOver {
+		notice.Warn(ctx, m.title()+" was taken over", "%s belongs to another resource instance now, so this one leaves state and "+
+			"deletes nothing. That is as it should be for a deposed instance.", m.subject.Ref)
+		return RefreshResult{Gone: true}, nil
 	}
 	if status == Foreign {
 		notice.Warn(ctx, m.title()+" was replaced", "%s is not the one that Terraform created, so it is left alone. To manage it, import it.",
@@ -58,7 +64,12 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 	seen := RefreshResult{Orphaned: m.misplaced, Tags: m.store.tags}
 	err := m.renew(ctx, &seen)
 	r.Remember(seen.Current...)
-	r.Unmarked = m.region.UnmarkedAmong(r.Objects())
+	r.Declared = m.region.DeclaredAmong(r.Objects())
+	for _, id := range r.Serving.Objects { // an import, or an earlier release, has not noted them
+		if m.subject.Deployment != "" && custody.IsChildOf(id.Ref, m.subject.Deployment) && !r.Serving.Imported {
+			r.Made = withIDs(r.Made, []catalog.ID{id})
+		}
+	}
 	return seen, err
 }
 

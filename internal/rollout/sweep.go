@@ -78,7 +78,10 @@ func (m *Machine) sweep(ctx context.Context) error {
 	case m.status() < Busy:
 		err = m.store.dropOverflow(ctx)
 	case !m.seen.Unclaimed: // or the record stays for the next create, until Claim
-		err = m.store.close(ctx, r)
+		if err = m.store.close(ctx, r); err == nil && !m.goal.Failed && !m.store.tags.Has(object.OwnerKey) {
+			// Without a mark, each refresh would take it for a fleet that has lost its tags, and search for what a rollout has left.
+			err = apierr.IgnoreDenied(m.store.set(ctx, m.markedIfRoom(m.store.tags, custody.Managed)))
+		}
 	case m.goal.Failed:
 		err = m.store.overwrite(ctx, r)
 	}

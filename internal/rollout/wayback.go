@@ -186,7 +186,7 @@ func (m *Machine) regainCapacity(ctx context.Context) error {
 	if err == nil {
 		err = m.resizeBy(ctx, resize)
 	}
-	if err == nil || ctx.Err() != nil || !isSettled(Restore, err) {
+	if err == nil || m.Live == nil || ctx.Err() != nil || !isSettled(Restore, err) {
 		return err
 	}
 	notice.Warn(ctx, "Counts or weights were not restored",

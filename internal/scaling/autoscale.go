@@ -142,7 +142,7 @@ func (s *Service) claimTarget(ctx context.Context, r Request, dimension aastypes
 			return nil, err
 		}
 	default:
-		if facts.Whose != custody.Callers { // the holder goes first, or a deposed instance would deregister it
+		if facts.Whose != custody.Caller { // the holder goes first, or a deposed instance would deregister it
 			err = s.retagTarget(ctx, r, live, mark)
 		}
 		if err == nil {
@@ -186,8 +186,11 @@ func (s *Service) retagTarget(ctx context.Context, r Request, live *Saved, mark 
 	after := r.Managed(r.Tags).Marked(object.OwnerKey, mark.String())
 	set, remove := r.Managed(live.Tags).With(live.Tags.Marks()).Changes(after)
 	if len(remove) > 0 {
-		if _, err := s.aws.Scaling().UntagResource(ctx,
-			&aas.UntagResourceInput{ResourceARN: live.Target.ScalableTargetARN, TagKeys: remove}); err != nil {
+		_, err := s.aws.Scaling().UntagResource(ctx, &aas.UntagResourceInput{ResourceARN: live.Target.ScalableTargetARN, TagKeys: remove})
+		if !slices.ContainsFunc(remove, func(key string) bool { return live.Tags.Plain().Has(key) }) { // an earlier release's mark does no harm
+			err = apierr.IgnoreDenied(err)
+		}
+		if err != nil {
 			return err
 		}
 	}

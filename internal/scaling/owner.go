@@ -52,6 +52,9 @@ func (s *Service) factsOf(p *Progress, live *Saved, inState bool) custody.Facts 
 	facts := custody.Facts{Exists: true, Role: mark.Role, Whose: s.gate.WhoseName(mark)}
 	// A rollout that restores a target gives it another ARN, and the same mark.
 	isSame := aws.ToString(live.Target.ScalableTargetARN) == p.ARN || ((mark.Role != "") == p.Marked && mark.Workspace == p.Workspace)
+	if inState && aws.ToString(live.Target.ScalableTargetARN) == p.ARN && !p.Marked && p.Holder == "" {
+		p.Holder = mark.Holder // an earlier release has written state since, and could not read the mark
+	}
 	if inState {
 		facts.Whose = s.gate.Whose(p.Holder, mark, !isSame)
 	}
@@ -59,7 +62,7 @@ func (s *Service) factsOf(p *Progress, live *Saved, inState bool) custody.Facts 
 }
 
 func (s *Service) owns(p *Progress, live *Saved) bool {
-	return s.factsOf(p, live, true).Whose == custody.Callers
+	return s.factsOf(p, live, true).Whose == custody.Caller
 }
 
 // Remove deregisters a target, which takes its policies and schedules with it, and deletes its wake-up alarm.

@@ -103,7 +103,7 @@ func (d *Deployment) Update(ctx context.Context, s fleet.State) (fleet.Update, e
 	if isStale && s.Live == nil {
 		var need custody.Need
 		need, err = d.Region.Needs(ctx, old, time.Now())
-		makeAgain = need.Denied == nil && len(catalog.Without(slices.Concat(need.Users, need.Holders), []catalog.Ref{d.Subject().Ref})) == 0
+		makeAgain = need.Denied == nil && len(catalog.Without(slices.Concat(need.Users, need.Rollouts), []catalog.Ref{d.Subject().Ref})) == 0
 	}
 	if err != nil {
 		return fleet.Update{}, err

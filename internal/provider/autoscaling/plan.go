@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/go-cty/cty"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
@@ -25,6 +26,10 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 	}
 	what := scalableOf(p.Planned)
 	progress := hosting.PrivateOf(p.Private).Scaling
+	if p.Knows(scalableArguments...) && hosting.IsPlannedTwice(p, what.ID(), progress.Holder) {
+		return apierr.Problemf("Two resources scale one target", "Another sagemaker_autoscaling in this configuration is for %s, too. "+
+			"Put all of its policies and schedules in one resource.", what)
+	}
 	waking := scaling.WakingUnknown
 	switch {
 	case p.Updating() && progress.Serverless:

@@ -45,7 +45,7 @@ func RecordOf(m *tf.PrivateState, state shape.Value, asked fleet.Generation) (*r
 
 // StoredRecord returns the one in private state, or nil. The second plan of a replacement has nothing else of the old fleet.
 func StoredRecord(p *tf.Plan) *rollout.Record {
-	r, _ := PrivateOf(p.Private).ReadRecord(nil) // recordOf reports damage
+	r, _ := PrivateOf(p.Private).ReadRecord(nil) // RecordOf reports damage
 	return r
 }
 
@@ -102,7 +102,7 @@ func SetGone(op *tf.Operation, seen rollout.RefreshResult) {
 }
 
 // RecordPlanned tells what is planned later, such as autoscaling and components, of a fleet's plan.
-// The planned brings an endpoint's configuration.
+// For an endpoint, o has the configuration that it is going to run.
 func RecordPlanned(p *tf.Plan, refer func(string) catalog.Ref, o catalog.Planned) {
 	if name := p.Planned.Get("name"); p.Region != nil && name.IsSet() {
 		o.Creates, o.Moves = !p.Updating(), !p.Updating() || p.Planned.Get("revision").IsUnknown()

@@ -10,6 +10,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/budget"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -81,11 +82,11 @@ func ListOf(kind apierr.Subject) func(context.Context, *tf.Region, string) iter.
 				filter.NameContains = &nameContains
 			}
 			for entry, err := range CatalogOf(region).List(ctx, kind, filter) {
-				isUsers := false
+				isImportable := false
 				if err == nil {
-					isUsers, err = RolloutsIn(region).IsUsers(ctx, entry)
+					isImportable, err = RolloutsIn(region).IsImportable(ctx, entry)
 				}
-				if (isUsers || err != nil) && !yield(tf.Listed{Name: entry.Ref.Name, ARN: entry.ARN}, err) {
+				if (isImportable || err != nil) && !yield(tf.Listed{Name: entry.Ref.Name, ARN: entry.ARN}, err) {
 					return
 				}
 			}
@@ -102,4 +103,16 @@ func SetHolder(op *tf.Operation, holder string) {
 // HolderOf returns the instance's token, or "" if it has none.
 func HolderOf(op *tf.Operation) string {
 	return cmp.Or(op.Prior.Get("holder").Str(), PrivateOf(op.Private).Holder)
+}
+
+// plannedSubjects has, for each object that this run's plans ask for, what tells the first instance that asked from others.
+type plannedSubjects struct{ object.SyncMap[string, string] }
+
+// IsPlannedTwice reports whether another resource instance of this run has asked for the same object. A create could not
+// tell that one from a deposed instance, and would take the object over.
+func IsPlannedTwice(p *tf.Plan, subject, instance string) bool {
+	if p.Region == nil || len(p.Replacing) > 0 { // a replacement is planned once more, as a creation
+		return false
+	}
+	return tf.Shared(p.Region, func() *plannedSubjects { return new(plannedSubjects) }).LoadOrStore(subject, instance) != instance
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -77,25 +76,13 @@ func (m Type) plan(ctx context.Context, p *tf.Plan) error {
 	return nil
 }
 
-// plannedNames are the fixed names that this run's plans ask for. Each has the creation time of the object that its resource has in state.
-type plannedNames struct {
-	object.SyncMap[catalog.Ref, int64]
-}
-
-// checkNameIsUnique refuses a second resource with a name. Its create could not tell the first from a deposed instance, and would
-// take over.
 func (m Type) checkNameIsUnique(p *tf.Plan) error {
 	name := p.Planned.Get("name")
-	if p.Region == nil || !name.IsSet() || len(p.Replacing) > 0 { // a replacement is planned once more, as a creation
-		return nil
-	}
-	names := tf.Shared(p.Region, func() *plannedNames { return new(plannedNames) })
-	ref, created := m.Ref(name.Str()), hosting.PrivateOf(p.Private).Created.UnixMilli()
-	if names.LoadOrStore(ref.Folded(), created) == created {
+	if !name.IsSet() || !hosting.IsPlannedTwice(p, m.Ref(name.Str()).Folded().String(), hosting.PrivateOf(p.Private).Created.String()) {
 		return nil
 	}
 	return tf.AttributeErrorf("name", "Two resources have one name", "name is also that of another %s in this configuration, and only one "+
-		"can be %q. Choose another name, or use name_prefix.", ref.Kind, ref.Name)
+		"can be %q. Choose another name, or use name_prefix.", m.Ref("").Kind, name.Str())
 }
 
 func (m Type) create(ctx context.Context, op *tf.Operation) error {
@@ -113,6 +100,7 @@ func (m Type) create(ctx context.Context, op *tf.Operation) error {
 		hosting.SetHolder(op, gate.MarkIn(spec.Tags).Holder)
 		hosting.PrivateOf(op.Private).Backups = order.Backups
 		m.record(op, spec)
+		m.noteDeclared(op, spec)
 	}
 	return err
 }
@@ -132,7 +120,8 @@ func (m Type) read(ctx context.Context, op *tf.Operation) error {
 		return nil
 	}
 	mark := gate.MarkOf(spec)
-	if instance == (custody.Instance{}) { // it is being imported, or comes from hashicorp/aws
+	// An import has no holder. Nor has state that another provider, or an earlier release, has written since.
+	if instance == (custody.Instance{}) || (instance.Holder == "" && mark.Role == custody.Managed && spec.Created.Equal(instance.Created)) {
 		instance.Holder = mark.Holder
 	}
 	switch whose := gate.Whose(instance.Holder, mark, instance.IsBefore(spec.Created)); {
@@ -141,10 +130,10 @@ func (m Type) read(ctx context.Context, op *tf.Operation) error {
 	case mark.IsDiscarded() && op.Importing():
 		return apierr.Problemf("Cannot import a retired object", "%s is marked to be deleted once nothing uses it. "+
 			"Declare it without an import, and the provider creates it in its place.", ref)
-	case mark.IsDiscarded(), whose == custody.Workspaces:
+	case mark.IsDiscarded(), whose == custody.Sibling:
 		op.Gone()
 		return nil
-	case whose == custody.Strangers:
+	case whose == custody.Stranger:
 		notice.Warn(ctx, tf.Sentence(string(ref.Kind))+" was replaced",
 			"%s is not the one that Terraform created, so it is left alone. To manage it, import it.", ref)
 		op.Gone()
@@ -154,10 +143,25 @@ func (m Type) read(ctx context.Context, op *tf.Operation) error {
 	if spec.Created.After(instance.Created) {
 		m.record(op, spec)
 	}
-	gate.NoteInState(spec, instance.Holder)
 	hosting.SetHolder(op, instance.Holder)
 	op.SetTags(spec.Tags)
+	m.noteDeclared(op, spec)
 	return nil
+}
+
+func hasFixedName(op *tf.Operation) bool { return op.State.Get("name_prefix").Str() == "" }
+
+// noteDeclared tells the fleets that are refreshed or applied later in this run that the object is in their own state.
+func (m Type) noteDeclared(op *tf.Operation, spec *catalog.Spec) {
+	if !hasFixedName(op) {
+		return
+	}
+	gate := hosting.RolloutsIn(op.Region).Gate
+	declared := custody.Declared{ID: spec.ID(), Holder: op.State.Get("holder").Str()}
+	if written, err := m.Expand(op.Fields, op.State, op.ID()); err == nil && gate.MarkOf(spec).Content == "" {
+		declared.Content = custody.ContentHash(written)
+	}
+	gate.NoteDeclared(declared)
 }
 
 func (m Type) update(ctx context.Context, op *tf.Operation) error {
@@ -177,6 +181,7 @@ func (m Type) update(ctx context.Context, op *tf.Operation) error {
 	if done {
 		op.Rebuilt()
 		m.record(op, spec)
+		m.noteDeclared(op, spec)
 	} else if spec != nil { // the old one has been put back
 		own.Created = spec.Created
 	}
@@ -194,6 +199,6 @@ func (m Type) delete(ctx context.Context, op *tf.Operation) error {
 	own := hosting.PrivateOf(op.Private)
 	return hosting.RolloutsIn(op.Region).Release(ctx, custody.Disposal{
 		Ref: m.Ref(op.ID()), Instance: instanceOf(op), Force: op.State.Get("force_delete").Bool(),
-		HasFixedName: op.State.Get("name_prefix").Str() == "", Backups: own.Backups, Replaced: own.Replaced || op.Successor == tf.Waiting,
+		HasFixedName: hasFixedName(op), Backups: own.Backups, Replaced: own.Replaced || op.Successor == tf.Waiting,
 	})
 }
