@@ -18,7 +18,7 @@ func TestCustodyDeniedCandidateBlocksNothingLater(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	e.Sim.AllowOnlyOn("endpoint/live", "endpoint-config/*", "model/*")
 	config := func(image, proof string) string {
-		return liveDeployment{image: image, more: stacks.ManyTags(1) + proof}.hcl()
+		return liveDeployment{image: image, more: proof + stacks.ManyTags(1)}.hcl()
 	}
 	e.ApplyOnly(config(stacks.V1, withLimits))
 	e.ApplyFails(config(stacks.V2, withLimits))
@@ -31,9 +31,9 @@ func TestCustodyDeniedCandidateBlocksNothingLater(t *testing.T) {
 
 func TestCustodyComponentWithManyTagsHasACandidate(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(componentHCL(stacks.V1, stacks.ManyTags(48)+withLimits))
+	e.ApplyOnly(componentHCL(stacks.V1, withLimits+stacks.ManyTags(48)))
 	e.Sim.ResetCalls()
-	e.Apply(componentHCL(stacks.V2, stacks.ManyTags(48)+withLimits))
+	e.Apply(componentHCL(stacks.V2, withLimits+stacks.ManyTags(48)))
 	view, _ := e.AWS.Component("llm")
 	acctest.Equal(t, "image", view.Image, stacks.V2)
 	acctest.Equal(t, "candidates", e.Sim.Count("CreateInferenceComponent"), 1)

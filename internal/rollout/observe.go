@@ -83,7 +83,7 @@ func (m *Machine) judge(mark custody.Mark) (barred Status, isOwn bool) {
 	switch {
 	case !r.Created.IsZero() && m.Live.Created.After(r.Created):
 		return Foreign, false
-	case r.isFailedCreate() && mark.Holder == "" && mark.Role != custody.Unclaimed && !r.explains(m.Live):
+	case !m.creating && r.isFailedCreate() && mark.Holder == "" && mark.Role != custody.Unclaimed && !r.explains(m.Live):
 		return TakenOver, false // no mark says so, but what it runs does
 	case !m.creating && custody.Judge(custody.Release, facts) == custody.Delete:
 		return Absent, true

@@ -95,7 +95,9 @@ func (r *Record) holds() []catalog.ID {
 }
 
 // isFailedCreate reports whether nothing has ever served under the record. Another create may have taken its fleet over since.
-func (r *Record) isFailedCreate() bool { return r.Phase != Idle && r.Fallback.Source == "" && !r.Serving.Verified }
+func (r *Record) isFailedCreate() bool {
+	return !r.Unborn && r.Phase != Idle && r.Fallback.Source == "" && !r.Serving.Verified
+}
 
 // explains reports whether a fleet runs one of the record's generations.
 func (r *Record) explains(live *catalog.Live) bool {

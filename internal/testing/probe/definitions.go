@@ -96,7 +96,7 @@ func (p *probe) askOfEmptyBlocks(ctx context.Context, model *string) error {
 	return err
 }
 
-// denial invokes an endpoint that does not exist, in a session that may not invoke any.
+// denial invokes an endpoint that does not exist, and creates a model that does, in a session that may do neither.
 func (p *probe) denial(ctx context.Context) error {
 	if p.SecondRole == "" {
 		return errors.New("it needs SAGEMAKER_ACC_SECOND_ROLE_ARN")
@@ -115,5 +115,15 @@ func (p *probe) denial(ctx context.Context) error {
 		return err
 	}
 	p.saw(denialComesFirst, apierr.Is(err, apierr.Denied))
+
+	model := p.modelInput(p.name("taken"))
+	if _, err := p.sageMaker.CreateModel(ctx, model); err != nil {
+		return err
+	}
+	err = errOf(sagemaker.NewFromConfig(config).CreateModel(ctx, model))
+	if !apierr.Is(err, apierr.Denied, apierr.AlreadyExists) {
+		return err
+	}
+	p.saw(denialBeforeName, apierr.Is(err, apierr.Denied))
 	return nil
 }

@@ -86,7 +86,7 @@ func (p *probe) stories() []story {
 	unprovokable := func(context.Context) error { return errors.New("no call brings an endpoint into either status") }
 	return []story{
 		{p.definitions, []*Question{lowerCaseARNs, namesInErrors, reverseVariants, tagsOfMissing, fillsValues, dropsEmptyBlocks, emptyPages}},
-		{p.denial, []*Question{denialComesFirst}},
+		{p.denial, []*Question{denialComesFirst, denialBeforeName}},
 		{unprovokable, []*Question{impairedUpdates}},
 		{p.updates, []*Question{
 			quotaIgnoresOld, badAlarmRollsBack, readsShowUpdate, listsShowUpdate, tagsInMidUpdate, newNameEarly, rollingBackStatus, emptyReason,

@@ -27,6 +27,7 @@ var (
 	standInWorks     = relied("Re-creating a deleted configuration under its old name lets the endpoint be updated again")
 	impairedUpdates  = relied("An endpoint that is `UpdateRollbackFailed` or `OutOfService` can be updated and deleted")
 	scalingBlockCode = relied("The refusal to update an autoscaled variant is a `ValidationException`")
+	denialBeforeName = relied("`CreateModel` checks permissions before it finds a name taken")
 	tagsInMidUpdate  = relied("An endpoint can be tagged in the middle of an update")
 	listsShowUpdate  = relied("Pointing an endpoint or a component at something moves its `LastModifiedTime`, " +
 		"and lists show that within 10 seconds")
