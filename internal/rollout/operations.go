@@ -61,6 +61,10 @@ func (m *Machine) Update(ctx context.Context) error {
 		return m.explainEnd(ctx)
 	}
 	m.Record.Remember(m.goal.Objects...)
+	if r := m.Record; m.subject.Deployment != "" && r.Serving.Config == m.goal.Source { // it runs the very children that it asks for
+		r.Made = withIDs(r.Made, r.Serving.Objects)
+		m.knowMade()
+	}
 	m.seen.Unclaimed = m.region.MarkIn(m.store.tags).Role == custody.Unclaimed // it has been untainted
 	return m.run(ctx)
 }

@@ -65,12 +65,23 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 	err := m.renew(ctx, &seen)
 	r.Remember(seen.Current...)
 	r.Declared = m.region.DeclaredAmong(r.Objects())
-	for _, id := range r.Serving.Objects { // an import, or an earlier release, has not noted them
-		if m.subject.Deployment != "" && custody.IsChildOf(id.Ref, m.subject.Deployment) && !r.Serving.Imported {
-			r.Made = withIDs(r.Made, []catalog.ID{id})
+	m.noteChildren(ctx)
+	return seen, err
+}
+
+// noteChildren completes the record of a deployment that was imported, or comes from an earlier release, while the marks are there.
+func (m *Machine) noteChildren(ctx context.Context) {
+	r := m.Record
+	for _, id := range catalog.Without(r.Serving.Objects, r.Made) {
+		if m.subject.Deployment == "" || !custody.IsChildOf(id.Ref, m.subject.Deployment) {
+			continue
+		}
+		if spec, _ := m.region.Lookup(ctx, id.Ref, catalog.ThisRun); spec != nil { // the next refresh tries again
+			if mark := m.region.MarkOf(spec); mark.Role == custody.Child && mark.Holder == m.subject.Deployment {
+				r.Made = withIDs(r.Made, []catalog.ID{spec.ID()})
+			}
 		}
 	}
-	return seen, err
 }
 
 // renew keeps the serving generation in the terms in which AWS describes its content now.
