@@ -112,7 +112,14 @@ func (t truth) keepers(of simulator.Object) []simulator.Object {
 
 // lossOf says which of the launches would be without its content if an object were deleted, and is "" if none.
 func (t truth) lossOf(doomed simulator.Object, launches []simulator.Launch) string {
+	isLostModel := func(id int) bool {
+		o := t.Object(id)
+		return o.Kind == modelKind && o.Deleter == colleague && len(t.keepers(o)) == 0
+	}
 	for _, l := range launches {
+		if doomed.Kind == configKind && slices.ContainsFunc(l.Sources, isLostModel) { // it can neither be run again nor copied
+			continue
+		}
 		for _, id := range l.Sources {
 			source := t.Object(id)
 			if keepers := t.keepers(source); len(keepers) == 1 && keepers[0].ID == doomed.ID && source.Deleter != colleague {
