@@ -3,6 +3,7 @@ package custody
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
 // backUp copies an object that is about to be replaced, so that the fleets which run it have something to go back to.
@@ -22,7 +24,12 @@ func (g *Gate) backUp(ctx context.Context, o *Order, old *catalog.Spec, need Nee
 	o.Backups = catalog.Union(o.Backups, []catalog.Ref{ref})
 	backup := Order{Spec: old.Renamed(ref.Name), Tags: old.Tags.Plain(), IsSame: func(*catalog.Spec) bool { return true },
 		Mark: Mark{Role: Scratch, CopyOf: old.Ref().Name, Since: old.ID().Created}}
-	_, _, err := g.Put(ctx, &backup)
+	_, isMade, err := g.Put(ctx, &backup)
+	if isMade && err != nil { // the original stays, and if the edit is reverted, no apply comes back for its backup
+		last, cancel := object.Detach(ctx)
+		defer cancel()
+		return errors.Join(err, g.delete(last, ref))
+	}
 	if !isRefusal(err) {
 		return err
 	}

@@ -97,11 +97,7 @@ func (g *Gate) putOver(ctx context.Context, o *Order, old *catalog.Spec) (_ *cat
 	case verdict == Refuse:
 		err = refusal(o, old, mark, need)
 	case verdict == BackUpThenReplace:
-		if err = g.backUp(ctx, o, old, need); err != nil { // if the edit is then reverted, no apply comes back for the backup
-			last, cancel := object.Detach(ctx)
-			defer cancel()
-			g.dropSpareBackup(last, o, old)
-		}
+		err = g.backUp(ctx, o, old, need)
 	}
 	if err != nil {
 		return nil, false, err

@@ -195,7 +195,7 @@ func (g *Gate) collectOne(ctx context.Context, ref catalog.Ref, l Leftovers, sta
 // leftover reads the facts of one, but for the need.
 func (g *Gate) leftover(ctx context.Context, ref catalog.Ref, l Leftovers, maxAge time.Duration) (*catalog.Spec, Facts, error) {
 	isBackup := slices.Contains(l.Backups, ref)
-	if isBackup && !g.IsNew([]catalog.Ref{ref}) { // one that this run has made may not show yet
+	if isBackup {
 		g.MayBeAbsent(ref)
 	}
 	spec, err := g.Lookup(ctx, ref, maxAge)

@@ -165,7 +165,7 @@ func (w *workspace) checkLeftovers() {
 		ofTarget := o.Kind == alarmKind && !isRolloutAlarm(o.Name) && slices.ContainsFunc(w.aws.ScalableTargets(), func(id string) bool {
 			return strings.Contains(o.Name, id)
 		})
-		held := w.ours.holds(r) || w.theirs.holds(r) || w.isSpareBackup(now, o)
+		held := w.ours.holds(r) || w.theirs.holds(r) || (w.wasKilled && now.isSpareBackup(o, w.holds))
 		if o.Creator == w.name && !held && !used[r] && !ofTarget && !w.tolerated[o.ID] && !w.isUnsaved(now, o) {
 			left = append(left, r.String())
 		}
@@ -173,13 +173,6 @@ func (w *workspace) checkLeftovers() {
 	if len(left) > 0 {
 		violated(leftOver, "%v", left)
 	}
-}
-
-// isSpareBackup reports whether a run was killed between making a backup and deleting the original, which state still has.
-// If the edit is reverted, the plan is empty, so the backup stays until the next edit or the destroy.
-func (w *workspace) isSpareBackup(now truth, backup simulator.Object) bool {
-	isOriginal := func(o simulator.Object) bool { return w.holds(refOf(o)) && now.isBackupOf(backup, o) }
-	return w.wasKilled && slices.ContainsFunc(now.living(), isOriginal)
 }
 
 // tearDownBoth destroys both workspaces, after which nothing of either may be left.

@@ -300,6 +300,12 @@ func (w *world) checkLeftovers() {
 	maps.Copy(allowed, w.borrowed)
 	maps.Copy(allowed, truthOf(w.aws).inUse())
 	maps.Copy(allowed, w.sideObjects())
+	now := truthOf(w.aws)
+	for _, o := range now.living() {
+		if w.wasKilled && now.isSpareBackup(o, func(r ref) bool { return allowed[r] }) {
+			allowed[refOf(o)] = true
+		}
+	}
 	if name := w.endpointName(); name != "" {
 		// A deployment that runs a copy keeps the original, and either may be older than the fleet.
 		allowed[ref{configKind, text(w.state[len(w.state)-1].current.value, "revision")}] = true

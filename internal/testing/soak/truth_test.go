@@ -103,6 +103,12 @@ func (t truth) isBackupOf(backup, of simulator.Object) bool {
 	return backup.Content == of.Content || (of.Kind == configKind && !overtaken)
 }
 
+// isSpareBackup reports whether an object is the backup of one that state still has. A run that is killed just after it has made one
+// leaves it. If the edit is then reverted, the plan is empty, so the backup stays until the next edit or the destroy.
+func (t truth) isSpareBackup(backup simulator.Object, inState func(ref) bool) bool {
+	return slices.ContainsFunc(t.living(), func(o simulator.Object) bool { return inState(refOf(o)) && t.isBackupOf(backup, o) })
+}
+
 // keepers returns the living objects that hold the content of a model or configuration, itself included.
 func (t truth) keepers(of simulator.Object) []simulator.Object {
 	return slices.DeleteFunc(t.living(), func(o simulator.Object) bool {

@@ -25,6 +25,7 @@ type world struct {
 	wish, lastGood wish
 	state          []slot
 	idle           bool // the last run's plan was empty
+	wasKilled      bool
 	plugins        []plugin
 	// beforeCall, if set, lets a colleague get in just ahead of a call.
 	beforeCall func(operation string, of ref)
@@ -175,6 +176,7 @@ func (w *world) terraform(destroy bool, wx weather) (err error) {
 		err, w.side.err = errs[0], errs[1]
 	}
 	end()
+	w.wasKilled = w.wasKilled || main.killed()
 	if w.breach != nil {
 		panic(w.breach)
 	}
