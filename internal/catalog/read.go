@@ -66,6 +66,9 @@ func (c *Catalog) NoteDeleted(ref Ref) {
 // MayBeAbsent says that it is no surprise if the next read does not find an object.
 func (c *Catalog) MayBeAbsent(ref Ref) { c.absent.Store(ref, true) }
 
+// ExpectPresent has the next read of an object confirm that it is absent.
+func (c *Catalog) ExpectPresent(ref Ref) { c.absent.Delete(ref) }
+
 // LearnSecretsOf notes those in the environments of a model's containers.
 func (c *Catalog) LearnSecretsOf(spec *Spec) {
 	for _, container := range spec.containers() {

@@ -23,7 +23,7 @@ func (g *Gate) backUp(ctx context.Context, o *Order, old *catalog.Spec, need Nee
 	}
 	o.Backups = catalog.Union(o.Backups, []catalog.Ref{ref})
 	backup := Order{Spec: old.Renamed(ref.Name), Tags: old.Tags.Plain(), IsSame: func(*catalog.Spec) bool { return true },
-		Mark: Mark{Role: Scratch, CopyOf: old.Ref().Name, Since: old.ID().Created}}
+		Mark: backupMark(old.ID())}
 	_, isMade, err := g.Put(ctx, &backup)
 	if isMade && err != nil { // the original stays, and if the edit is reverted, no apply comes back for its backup
 		last, cancel := object.Detach(ctx)
@@ -45,6 +45,14 @@ func (g *Gate) backUp(ctx context.Context, o *Order, old *catalog.Spec, need Nee
 			"test cannot go back to it: %s", old.Ref(), apierr.Explain(err))
 	}
 	return nil
+}
+
+func backupMark(of catalog.ID) Mark { return Mark{Role: Scratch, CopyOf: of.Name, Since: of.Created} }
+
+// knowBackup says what a backup stands for, should it have no mark: it is needed for as long as a fleet runs that.
+func (g *Gate) knowBackup(backup catalog.Ref, of catalog.ID) catalog.Ref {
+	g.Know(catalog.ID{Ref: backup}, backupMark(of))
+	return backup
 }
 
 func isRefusal(err error) bool {

@@ -49,6 +49,7 @@ func (g *Gate) Put(ctx context.Context, o *Order) (spec *catalog.Spec, done bool
 		if !object.IsTaken(err) {
 			return g.noteHolder(o, spec), spec != nil, err
 		}
+		g.ExpectPresent(ref)
 		if spec, _ = g.Lookup(ctx, ref, catalog.Fresh); spec != nil { // the first read was stale
 			err = nil
 		}

@@ -38,7 +38,10 @@ func (g *Gate) Release(ctx context.Context, d Disposal) error {
 		rest = catalog.IDs(spec.Models()...)
 	}
 	if d.HasFixedName && verdict != Leave {
-		d.Backups = catalog.Union(d.Backups, []catalog.Ref{BackupOf(spec.ID())})
+		d.Backups = catalog.Union(d.Backups, []catalog.Ref{g.knowBackup(BackupOf(spec.ID()), spec.ID())})
+	}
+	for _, backup := range d.Backups {
+		g.knowBackup(backup, catalog.ID{Ref: d.Ref, Created: 1}) // state does not say when its original was created
 	}
 	if verdict != Leave && g.MarkOf(spec).Since != 0 { // a killed run may have made more than state knows
 		backups, err := g.findBackups(ctx, d.Ref, nil)
@@ -162,7 +165,7 @@ func (g *Gate) expand(ctx context.Context, l *Leftovers, kind apierr.Subject, ma
 			return nil, err
 		}
 		if now == nil || now.ID() != id {
-			l.Backups = catalog.Union(l.Backups, []catalog.Ref{BackupOf(id)})
+			l.Backups = catalog.Union(l.Backups, []catalog.Ref{g.knowBackup(BackupOf(id), id)})
 		}
 	}
 	refs := catalog.Without(catalog.Union(catalog.Refs(l.Objects), l.Backups), l.Keep)
@@ -203,7 +206,7 @@ func (g *Gate) leftover(ctx context.Context, ref catalog.Ref, l Leftovers, maxAg
 		return nil, Facts{}, err
 	}
 	if isBackup {
-		g.Know(spec.ID(), Mark{Role: Scratch})
+		g.Know(catalog.ID{Ref: ref}, Mark{Role: Scratch})
 	}
 	mark := g.MarkOf(spec)
 	facts := Facts{Exists: true, Role: mark.Role}
