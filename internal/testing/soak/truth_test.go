@@ -120,7 +120,8 @@ func (t truth) keepers(of simulator.Object) []simulator.Object {
 func (t truth) lossOf(doomed simulator.Object, launches []simulator.Launch) string {
 	isLostModel := func(id int) bool {
 		o := t.Object(id)
-		return o.Kind == modelKind && o.Deleter == colleague && len(t.keepers(o)) == 0
+		_, isFilled := t.find(refOf(o))
+		return o.Kind == modelKind && t.lastOf(refOf(o)).Deleter == colleague && !isFilled
 	}
 	for _, l := range launches {
 		if doomed.Kind == configKind && slices.ContainsFunc(l.Sources, isLostModel) { // it can neither be run again nor copied
