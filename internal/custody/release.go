@@ -164,6 +164,15 @@ func (g *Gate) expand(ctx context.Context, l *Leftovers, kind apierr.Subject, ma
 		if apierr.IgnoreDenied(apierr.IgnoreMissing(err, kind)) != nil {
 			return nil, err
 		}
+		if now == nil { // a run that was killed in mid-replacement may have backed up a later one of the name
+			backups, err := g.findBackups(ctx, id.Ref, nil)
+			if apierr.IgnoreDenied(err) != nil {
+				return nil, err
+			}
+			for _, backup := range backups {
+				l.Backups = catalog.Union(l.Backups, []catalog.Ref{backup.Ref()})
+			}
+		}
 		if now == nil || now.ID() != id {
 			l.Backups = catalog.Union(l.Backups, []catalog.Ref{g.knowBackup(BackupOf(id), id)})
 		}
