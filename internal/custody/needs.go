@@ -44,6 +44,7 @@ type uses struct {
 	holds []catalog.ID
 	// started is when its instances did, or zero. modified is as of the read.
 	started, modified time.Time
+	readAt            time.Time
 	// hasHolds says that its record has been read.
 	hasHolds bool
 	// exact says that this run has worked on the fleet, so that holds is all there is. active says that it still does.
@@ -84,6 +85,8 @@ type question struct {
 	backedUp time.Time
 	// isSpare is set for a backup whose original is still there.
 	isSpare bool
+	// asked is when. A fleet that has been read since need not be read again.
+	asked time.Time
 }
 
 func (q question) isHeldBy(u uses) bool {
@@ -109,6 +112,7 @@ func (g *Gate) questionOf(spec *catalog.Spec) question {
 // Needs finds who needs an object that was read with its tags, as things stand at asOf or later.
 func (g *Gate) Needs(ctx context.Context, spec *catalog.Spec, asOf time.Time) (Need, error) {
 	q, mark := g.questionOf(spec), g.MarkOf(spec)
+	q.asked = time.Now()
 	if original := (catalog.Ref{Kind: q.ref.Kind, Name: mark.CopyOf}); mark.CopyOf != "" && mark.Since != 0 {
 		now, err := g.Peek(ctx, original, catalog.Recent)
 		if apierr.IgnoreDenied(err) != nil {
@@ -143,8 +147,8 @@ func (g *Gate) answer(ctx context.Context, q question, asOf time.Time) (need Nee
 	}
 	slices.SortFunc(fleets, func(a, b catalog.Ref) int { return cmp.Compare(a.String(), b.String()) })
 	for _, fleet := range fleets {
-		if !isSure {
-			if err := g.reread(ctx, fleet); err != nil {
+		if !isSure && !g.uses.Get(fleet.Folded()).readAt.After(q.asked) {
+			if err := g.reread(ctx, fleet, q); err != nil {
 				return need, err
 			}
 		}
@@ -158,16 +162,19 @@ func (g *Gate) answer(ctx context.Context, q question, asOf time.Time) (need Nee
 	return need, nil
 }
 
-func (g *Gate) reread(ctx context.Context, fleet catalog.Ref) error {
-	modified := g.uses.Get(fleet.Folded()).modified
-	live, err := g.Find(ctx, fleet, modified)
-	return g.noteUses(ctx, fleet, modified, live, err, true)
+func (g *Gate) reread(ctx context.Context, fleet catalog.Ref, q question) error {
+	known := g.uses.Get(fleet.Folded())
+	live, err := g.Find(ctx, fleet, known.modified)
+	if live != nil && live.Status == catalog.InService && live.Modified.Equal(known.modified) && q.isUsedBy(known) {
+		return nil // it runs what it did
+	}
+	return g.noteUses(ctx, fleet, known.modified, live, err, true)
 }
 
 // noteUses records what a read of a fleet, or its failure, says that the fleet needs.
 func (g *Gate) noteUses(ctx context.Context, fleet catalog.Ref, modified time.Time, live *catalog.Live, err error, withHolds bool) error {
 	before := g.uses.Get(fleet.Folded())
-	u := uses{modified: modified, hasHolds: withHolds}
+	u := uses{modified: modified, hasHolds: withHolds, readAt: time.Now()}
 	if live != nil && !live.IsDead() {
 		u.started, u.modified = live.Started(), live.Modified
 		var isWhole bool

@@ -59,7 +59,7 @@ func (m *Machine) chooseTarget(ctx context.Context) (save bool, err error) {
 			r.Fallback = r.Serving
 		}
 	})
-	return true, nil
+	return len(m.update.Orders) > 0, nil
 }
 
 // checkPermission asks whether the fleet, or its candidate, may be tested. A policy may depend on tags that are not there yet.

@@ -133,7 +133,7 @@ func rollOutSimilarNames(ctx context.Context, b bench, r *report) error {
 		return err
 	}
 	work := fmt.Sprintf("rollout of %d deployments whose names share %d characters, against distinct names", b.stacks, len(sharedStart))
-	r.count(work, apiCalls, similar, distinct, ratioAtMost(1.1))
+	r.count(work, apiCalls, similar, distinct, ratioAtMost(1.2)) // each child of a namesake has its mark read once
 	return nil
 }
 
