@@ -19,6 +19,7 @@ type Catalog struct {
 	specs     object.SyncMap[Ref, *Spec]
 	lastReads object.SyncMap[Ref, *Live]
 	absent    object.SyncMap[Ref, bool]      // a read that finds nothing needs no confirming
+	gone      object.SyncMap[Ref, bool]      // this run has deleted it, or found it missing
 	modified  object.SyncMap[Ref, time.Time] // of a fleet: a read from before this is stale
 	created   object.SyncMap[Ref, bool]      // by this run
 

@@ -54,12 +54,14 @@ func (c *Catalog) Spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spe
 // NoteCreated says that this run has created an object, which a read may not show at once.
 func (c *Catalog) NoteCreated(ref Ref) {
 	c.absent.Delete(ref)
+	c.gone.Delete(ref)
 	c.created.Store(ref, true)
 }
 
 // NoteDeleted says that an object is gone.
 func (c *Catalog) NoteDeleted(ref Ref) {
 	c.specs.Delete(ref)
+	c.gone.Store(ref, true)
 	c.MayBeAbsent(ref)
 }
 
@@ -102,9 +104,9 @@ func (c *Catalog) Lookup(ctx context.Context, ref Ref, maxAge time.Duration) (*S
 	spec := *shared
 	spec.Tags, err = object.ListTags(ctx, c.AWS, spec.ARN)
 	if apierr.Is(err, apierr.Invalid, apierr.NotFound) {
-		// ListTags has no error of its own for an object that is gone.
-		_, again := c.Spec(ctx, ref, Fresh)
-		if apierr.Missing(again, ref.Kind) {
+		// ListTags has no error of its own for an object that is gone, and Describe may go on showing one for a while.
+		if _, again := c.Spec(ctx, ref, Fresh); apierr.Missing(again, ref.Kind) || c.gone.Get(ref) {
+			c.NoteDeleted(ref)
 			return nil, nil
 		}
 	}
