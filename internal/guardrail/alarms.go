@@ -112,5 +112,13 @@ func Trip(item types.AlarmHistoryItem) string {
 
 // IsOurs reports whether a rollback configuration, which may be nil, names an alarm that a rollout made for itself.
 func IsOurs(config *sagemakertypes.AutoRollbackConfig) bool {
-	return slices.ContainsFunc(Names(config), func(name string) bool { return strings.HasPrefix(name, AlarmPrefix) })
+	return slices.ContainsFunc(Names(config), isOurs)
+}
+
+func isOurs(alarm string) bool { return strings.HasPrefix(alarm, AlarmPrefix) }
+
+// WithoutOurs returns a deployment config with only the user's alarms.
+func WithoutOurs(config sagemakertypes.DeploymentConfig) *sagemakertypes.DeploymentConfig {
+	config.AutoRollbackConfiguration = withAlarms(nil, slices.DeleteFunc(Names(config.AutoRollbackConfiguration), isOurs))
+	return &config
 }

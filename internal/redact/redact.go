@@ -3,6 +3,7 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -32,7 +33,9 @@ var (
 	// its user, and the fields of a query, a connection string, JSON or a command line.
 	urlPassword = regexp.MustCompile(`:\\*/\\*/[^/:@\s]*:([^/\s]+)@`)
 	urlToken    = regexp.MustCompile(`://([^/:@\s]{16,})[:@]`)
-	innerField  = regexp.MustCompile(`([\w.-]+)["']?\s*[=:]\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s&;,"'{}/][^\s&;,"'{}]*))`)
+	// part finds the pieces of a secret such as "Bearer T", "user:T" or JSON, which a log may show alone. A label is none.
+	part       = regexp.MustCompile(`"(?:[^"\\]|\\.)*"\s*:|[\w.-]+=\b|(?i:\b(?:bearer|basic)\s)|([^\s,;:"'{}[\]&@|]+)`)
+	innerField = regexp.MustCompile(`([\w.-]+)["']?\s*[=:]\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s&;,"'{}/][^\s&;,"'{}]*))`)
 )
 
 // Clean makes a container's text safe for a terminal: no escape sequences, and
@@ -70,6 +73,9 @@ func (s *Secrets) Learn(environment map[string]string) {
 	_, _, secrets := secretenv.Split(environment)
 	for key, value := range secrets {
 		s.learnSecret(key, value)
+		for _, m := range innerField.FindAllStringSubmatch(value, -1) { // each field is secret, whatever it is called
+			s.learnSecret(m[1], fieldValue(m))
+		}
 	}
 	for key, value := range environment {
 		if key == secretenv.Marker {
@@ -77,12 +83,19 @@ func (s *Secrets) Learn(environment map[string]string) {
 		}
 		s.learn(key, value)
 		for _, m := range innerField.FindAllStringSubmatch(value, -1) {
-			s.learn(m[1], m[2]+m[3]+m[4])
+			s.learn(m[1], fieldValue(m))
 		}
 		for _, m := range append(urlPassword.FindAllStringSubmatch(value, -1), urlToken.FindAllStringSubmatch(value, -1)...) {
 			s.learn("password", m[1])
 		}
 	}
+}
+
+// fieldValue returns that of a match of innerField, without the escapes of JSON.
+func fieldValue(match []string) string {
+	quoted := match[2]
+	_ = json.Unmarshal([]byte(`"`+quoted+`"`), &quoted) // what is not JSON stays as it is
+	return quoted + match[3] + match[4]
 }
 
 func (s *Secrets) learn(key, value string) {
@@ -94,6 +107,11 @@ func (s *Secrets) learn(key, value string) {
 func (s *Secrets) learnSecret(key, value string) {
 	decoded, _ := url.PathUnescape(value)
 	encoded := base64.RawStdEncoding.EncodeToString([]byte(value))
+	for _, m := range part.FindAllStringSubmatch(Clean(value), -1) {
+		if len(m[1]) >= shortest && !everyday.MatchString(m[1]) {
+			s.add("(" + anySpelling(m[1]) + ")")
+		}
+	}
 	// A value of several lines reaches the log as several events.
 	for line := range strings.SplitSeq(Clean(value+"\n"+decoded), "\n") {
 		line = strings.TrimSpace(line)

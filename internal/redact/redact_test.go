@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/secretenv"
 )
 
 func TestHide(t *testing.T) {
@@ -32,6 +34,27 @@ func TestHide(t *testing.T) {
 		"GET ?X-Amz-Signature=0a1b2c&size=large":   "GET ?X-Amz-Signature=***&size=large",
 		"clone as ghp_0123456789abcdef":            "clone as ***",
 		"debug: swordfish":                         "debug: ***",
+	} {
+		if got := secrets.Hide(line); got != want {
+			t.Errorf("%q is shown as %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestHideThePartsOfASecret(t *testing.T) {
+	var secrets Secrets
+	secrets.Learn(secretenv.With(map[string]string{"AUTH_HEADER": "Bearer plain-one"}, 1, map[string]string{
+		"HEADER": "Bearer tok.en-1", "LOGIN": "deploy:hunter2", "FLAGS": "--region=eu-west-1 --code=s3cr3t",
+		"SETTINGS": `{"client_id": "robot", "pin": 12, "keys": ["first/one", "second"], "motto": "a \"b\" c", "debug": true}`,
+	}))
+	for line, want := range map[string]string{
+		"Bearer refused: tok.en-1, plain-one": "Bearer refused: ***, ***",
+		"wrong password hunter2":              "wrong password ***",
+		"s3cr3t is not a valid code":          "*** is not a valid code",
+		"client_id robot is unknown":          "client_id *** is unknown",
+		"tried first%2Fone and second":        "tried *** and ***",
+		`the motto is a "b" c`:                "the motto is ***",
+		"pin=12, and 12 is true":              "pin=***, and 12 is true",
 	} {
 		if got := secrets.Hide(line); got != want {
 			t.Errorf("%q is shown as %q, want %q", line, got, want)

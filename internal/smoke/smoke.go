@@ -124,7 +124,11 @@ func (r Runner) judge(test Test, answer Answer, live *Answer) error {
 		return failuref("the reply does not match response_pattern: %s", r.excerpt(string(answer.Body), longestReply))
 	}
 	if test.MaxDifference != nil && live != nil {
-		if d := firstDifference(live.Body, answer.Body, *test.MaxDifference); d != nil {
+		d, err := firstDifference(live.Body, answer.Body, *test.MaxDifference)
+		if err != nil {
+			return failuref("%s", err)
+		}
+		if d != nil {
 			return r.explainDifference(d, *test.MaxDifference, live.Body, answer.Body)
 		}
 	}

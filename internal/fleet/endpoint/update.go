@@ -71,6 +71,11 @@ func (e *Endpoint) input(s fleet.State) sagemaker.UpdateEndpointInput {
 	if in.DeploymentConfig != nil {
 		in.RetainDeploymentConfig = nil // the policy that is written down wins
 	}
+	// The alarms that a rollout made for itself went with it, and SageMaker would look for them.
+	if last := s.Live.Endpoint.LastDeploymentConfig; aws.ToBool(in.RetainDeploymentConfig) && last != nil &&
+		guardrail.IsOurs(last.AutoRollbackConfiguration) {
+		in.DeploymentConfig, in.RetainDeploymentConfig = guardrail.WithoutOurs(*last), nil
+	}
 	if s.Fast {
 		in.DeploymentConfig, in.RetainDeploymentConfig = nil, nil
 	}

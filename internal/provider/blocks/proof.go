@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
@@ -38,7 +41,8 @@ func SmokeTestField(request ...shape.Field) shape.Field {
 			shape.Int("max_latency_ms", "The longest that the whole reply may take, as seen from where Terraform runs. "+
 				"A slow first call is not counted.").Between(1, 480_000),
 			shape.Float("max_difference_from_live", "Send the request to the live model too, and compare the two JSON or CSV answers: "+
-				"numbers may differ by this much, and all else must be equal. With no live model, it passes.").AtLeast(0),
+				"numbers may differ by this much, and all else must be equal. JSON may be nested 64 levels deep. "+
+				"With no live model, it passes.").AtLeast(0),
 			shape.Int("attempts", "How often to try. Defaults to `3`.").Between(1, 100),
 		})...).Local()
 }
@@ -65,7 +69,8 @@ func RolloutField() shape.Field {
 		shape.Float("max_error_percent", "Roll back if the new fleet fails more than this percentage of a minute's requests.").Between(0, 99),
 		shape.Int("max_latency_ms", "Roll back if the 95th percentile of the new fleet's model latency is above this in any minute.").
 			Between(1, 3_600_000),
-		shape.Set("alarms", "The names of CloudWatch alarms of your own, which roll back too.").Items(0, guardrail.MostAlarms).MaxLength(255),
+		shape.Set("alarms", "The names of CloudWatch alarms of your own, which roll back too.").Items(0, guardrail.MostAlarms).MaxLength(255).
+			Check("", checkAlarmName),
 		shape.Bool("fast_revert", "Go back to the previous verified revision with no candidate, no steps and no alarms. Defaults to `true`."),
 	).Local()
 }
@@ -80,6 +85,18 @@ func headerField(name, doc string) shape.Field {
 func checkBodySize(r *shape.Report, v shape.Value) {
 	if n := len(v.Str()); n > smoke.LargestBody {
 		r.Fail(v, "has %d bytes, and SageMaker takes at most %d", n, smoke.LargestBody)
+	}
+}
+
+func checkAlarmName(r *shape.Report, v shape.Value) {
+	parsed, err := arn.Parse(v.Str())
+	switch name, isAlarm := strings.CutPrefix(parsed.Resource, "alarm:"); {
+	case strings.TrimSpace(v.Str()) == "":
+		r.Fail(v, "is empty, and must be the name of an alarm")
+	case err == nil && isAlarm:
+		r.Fail(v, "is an ARN, and SageMaker takes only the alarm's name: %q", name)
+	case err == nil:
+		r.Fail(v, "is an ARN, and must be the name of an alarm")
 	}
 }
 

@@ -42,3 +42,15 @@ func TestLimitsJoinADeploymentConfig(t *testing.T) {
 	e.ApplyFails(with(stacks.Flaky, "300")).Says("rollout.max_error_percent is 1")
 	stacks.Sent(e, "UpdateEndpoint", `"CANARY"`, `"errors"`, "terraform-rollout/")
 }
+
+func TestRetainedPolicyLeavesOutTheAlarmsThatWentWithItsRollout(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.MakeAlarms("checkouts")
+	guarded := stacks.Stack{Count: 4, Endpoint: stacks.Watched("canary_percent = 25\nalarms = [\"checkouts\"]")}
+	e.ApplyOnly(guarded.HCL())
+	e.ApplyOnly(guarded.With(stacks.V2).HCL())
+
+	e.Apply(stacks.Stack{Image: stacks.V3, Count: 4, Endpoint: "retain_deployment_config = true"}.HCL())
+	e.Serves("live", stacks.V3)
+	stacks.Sent(e, "UpdateEndpoint", `"Type":"CANARY"`, `"Alarms":[{"AlarmName":"checkouts"}]`)
+}
