@@ -98,7 +98,7 @@ func moved(from, to string) string {
 func TestThreeResourcesMoveIntoADeployment(t *testing.T) {
 	needsMoves(t)
 	t.Parallel()
-	const kept = stacks.SmokeTest + "\ntriggers = { run = 1 }\ntags = { team = \"a\" }\n" + protected
+	const kept = stacks.TestAfter + "\ntriggers = { run = 1 }\ntags = { team = \"a\" }\n" + protected
 	for name, c := range map[string]struct {
 		prefix string
 		forget bool

@@ -15,13 +15,13 @@ func TestBadModelAnswersNoCustomer(t *testing.T) {
 		fleet string
 		with  func(image string) string
 	}{
-		"deployment": {"live", func(image string) string { return stacks.Deployment(stacks.Variant("a", image), stacks.TestFirst) }},
-		"endpoint":   {"live", func(image string) string { return stacks.Stack{Image: image, Endpoint: stacks.TestFirst}.HCL() }},
+		"deployment": {"live", func(image string) string { return stacks.Deployment(stacks.Variant("a", image), stacks.SmokeTest) }},
+		"endpoint":   {"live", func(image string) string { return stacks.Stack{Image: image, Endpoint: stacks.SmokeTest}.HCL() }},
 		"fixed names": {"live", func(image string) string {
 			return stacks.Stack{Image: image, ModelName: stacks.Fixed, ConfigName: stacks.Fixed, Lifecycle: stacks.CreateFirst,
-				Endpoint: stacks.TestFirst}.HCL()
+				Endpoint: stacks.SmokeTest}.HCL()
 		}},
-		"component": {"llm", func(image string) string { return stacks.Hosted{Image: image, Component: stacks.TestFirst}.HCL() }},
+		"component": {"llm", func(image string) string { return stacks.Hosted{Image: image, Component: stacks.SmokeTest}.HCL() }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := acctest.Quirky(t)

@@ -14,8 +14,9 @@ import (
 // This file writes the configurations of the custody tests. Their variations are played in process, in internal/testing/soak.
 
 const (
-	oneSmokeTest = "smoke_test {\n body = \"{}\"\n attempts = 1\n}\n"
-	withLimits   = oneSmokeTest + "rollout {\n max_error_percent = 1\n}\n"
+	oneAttempt   = "smoke_test {\n body = \"{}\"\n attempts = 1\n}\n"
+	oneSmokeTest = oneAttempt + stacks.WithoutCandidate
+	withLimits   = oneAttempt + "rollout {\n max_error_percent = 1\n}\n"
 )
 
 // modelHCL is sagemaker_model.m. An empty name is generated.

@@ -80,6 +80,8 @@ func TestRolloutBlockIsChecked(t *testing.T) {
 		{"endpoint", "endpoint_config_name = \"c\"\nsmoke_test {}", "input_location must be set"},
 	})
 	e.PlanFails(hcl).Says(messages...)
+	e.PlanChanges(stacks.Stack{Endpoint: "rollout {}"}.HCL()).Says("checks nothing")
+	e.PlanChanges(stacks.Stack{Endpoint: "rollout { test_before_traffic = true }"}.HCL()).IsQuiet()
 }
 
 func TestPlanSeesThroughAnUnknownConfigurationAndWarnsOfWeights(t *testing.T) {

@@ -18,30 +18,30 @@ import (
 func TestDeniedInvocationCostsNoRollout(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
 		allow := e.Sim.Deny("sagemaker:InvokeEndpoint")
-		e.ApplyFails(with(stacks.V1, stacks.SmokeTest)).Says("Smoke test cannot be run", "Allow sagemaker:InvokeEndpoint")
+		e.ApplyFails(with(stacks.V1, stacks.TestAfter)).Says("Smoke test cannot be run", "Allow sagemaker:InvokeEndpoint")
 		acctest.Equal(e.T, "endpoints", e.AWS.Endpoints(), nil)
 		e.ApplyOnly(with(stacks.V1))
-		e.ApplyFails(with(stacks.V2, stacks.SmokeTest)).Says("was not changed", "Allow sagemaker:InvokeEndpoint")
+		e.ApplyFails(with(stacks.V2, stacks.TestAfter)).Says("was not changed", "Allow sagemaker:InvokeEndpoint")
 		acctest.Equal(e.T, "rollouts", e.Endpoint("live").Rollouts, 0)
 		allow()
-		e.Apply(with(stacks.V2, stacks.SmokeTest))
+		e.Apply(with(stacks.V2, stacks.TestAfter))
 		e.Holds(1, 1)
 	})
 }
 
 func TestSmokeTestThatCannotBeRunRollsNothingBack(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
+		e.ApplyOnly(with(stacks.V1, stacks.TestAfter))
 		e.Inject("InvokeEndpoint", 15, &simulator.Fault{Status: 503, Code: "ServiceUnavailable", Message: "Try again."})
-		e.ApplyOnly(with(stacks.V2, stacks.SmokeTest))
+		e.ApplyOnly(with(stacks.V2, stacks.TestAfter))
 		acctest.Equal(e.T, "rollouts", e.Endpoint("live").Rollouts, 1)
 
 		denied := make(chan func(), 1)
 		e.Inject("UpdateEndpoint", 1, &simulator.Fault{Then: func() { denied <- e.Sim.Deny("sagemaker:InvokeEndpoint") }})
-		e.ApplyFails(with(stacks.V3, stacks.SmokeTest)).Says("Smoke test could not be run", "Nothing was rolled back").Omits("Smoke test failed")
+		e.ApplyFails(with(stacks.V3, stacks.TestAfter)).Says("Smoke test could not be run", "Nothing was rolled back").Omits("Smoke test failed")
 		(<-denied)()
 		e.Sim.ResetCalls()
-		e.Apply(with(stacks.V3, stacks.SmokeTest))
+		e.Apply(with(stacks.V3, stacks.TestAfter))
 		acctest.Equal(e.T, "smoke tests and updates", []int{e.Sim.Count("InvokeEndpoint"), e.Sim.Count("UpdateEndpoint")}, []int{1, 0})
 		e.Holds(1, 1)
 	})

@@ -49,23 +49,23 @@ func TestEditAfterAnInterruptedComponentUpdateIsServed(t *testing.T) {
 
 func TestUnwatchedGenerationIsVerifiedAfterAnotherEditFails(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
-		finishUnwatched(e, with(stacks.Unanswering, stacks.SmokeTest), "UpdateEndpoint")
-		e.ApplyFails(with(stacks.Broken, stacks.SmokeTest)).Says("Rollout was rolled back")
-		e.ApplyFails(with(stacks.Unanswering, stacks.SmokeTest)).Says("Smoke test failed", "was rolled back")
+		e.ApplyOnly(with(stacks.V1, stacks.TestAfter))
+		finishUnwatched(e, with(stacks.Unanswering, stacks.TestAfter), "UpdateEndpoint")
+		e.ApplyFails(with(stacks.Broken, stacks.TestAfter)).Says("Rollout was rolled back")
+		e.ApplyFails(with(stacks.Unanswering, stacks.TestAfter)).Says("Smoke test failed", "was rolled back")
 		e.Serves("live", stacks.V1)
-		e.Apply(with(stacks.V1, stacks.SmokeTest))
+		e.Apply(with(stacks.V1, stacks.TestAfter))
 		e.Holds(1, 1)
 	})
 }
 
 func TestFailedSmokeTestGoesBackToWhatWasVerified(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
-		finishUnwatched(e, with(stacks.V2, stacks.SmokeTest), "UpdateEndpoint")
-		e.ApplyFails(with(stacks.Unanswering, stacks.SmokeTest)).Says("Smoke test failed", "was rolled back")
+		e.ApplyOnly(with(stacks.V1, stacks.TestAfter))
+		finishUnwatched(e, with(stacks.V2, stacks.TestAfter), "UpdateEndpoint")
+		e.ApplyFails(with(stacks.Unanswering, stacks.TestAfter)).Says("Smoke test failed", "was rolled back")
 		e.Serves("live", stacks.V1)
-		e.Apply(with(stacks.V2, stacks.SmokeTest))
+		e.Apply(with(stacks.V2, stacks.TestAfter))
 		e.Serves("live", stacks.V2)
 		e.Holds(1, 1)
 	})
@@ -100,7 +100,7 @@ func TestComponentFollowsItsEndpoint(t *testing.T) {
 func TestSmokeTestAsksEveryVariantThatTakesTraffic(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	pair := func(image, weight string) string {
-		return stacks.Deployment(stacks.Variant("a", stacks.V1, "weight = 99"), stacks.Variant("b", image, "weight = "+weight), stacks.SmokeTest)
+		return stacks.Deployment(stacks.Variant("a", stacks.V1, "weight = 99"), stacks.Variant("b", image, "weight = "+weight), stacks.TestAfter)
 	}
 	e.ApplyOnly(pair(stacks.V1, "1"))
 	e.ApplyFails(pair(stacks.Unanswering, "1")).Says("smoke_test[0] on variant b failed", "was rolled back")
@@ -157,19 +157,19 @@ func TestNewDefaultStartsNoFleet(t *testing.T) {
 
 func TestNewDefaultLeavesAWayBack(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
+		e.ApplyOnly(with(stacks.V1, stacks.TestAfter))
 		reportDefaults(e)
-		e.ApplyFails(with(stacks.Unanswering, stacks.SmokeTest)).Says("was rolled back")
+		e.ApplyFails(with(stacks.Unanswering, stacks.TestAfter)).Says("was rolled back")
 		e.Serves("live", stacks.V1)
 	})
 }
 
 func TestOrdinaryAppliesAreQuiet(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
-		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest)).IsQuiet()
-		e.ApplyOnly(with(stacks.V2, stacks.SmokeTest)).IsQuiet()
+		e.ApplyOnly(with(stacks.V1, stacks.TestAfter)).IsQuiet()
+		e.ApplyOnly(with(stacks.V2, stacks.TestAfter)).IsQuiet()
 		acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: &e.AWS.Models()[0]})
-		e.Apply(with(stacks.V2, stacks.SmokeTest)).IsQuiet()
+		e.Apply(with(stacks.V2, stacks.TestAfter)).IsQuiet()
 		e.Holds(1, 1)
 		e.Destroy().IsQuiet()
 	})

@@ -56,7 +56,7 @@ func TestSecondWorkspaceLeavesTheWayBackAlone(t *testing.T) {
 	t.Parallel()
 	onEndpoint := func(more string) func(name, image string) string {
 		return func(name, image string) string {
-			return stacks.Stack{ModelName: name, Image: image, Endpoint: stacks.SmokeTest + more}.HCL()
+			return stacks.Stack{ModelName: name, Image: image, Endpoint: stacks.TestAfter + more}.HCL()
 		}
 	}
 	endpointServes := func(e *acctest.Env) { e.Serves("live", stacks.V1) }
@@ -69,7 +69,7 @@ func TestSecondWorkspaceLeavesTheWayBackAlone(t *testing.T) {
 		"endpoint with no spare tags": {onEndpoint("\n" + stacks.ManyTags(49)), "UpdateEndpoint", endpointServes},
 		"component": {
 			func(name, image string) string {
-				return stacks.Hosted{ModelName: name, Image: image, Component: stacks.SmokeTest}.HCL()
+				return stacks.Hosted{ModelName: name, Image: image, Component: stacks.TestAfter}.HCL()
 			},
 			"UpdateInferenceComponent", func(e *acctest.Env) { stacks.ComponentServes(e, stacks.V1, 1) },
 		},

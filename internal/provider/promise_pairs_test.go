@@ -68,10 +68,10 @@ func withoutRecord(t *testing.T, test func(e *acctest.Env, with func(image, more
 
 func TestKilledRolloutIsRevertedWhileItRuns(t *testing.T) {
 	withoutRecord(t, func(e *acctest.Env, with func(string, string) string) {
-		e.ApplyOnly(with(stacks.V1, stacks.SmokeTest))
-		_, release := e.Interrupt(with(stacks.Unanswering, stacks.SmokeTest), acctest.Kill, acctest.On("UpdateEndpoint"))
+		e.ApplyOnly(with(stacks.V1, stacks.TestAfter))
+		_, release := e.Interrupt(with(stacks.Unanswering, stacks.TestAfter), acctest.Kill, acctest.On("UpdateEndpoint"))
 		e.ReleaseAfter("DescribeEndpoint", 8, release)
-		e.Apply(with(stacks.V1, stacks.SmokeTest))
+		e.Apply(with(stacks.V1, stacks.TestAfter))
 		release()
 		e.Serves("live", stacks.V1)
 	})
@@ -80,17 +80,17 @@ func TestKilledRolloutIsRevertedWhileItRuns(t *testing.T) {
 func TestKilledRolloutGetsTheSmokeTestThatCameWithIt(t *testing.T) {
 	withoutRecord(t, func(e *acctest.Env, with func(string, string) string) {
 		e.ApplyOnly(with(stacks.V1, ""))
-		_, release := e.Interrupt(with(stacks.Unanswering, stacks.SmokeTest), acctest.Kill, acctest.On("UpdateEndpoint"))
+		_, release := e.Interrupt(with(stacks.Unanswering, stacks.TestAfter), acctest.Kill, acctest.On("UpdateEndpoint"))
 		release()
-		e.ApplyFails(with(stacks.Unanswering, stacks.SmokeTest)).Says("Smoke test failed")
+		e.ApplyFails(with(stacks.Unanswering, stacks.TestAfter)).Says("Smoke test failed")
 		e.Serves("live", stacks.V1)
 	})
 }
 
 func TestInterruptedRevertGetsItsCapacityBack(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	good := stacks.Stack{ModelName: `name = "m1"`, ConfigName: `name = "c1"`, Count: 3, Endpoint: stacks.SmokeTest}
-	bad := stacks.Stack{ModelName: `name = "m2"`, ConfigName: `name = "c2"`, Count: 1, Endpoint: stacks.SmokeTest, Image: stacks.Unanswering}
+	good := stacks.Stack{ModelName: `name = "m1"`, ConfigName: `name = "c1"`, Count: 3, Endpoint: stacks.TestAfter}
+	bad := stacks.Stack{ModelName: `name = "m2"`, ConfigName: `name = "c2"`, Count: 1, Endpoint: stacks.TestAfter, Image: stacks.Unanswering}
 	e.ApplyOnly(good.HCL())
 	var updates atomic.Int32
 	_, release := e.Interrupt(bad.HCL(), acctest.CtrlC, func(c simulator.Call) bool {

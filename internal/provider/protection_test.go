@@ -91,7 +91,7 @@ func TestProtectionRefusesAReplacementDuringAMove(t *testing.T) {
 
 func TestProtectionLetsAFailedCreateBeReplaced(t *testing.T) {
 	eachProtectable(t, func(e *acctest.Env, p protectable) {
-		guarded := p.with(protected + "\n" + stacks.SmokeTest)
+		guarded := p.with(protected + "\n" + stacks.TestAfter)
 		e.ApplyFails(strings.Replace(guarded, stacks.V1, stacks.Unanswering, 1)).Says("Smoke test failed")
 		e.Apply(guarded).Says("is tainted")
 	})
@@ -112,8 +112,8 @@ func TestProtectionThatIsNewLetsADeadEndBeReplaced(t *testing.T) {
 
 func TestProtectionDoesNotKeepTheNextApplyFromConverging(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyFails(stacks.Deployment(stacks.Variant("main", stacks.Unanswering), stacks.SmokeTest, protected)).Says("Smoke test failed")
-	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", stacks.V1), stacks.SmokeTest))
+	e.ApplyFails(stacks.Deployment(stacks.Variant("main", stacks.Unanswering), stacks.TestAfter, protected)).Says("Smoke test failed")
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", stacks.V1), stacks.TestAfter))
 	e.ApplyFails(stacks.Deployment(stacks.Variant("main", stacks.Broken), protected))
 	e.PlanFails("").Says("Protected from deletion")
 	e.AWS.SetStatus("live", "Failed", "The hardware is gone.")

@@ -25,7 +25,7 @@ type releasedScene struct {
 	needs func(*testing.T)
 }
 
-var smoked = stacks.Stack{Endpoint: stacks.SmokeTest}
+var smoked = stacks.Stack{Endpoint: stacks.TestAfter}
 
 func guardedDeployment(image string) string {
 	return stacks.Deployment(stacks.Variant("main", image, "instance_count = 4"), stacks.Canary)
@@ -33,7 +33,7 @@ func guardedDeployment(image string) string {
 
 func renamedUnderCreateFirst(name, image string) string {
 	return stacks.Stack{ModelName: fmt.Sprintf("name = %q", name), Image: image, Lifecycle: stacks.CreateFirst,
-		Endpoint: stacks.SmokeTest}.HCL()
+		Endpoint: stacks.TestAfter}.HCL()
 }
 
 // shadowedWithSecrets has a variant and a shadow that differ in nothing but their passwords.
@@ -84,7 +84,7 @@ func overflowing(tags int) releasedScene {
 
 // killedRedeploy is killed at the first call of an operation by the redeploy action.
 func killedRedeploy(operation string) releasedScene {
-	hcl := stacks.Deployment(stacks.Variant("main", stacks.V1, `model_data_url = "s3://models/model.tar.gz"`), stacks.SmokeTest) +
+	hcl := stacks.Deployment(stacks.Variant("main", stacks.V1, `model_data_url = "s3://models/model.tar.gz"`), stacks.TestAfter) +
 		stacks.Action("redeploy", stacks.OnLive, stacks.Canary)
 	return releasedScene{
 		needs: stacks.NeedsQueriesAndActions,

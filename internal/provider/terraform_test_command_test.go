@@ -48,7 +48,7 @@ func TestTerraformTestDestroysWhatItCreated(t *testing.T) {
 
 func TestTerraformTestDestroysWhatFailed(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	runTests(e, 1, stacks.Deployment(stacks.Variant("main", stacks.Unanswering), stacks.SmokeTest), providerInTestFile, `run "up" {}`).
+	runTests(e, 1, stacks.Deployment(stacks.Variant("main", stacks.Unanswering), stacks.TestAfter), providerInTestFile, `run "up" {}`).
 		Says("Smoke test failed")
 	nothingIsLeft(e)
 }
@@ -56,9 +56,9 @@ func TestTerraformTestDestroysWhatFailed(t *testing.T) {
 func TestTerraformTestStartsEachRunAfresh(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ address, hcl string }{
-		"deployment": {stacks.DeploymentAddress, stacks.Deployment(stacks.Variant("main", imageOfTheRun), stacks.SmokeTest)},
+		"deployment": {stacks.DeploymentAddress, stacks.Deployment(stacks.Variant("main", imageOfTheRun), stacks.TestAfter)},
 		"generated names": {stacks.EndpointAddress,
-			stacks.Stack{Image: imageOfTheRun, Lifecycle: stacks.CreateFirst, Endpoint: stacks.SmokeTest}.HCL()},
+			stacks.Stack{Image: imageOfTheRun, Lifecycle: stacks.CreateFirst, Endpoint: stacks.TestAfter}.HCL()},
 		"fixed names": {stacks.EndpointAddress, stacks.SmokedFixed.With(imageOfTheRun).HCL()},
 		"component":   {stacks.ComponentAddress, stacks.Hosted{ModelName: stacks.Fixed, Image: imageOfTheRun}.HCL()},
 	} {

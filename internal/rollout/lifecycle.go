@@ -112,11 +112,10 @@ func (m *Machine) delete(ctx context.Context) error {
 }
 
 // findStrays looks by name for the candidate, the alarms and the overflow of a rollout whose record may not be in the tags:
-// the fleet is gone, another tool has removed them, or they are full. mayHaveAny says that state shows a rollout block.
-// A role that may not look cannot have made any.
-func (m *Machine) findStrays(ctx context.Context, mayHaveAny bool) error {
+// the fleet is gone, another tool has removed them, or they are full. A role that may not look cannot have made any.
+func (m *Machine) findStrays(ctx context.Context, last LastApply) error {
 	r, ref, status := m.Record, m.candidateRef(), m.status()
-	isStripped := !m.store.tags.Has(object.OwnerKey) && m.store.record == nil && (m.Holder != "" || mayHaveAny)
+	isStripped := !m.store.tags.Has(object.OwnerKey) && m.store.record == nil && (m.Holder != "" || last.HasRolloutBlock || last.HasSmokeTests)
 	isCrowded := m.subject.Kind == apierr.Component && m.store.isCrowded()
 	if r.Created.IsZero() || status == TakenOver || (status >= Busy && !isStripped && !isCrowded) {
 		return nil
@@ -139,11 +138,11 @@ func (m *Machine) findStrays(ctx context.Context, mayHaveAny bool) error {
 	isLastChance := status < Busy || m.goal.Operation != Applying
 	brief, cancel := context.WithTimeout(ctx, wait.Visibility/6)
 	defer cancel()
-	if mayHaveAny && isLastChance {
+	if last.HasRolloutBlock && isLastChance {
 		brief = ctx
 	}
 	alarms, err := m.alarms.Find(brief, m.incarnation())
-	if r.Alarms = slices.Compact(slices.Sorted(slices.Values(append(alarms, r.Alarms...)))); mayHaveAny && isLastChance {
+	if r.Alarms = slices.Compact(slices.Sorted(slices.Values(append(alarms, r.Alarms...)))); last.HasRolloutBlock && isLastChance {
 		errs = append(errs, err)
 	}
 	if r.Phase == Idle && (r.Candidate || len(r.Alarms) > 0 || m.store.overflow != nil) {

@@ -91,7 +91,7 @@ func (m *Machine) Delete(ctx context.Context, how Removal) (handedOver bool, _ e
 	if err := m.open(ctx, true); err != nil {
 		return false, err
 	}
-	if err := m.findStrays(ctx, how.HasRolloutBlock); err != nil {
+	if err := m.findStrays(ctx, how.LastApply); err != nil {
 		return false, err
 	}
 	if m.Record.Phase == Idle && (!how.Wanted || m.status() < Busy || m.status() == Dead) {

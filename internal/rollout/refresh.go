@@ -39,7 +39,7 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 		return RefreshResult{}, err
 	}
 	status := m.status()
-	if err := m.findStrays(ctx, last.HasRolloutBlock); err != nil {
+	if err := m.findStrays(ctx, last); err != nil {
 		return RefreshResult{}, err
 	}
 	if status == TakenOver {

@@ -98,8 +98,6 @@ func invokeRedeploy(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
-	// Going back would fetch the same artifact, so only a candidate keeps a bad one from customers.
-	request.TestFirst = op.Config.Get("rollout").Get("test_before_traffic").BoolOr(len(request.SmokeTests) > 0)
 	if err := region.Machine(f, request, &rollout.Record{Phase: rollout.Idle}).Redeploy(ctx); err != nil {
 		return err
 	}

@@ -37,8 +37,8 @@ func TestRedeployAction(t *testing.T) {
 	t.Parallel()
 	const artifact = `model_data_url = "s3://models/model.tar.gz"`
 	for name, hcl := range map[string]string{
-		"deployment": stacks.Deployment(stacks.Variant("main", stacks.V1, artifact, "instance_count = 4"), stacks.SmokeTest),
-		"endpoint":   stacks.Stack{Container: artifact, Count: 4, Endpoint: stacks.SmokeTest + "\ntriggers = { run = 1 }"}.HCL(),
+		"deployment": stacks.Deployment(stacks.Variant("main", stacks.V1, artifact, "instance_count = 4"), stacks.TestAfter),
+		"endpoint":   stacks.Stack{Container: artifact, Count: 4, Endpoint: stacks.TestAfter + "\ntriggers = { run = 1 }"}.HCL(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := acctest.Quirky(t)
@@ -138,7 +138,7 @@ func TestAModelThatIsMadeAgainHasRoomForAllTags(t *testing.T) {
 func TestAKilledRedeployIsFinishedByTheNextApply(t *testing.T) {
 	stacks.NeedsQueriesAndActions(t)
 	e := acctest.New(t, acctest.Options{})
-	hcl := stacks.Deployment(stacks.Variant("main", stacks.V1, `model_data_url = "s3://models/model.tar.gz"`), stacks.SmokeTest) +
+	hcl := stacks.Deployment(stacks.Variant("main", stacks.V1, `model_data_url = "s3://models/model.tar.gz"`), stacks.TestAfter) +
 		stacks.Action("redeploy", stacks.OnLive, stacks.Canary)
 	e.ApplyOnly(hcl)
 	for _, operation := range []string{"CreateEndpoint", "UpdateEndpoint"} {

@@ -30,8 +30,8 @@ func BodyField(doc string) shape.Field {
 
 // SmokeTestField takes the arguments that say what is sent, and to which model.
 func SmokeTestField(request ...shape.Field) shape.Field {
-	return shape.Blocks("smoke_test", "A request that a new model must answer, after a create and after each rollout. If it does not, "+
-		"the provider rolls back and the apply fails. With a `rollout` block, it is sent to a candidate first, and a bad model gets no traffic.",
+	return shape.Blocks("smoke_test", "A request that a new model must answer, or the apply fails. In a rollout it is sent to a "+
+		"candidate first, so that a bad model gets no traffic, and again once the model serves.",
 		slices.Concat(request, shape.Fields{
 			headerField("content_type", "The request's content type. Defaults to `application/json`."),
 			headerField("accept", "The content type to ask for."),
@@ -121,11 +121,8 @@ func ProofRules(r *shape.Report, config shape.Value, moreWaits ...shape.Value) {
 	for _, name := range StagingArguments {
 		r.Exclusive(block.Get(name), own)
 	}
-	if i := slices.IndexFunc(StagingArguments, func(name string) bool { return block.Get(name).IsSet() }); i >= 0 && !watches {
-		r.Warn(block.Get(StagingArguments[i]), "only slows the rollout, since nothing watches it. Set max_error_percent, max_latency_ms or "+
-			"alarms")
-	}
 	if !watches {
+		warnOfIdleRollout(r, config)
 		return
 	}
 	waits := []shape.Value{block.Get("bake_seconds"), own.Get("rolling_update_policy").Get("wait_interval_in_seconds")}
@@ -133,5 +130,21 @@ func ProofRules(r *shape.Report, config shape.Value, moreWaits ...shape.Value) {
 		if bake.IsSet() && bake.Int() < shortestBake {
 			r.Warn(bake, "may be over before an alarm can go off: metrics come once a minute, and late. Allow at least %d", shortestBake)
 		}
+	}
+}
+
+// warnOfIdleRollout is for a configuration without limits or alarms in its rollout block, if it has one.
+func warnOfIdleRollout(r *shape.Report, config shape.Value) {
+	block := config.Get("rollout")
+	for _, name := range StagingArguments {
+		if block.Get(name).IsSet() {
+			r.Warn(block.Get(name), "only slows the rollout, since nothing watches it. Set max_error_percent, max_latency_ms or alarms")
+			return
+		}
+	}
+	first := block.Get("test_before_traffic")
+	startsCandidate, hasOwnPolicy := first.IsUnknown() || first.Bool(), !config.Get("deployment_config").IsUnset()
+	if block.IsSet() && config.Get("smoke_test").IsUnset() && !startsCandidate && !hasOwnPolicy {
+		r.Warn(block, "checks nothing. Add a smoke_test block, or set max_error_percent, max_latency_ms or alarms")
 	}
 }

@@ -13,7 +13,7 @@ func TestErrorAfterThe200OfAStreamFailsTheTest(t *testing.T) {
 	with := func(image string) string {
 		// The pattern spans several parts of the reply.
 		return stacks.Hosted{Image: image,
-			Component: stacks.SmokeWith("stream = true\nresponse_pattern = \"registry.example/app:[a-z0-9]+\"")}.HCL()
+			Component: stacks.SmokeWith("stream = true\nresponse_pattern = \"registry.example/app:[a-z0-9]+\"") + stacks.WithoutCandidate}.HCL()
 	}
 	e.ApplyOnly(with(stacks.V1))
 	e.ApplyFails(with("registry.example/app:truncating")).Says("the reply broke off with StreamBroken", "was rolled back")
@@ -28,7 +28,7 @@ func TestComponentAndAdapterThatCannotAnswerGoBack(t *testing.T) {
 			adapter, _ := e.AWS.Component("adapter")
 			acctest.Equal(e.T, "adapter", adapter.ModelDataURL, "s3://b/"+name+".tar.gz")
 		}
-		test := stacks.SmokeWith("")
+		test := stacks.SmokeWith("") + stacks.WithoutCandidate
 		e.ApplyOnly(stacks.Inline(stacks.V1, "one", test))
 		e.ApplyFails(stacks.Inline(stacks.Unanswering, "one", test)).Says("failed its smoke test, and was rolled back")
 		stacks.ComponentServes(e, stacks.V1, 1)
@@ -55,7 +55,7 @@ func TestComponentAndAdapterThatCannotAnswerGoBack(t *testing.T) {
 func TestComponentWithAFixedModelNameGoesBack(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	with := func(image string) string {
-		return stacks.Hosted{ModelName: stacks.Fixed, Image: image, Component: stacks.SmokeWith("")}.HCL()
+		return stacks.Hosted{ModelName: stacks.Fixed, Image: image, Component: stacks.SmokeWith("") + stacks.WithoutCandidate}.HCL()
 	}
 	e.ApplyOnly(with(stacks.V1))
 	for range 2 {
@@ -72,7 +72,8 @@ func TestComponentWithAFixedModelNameGoesBack(t *testing.T) {
 func TestComponentWithNoCopiesIsTestedAllTheSame(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	with := func(image, copies string) string {
-		return strings.Replace(stacks.Hosted{Image: image, Component: stacks.SmokeWith("")}.HCL(), "copy_count = 1", "copy_count = "+copies, 1)
+		return strings.Replace(stacks.Hosted{Image: image, Component: stacks.SmokeWith("") + stacks.WithoutCandidate}.HCL(), "copy_count = 1",
+			"copy_count = "+copies, 1)
 	}
 	e.ApplyFails(with(stacks.Unanswering, "0")).Says("failed its smoke test")
 	e.ApplyOnly(with(stacks.V1, "0"))

@@ -12,7 +12,7 @@ import (
 func TestAComponentIsNotRolledBackWithoutItsSecrets(t *testing.T) {
 	e := stacks.WithWord(t)
 	with := func(image, secret string) string {
-		own, _, _ := strings.Cut(stacks.Inline(image, "", stacks.SmokeTest), `resource "sagemaker_inference_component" "adapter"`)
+		own, _, _ := strings.Cut(stacks.Inline(image, "", stacks.TestAfter), `resource "sagemaker_inference_component" "adapter"`)
 		return strings.Replace(own, fmt.Sprintf("{ image = %q }", image), fmt.Sprintf("{\n image = %q\n%s\n}", image, secret), 1)
 	}
 	e.File("terraform.tfvars", `word = "right"`)

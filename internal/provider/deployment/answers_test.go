@@ -17,7 +17,7 @@ func TestAnswersAreComparedWithTheLiveModel(t *testing.T) {
 		updates     int
 	}{
 		"on a candidate": {"rollout {}", "answered no customer", 0},
-		"once it serves": {"", "was rolled back", 2},
+		"once it serves": {stacks.WithoutCandidate, "was rolled back", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := acctest.New(t, acctest.Options{})

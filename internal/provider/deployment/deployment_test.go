@@ -18,7 +18,7 @@ func TestDeploymentRollsOut(t *testing.T) {
 		pair := func(image string, more ...string) string {
 			return stacks.Deployment(stacks.Variant("a", stacks.V1), stacks.Variant("b", image), strings.Join(more, "\n"))
 		}
-		e.ApplyOnly(pair(stacks.V2, stacks.SmokeTest))
+		e.ApplyOnly(pair(stacks.V2, stacks.TestAfter))
 		kept := e.Attr(stacks.DeploymentAddress, "model_names.a")
 		stop := stacks.WatchServing(e)
 

@@ -40,21 +40,21 @@ func TestPlanTellsANewFleetFromAResize(t *testing.T) {
 
 func TestPlanSaysResumeAndReplace(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", stacks.V1), stacks.SmokeTest))
-	_, release := e.Interrupt(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.SmokeTest), acctest.Kill,
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", stacks.V1), stacks.TestAfter))
+	_, release := e.Interrupt(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.TestAfter), acctest.Kill,
 		acctest.On("UpdateEndpoint"))
 	release()
-	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.SmokeTest)).
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.TestAfter)).
 		Says(stacks.Planned("resume: an earlier rollout is unfinished; what serves is checked"))
 
-	e.PlanChanges(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.SmokeTest),
+	e.PlanChanges(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.TestAfter),
 		"-replace="+stacks.DeploymentAddress).Omits("it is created")
 	e.Exits(0, "taint", stacks.DeploymentAddress)
-	e.PlanChanges(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.SmokeTest)).Says("Replace: it is tainted").Omits("it is created")
+	e.PlanChanges(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.TestAfter)).Says("Replace: it is tainted").Omits("it is created")
 	e.Exits(0, "untaint", stacks.DeploymentAddress)
 
 	e.AWS.SetStatus("live", "Failed", "The hardware is gone.")
-	e.Apply(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.SmokeTest)).Says("Replace: it is Failed, and never serves again")
+	e.Apply(stacks.Deployment(stacks.Variant("main", stacks.V2), stacks.TestAfter)).Says("Replace: it is Failed, and never serves again")
 	e.Serves("live", stacks.V2)
 }
 

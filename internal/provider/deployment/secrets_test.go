@@ -51,7 +51,7 @@ func TestSecretsGoWithTheirVariantAndComeBackWithARollback(t *testing.T) {
 	e.ApplyOnly(stacks.Deployment(own("a", stacks.V1, 1), own("b", stacks.V2, 1)))
 	e.Apply(stacks.Deployment(own("b", stacks.V2, 1), own("a", stacks.V1, 1), `triggers = { again = 1 }`))
 	acctest.Equal(t, "secrets", who(), map[string]string{"a": "a1", "b": "b1"})
-	e.ApplyFails(stacks.Deployment(own("b", stacks.Unanswering, 2), own("a", stacks.V1, 1), stacks.SmokeTest)).Says("was rolled back")
+	e.ApplyFails(stacks.Deployment(own("b", stacks.Unanswering, 2), own("a", stacks.V1, 1), stacks.TestAfter)).Says("was rolled back")
 	acctest.Equal(t, "secrets after a rollback", who(), map[string]string{"a": "a1", "b": "b1"})
 	e.Apply(stacks.Deployment(stacks.Variant("b", stacks.V2), own("a", stacks.V1, 1)))
 	acctest.Equal(t, "secrets after one is removed", who(), map[string]string{"a": "a1", "b": ""})

@@ -10,7 +10,7 @@ import (
 func TestSmokeTestWaitsForAModelThatIsLoading(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	const loading = "registry.example/app:loading"
-	e.ApplyOnly(stacks.Deployment(stacks.Variant("a", stacks.V1), stacks.SmokeTest))
-	e.ApplyOnly(stacks.Deployment(stacks.Variant("a", loading), stacks.SmokeTest))
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("a", stacks.V1), stacks.TestAfter))
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("a", loading), stacks.TestAfter))
 	e.Serves("live", loading)
 }

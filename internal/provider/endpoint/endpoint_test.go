@@ -138,7 +138,7 @@ func TestTimeoutsKeepTheEndpointInState(t *testing.T) {
 	acctest.Equal(t, "id", e.Attr(stacks.EndpointAddress, "id"), "live")
 	release()
 	e.Exits(0, "untaint", stacks.EndpointAddress)
-	e.Apply(stacks.Stack{Endpoint: stacks.SmokeTest + "\ntimeouts { delete = \"2s\" }"}.HCL())
+	e.Apply(stacks.Stack{Endpoint: stacks.TestAfter + "\ntimeouts { delete = \"2s\" }"}.HCL())
 	acctest.Equal(t, "creates and smoke tests", []int{e.Sim.Count("CreateEndpoint"), e.Sim.Count("InvokeEndpoint")}, []int{1, 1})
 
 	release = e.Sim.Hold()

@@ -22,7 +22,7 @@ func eachFixedLayout(t *testing.T, test func(*acctest.Env, stacks.Stack)) {
 			if s.Lifecycle != "" {
 				o.Simulator.Quirks = simulator.AllQuirks()
 			}
-			s.Container, s.Endpoint = `model_data_url = "s3://models/app.tar.gz"`, stacks.SmokeTest
+			s.Container, s.Endpoint = `model_data_url = "s3://models/app.tar.gz"`, stacks.TestAfter
 			test(acctest.New(t, o), s)
 		})
 	}

@@ -27,7 +27,7 @@ func TestInterruptedRolloutIsPickedUp(t *testing.T) {
 				stacks.NeedsPromptState(t)
 			}
 			e := acctest.New(t, acctest.Options{Simulator: simulator.Options{Quirks: simulator.Quirks{NewNameWhileUpdating: true}}})
-			c.Endpoint = stacks.SmokeTest
+			c.Endpoint = stacks.TestAfter
 			e.ApplyOnly(c.HCL())
 			intact := stacks.ScaleByHand(e, "main")
 			e.Sim.ResetCalls()

@@ -22,7 +22,7 @@ smoke_test {
   response_pattern = "app:v[13]"
   target_variant   = "main"
   attempts         = 2
-}`}
+}` + stacks.WithoutCandidate}
 			e.Inject("InvokeEndpoint", 2, &simulator.Fault{Status: 424, Code: "ModelError", Message: "warming up"})
 			e.ApplyOnly(s.HCL())
 			acctest.Equal(t, "request", stacks.LastBody(e, "InvokeEndpoint"), "1,2,3")
@@ -46,7 +46,7 @@ smoke_test {
 
 func TestFailedSmokeTestWithNothingToGoBackTo(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
-	s := stacks.Stack{ModelName: stacks.Fixed, ConfigName: stacks.Fixed, Endpoint: stacks.SmokeTest}
+	s := stacks.Stack{ModelName: stacks.Fixed, ConfigName: stacks.Fixed, Endpoint: stacks.TestAfter}
 	e.ApplyFails(s.With(stacks.Unanswering).HCL()).Says("It is new, so there is nothing to go back to")
 	e.ApplyOnly(s.HCL())
 
@@ -64,7 +64,7 @@ func TestSmokeTestThatCannotWorkIsRefused(t *testing.T) {
 	multi := stacks.Stack{Container: "mode = \"MultiModel\"\nmodel_data_url = \"s3://b/models/\""}
 	multi.Endpoint = "smoke_test {\n body = \"{}\"\n target_model = \"a.tar.gz\"\n}"
 	e.ApplyOnly(multi.HCL())
-	multi.Endpoint = stacks.SmokeTest
+	multi.Endpoint = stacks.TestAfter
 	e.PlanFails(multi.HCL()).Says("smoke_test[0] cannot work", "needs target_model")
 	multi.Endpoint = "smoke_test {\n body = \"{}\"\n target_variant = \"nope\"\n}"
 	e.PlanFails(multi.HCL()).Says(`target_variant is "nope"`, "main")

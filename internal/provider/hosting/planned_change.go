@@ -156,7 +156,7 @@ func (pr Tryout) Words(p *tf.Plan) (how string, known bool) {
 	case p.Fields.Has("retain_deployment_config") && p.Planned.Get("retain_deployment_config").Bool():
 		how = "the traffic moves as it did the last time"
 	}
-	if block.IsSet() && block.Get("test_before_traffic").BoolOr(tests.IsSet()) && pr.Candidate != "" {
+	if testsFirst(p.Planned) && pr.Candidate != "" {
 		how = pr.Candidate + ", then " + how
 	} else if tests.IsSet() {
 		how += ", then the smoke tests"

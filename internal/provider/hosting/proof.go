@@ -27,11 +27,16 @@ func ExpandProof(fields shape.Fields, v shape.Value, request *rollout.Request) (
 	if request.SmokeTests, err = ExpandSmokeTests(fields, v); err != nil {
 		return err
 	}
+	request.TestFirst = testsFirst(v)
 	if block := v.Get("rollout"); block.IsSet() {
-		request.TestFirst = block.Get("test_before_traffic").BoolOr(len(request.SmokeTests) > 0)
 		request.FastRevert = fields.Only("rollout")[0].Children().Has("fast_revert") && block.Get("fast_revert").BoolOr(true)
 	}
 	return expandGuards(fields, v, &request.Guards)
+}
+
+// testsFirst reports whether a new model is tried on a candidate.
+func testsFirst(v shape.Value) bool {
+	return v.Get("rollout").Get("test_before_traffic").BoolOr(v.Get("smoke_test").IsSet())
 }
 
 // ExpandSmokeTests reads the smoke_test blocks.

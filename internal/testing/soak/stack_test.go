@@ -51,7 +51,7 @@ type layout struct {
 	// create_before_destroy: Terraform passes it on to all that a resource depends on.
 	CreateFirst int
 	SmokeTest   bool
-	// Guarded adds a rollout block with a canary, and an instance to each variant. With SmokeTest, that has a candidate.
+	// Guarded adds a rollout block with a canary, and an instance to each variant. Only then has a SmokeTest a candidate.
 	Guarded bool
 	// Serverless turns counts into concurrency. Shadow makes the second variant a shadow.
 	Serverless, Shadow bool
@@ -135,6 +135,7 @@ func (l layout) withRollout(w wish, a attrs) attrs {
 func (l layout) withProof(a attrs) attrs {
 	if l.SmokeTest {
 		a["smoke_test"] = blocks(attrs{"body": cty.StringVal("{}")})
+		a["rollout"] = blocks(attrs{"test_before_traffic": cty.False, "fast_revert": cty.False})
 	}
 	if l.Guarded {
 		a["rollout"] = blocks(attrs{"canary_percent": number(canaryPercent), "max_error_percent": number(1)})

@@ -13,6 +13,12 @@ const OnLive = `endpoint_name = "live"`
 // TestFirst has a candidate take a smoke test before any traffic moves.
 const TestFirst = SmokeTest + "\nrollout {}\n"
 
+// WithoutCandidate is a rollout block under which a model takes its smoke tests only once it serves, and a revert is like any other edit.
+const WithoutCandidate = "\nrollout {\n test_before_traffic = false\n fast_revert = false\n}\n"
+
+// TestAfter is a smoke test that a model takes only once it serves.
+const TestAfter = SmokeTest + WithoutCandidate
+
 // CanaryWithAlarm is a deployment_config that rolls back on the user's alarm "errors".
 const CanaryWithAlarm = `
 deployment_config {

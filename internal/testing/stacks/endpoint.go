@@ -41,7 +41,7 @@ func HoldsOnlyWhatIsNeeded(e *acctest.Env) {
 }
 
 // SmokedFixed has fixed names and a smoke test.
-var SmokedFixed = Stack{ModelName: Fixed, ConfigName: Fixed, Endpoint: SmokeTest}
+var SmokedFixed = Stack{ModelName: Fixed, ConfigName: Fixed, Endpoint: TestAfter}
 
 // EndpointByHand creates an endpoint outside Terraform.
 func EndpointByHand(e *acctest.Env, name, config string) {
