@@ -53,6 +53,14 @@ func passwords(e *acctest.Env) map[string]string {
 	return all
 }
 
+// testingAfter takes the candidate from a scene of a release in which a smoke test alone had none.
+func testingAfter(hcl string) string {
+	if strings.Contains(hcl, stacks.TestAfter) {
+		return hcl
+	}
+	return strings.Replace(hcl, stacks.SmokeTest, stacks.TestAfter, 1)
+}
+
 func noRecord(e *acctest.Env) {
 	e.T.Helper()
 	acctest.Equal(e.T, "the record's tags", e.RecordTags("endpoint", "live"), nil)
@@ -160,7 +168,7 @@ var releasedScenes = map[string]releasedScene{
 			e.ApplyFails(smoked.With(stacks.Unanswering).HCL())
 		},
 		converge: func(e *acctest.Env, hcl string) {
-			e.ApplyFails(hcl).Says("Smoke test failed", "was rolled back")
+			e.ApplyFails(testingAfter(hcl)).Says("Smoke test failed", "was rolled back")
 			e.Serves("live", stacks.V1)
 			e.Apply(strings.Replace(hcl, stacks.Unanswering, stacks.V2, 1))
 			e.Serves("live", stacks.V2)
@@ -265,7 +273,7 @@ var releasedScenes = map[string]releasedScene{
 		},
 		converge: func(e *acctest.Env, hcl string) {
 			acctest.Equal(e.T, "the model and its backup", len(e.AWS.Models()), 2)
-			e.ApplyFails(strings.Replace(hcl, stacks.Broken, stacks.Unanswering, 1)).Says("Smoke test failed", "was rolled back")
+			e.ApplyFails(strings.Replace(testingAfter(hcl), stacks.Broken, stacks.Unanswering, 1)).Says("Smoke test failed", "was rolled back")
 			e.Serves("live", stacks.V1)
 			acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.m5.large")
 			e.Apply(strings.Replace(hcl, stacks.Broken, stacks.V2, 1))

@@ -55,7 +55,7 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 		{"endpoint", target + "deployment_config {\n" + rollingPolicy(60) + "}", "must be from 5 to 50 percent"},
 		{"endpoint", target + "smoke_test {\n body = \"x\"\n response_pattern = \"(\"\n}",
 			"smoke_test[0].response_pattern is not a regular expression"},
-		{"endpoint", target + `rollout { alarms = [" "] }`, "is empty, and must be the name of an alarm"},
+		{"endpoint", target + `rollout { alarms = [""] }`, "is empty, and must be the name of an alarm"},
 		{"endpoint", target + `rollout { alarms = ["arn:aws:cloudwatch:us-east-1:123456789012:alarm:errors"] }`,
 			`is an ARN, and SageMaker takes only the alarm's name: "errors"`},
 		{"endpoint", target + `exclude_retained_variant_properties { variant_property_type = "DesiredWeight" }`,

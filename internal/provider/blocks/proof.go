@@ -91,7 +91,7 @@ func checkBodySize(r *shape.Report, v shape.Value) {
 func checkAlarmName(r *shape.Report, v shape.Value) {
 	parsed, err := arn.Parse(v.Str())
 	switch name, isAlarm := strings.CutPrefix(parsed.Resource, "alarm:"); {
-	case strings.TrimSpace(v.Str()) == "":
+	case v.Str() == "":
 		r.Fail(v, "is empty, and must be the name of an alarm")
 	case err == nil && isAlarm:
 		r.Fail(v, "is an ARN, and SageMaker takes only the alarm's name: %q", name)

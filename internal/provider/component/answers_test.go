@@ -44,9 +44,9 @@ func TestComponentAndAdapterThatCannotAnswerGoBack(t *testing.T) {
 		stacks.ComponentServes(e, stacks.V1, 1)
 
 		e.Sim.ResetCalls()
-		e.ApplyFails(stacks.Inline(stacks.V1, "unanswering", test+"rollout {}")).Says("answered no customer")
+		e.ApplyFails(stacks.Inline(stacks.V1, "unanswering", stacks.SmokeWith(""))).Says("answered no customer")
 		acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
-		e.Apply(stacks.Inline(stacks.V2, "two", test+"rollout {}"))
+		e.Apply(stacks.Inline(stacks.V2, "two", stacks.SmokeWith("")))
 		adapterRuns("two")
 		e.Destroy()
 	})

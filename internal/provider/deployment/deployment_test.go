@@ -32,7 +32,7 @@ func TestDeploymentRollsOut(t *testing.T) {
 		const vpc = "vpc_config {\n subnets = [\"subnet-1\"]\n security_group_ids = [\"sg-1\"]\n}"
 		e.ApplyFails(pair(stacks.Broken, `tags = { team = "a" }`, vpc)).Says("Rollout was rolled back", "ModuleNotFoundError")
 		e.ApplyFails(pair(stacks.Unanswering, `tags = { team = "a" }`,
-			"smoke_test {\n body = \"{}\"\n target_variant = \"b\"\n attempts = 1\n}")).
+			"smoke_test {\n body = \"{}\"\n target_variant = \"b\"\n attempts = 1\n}", stacks.WithoutCandidate)).
 			Says("Smoke test failed", "was rolled back")
 		e.Serves("live", stacks.V1, stacks.V3)
 		acctest.Equal(e.T, "children", append(e.AWS.Configs(), e.AWS.Models()...), children)
