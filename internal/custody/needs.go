@@ -80,9 +80,10 @@ type question struct {
 	ref catalog.Ref
 	// since is the earliest time at which a fleet can have been pointed at its name.
 	since time.Time
-	// original is set for a backup whose original has been replaced since backedUp.
+	// original is set for a backup whose original has been replaced. backups are all that were made under that name.
 	original catalog.Ref
-	backedUp time.Time
+	backup   *catalog.Spec
+	backups  []*catalog.Spec
 	// isSpare is set for a backup whose original is still there.
 	isSpare bool
 	// asked is when. A fleet that has been read since need not be read again.
@@ -98,7 +99,7 @@ func (q question) isHeldBy(u uses) bool {
 
 func (q question) isUsedBy(u uses) bool {
 	return slices.ContainsFunc(u.names, func(name catalog.Ref) bool {
-		return name.Folded() == q.ref.Folded() || (name.Folded() == q.original.Folded() && u.started.Before(q.backedUp))
+		return name.Folded() == q.ref.Folded() || (name.Folded() == q.original.Folded() && isRunFrom(u.started, q.backup, q.backups))
 	})
 }
 
@@ -119,7 +120,8 @@ func (g *Gate) Needs(ctx context.Context, spec *catalog.Spec, asOf time.Time) (N
 			return Need{}, err
 		}
 		if q.isSpare = now != nil && now.ID().Created == mark.Since; !q.isSpare {
-			q.original, q.backedUp = original, spec.Created
+			q.original, q.backup = original, spec
+			q.backups, _ = g.findBackups(ctx, original, nil) // without the others, it counts as the first
 		}
 	}
 	// An earlier scan is enough to keep it, but not to delete it.
@@ -242,9 +244,18 @@ func (g *Gate) namesIn(ctx context.Context, live *catalog.Live) (names []catalog
 func (g *Gate) formerModels(ctx context.Context, config catalog.Ref, started time.Time) (models []catalog.Ref, _ error) {
 	backups, err := g.findBackups(ctx, config, nil)
 	for _, backup := range backups {
-		if backup.Created.After(started) {
+		if isRunFrom(started, backup, backups) {
 			models = catalog.Union(models, backup.Models())
 		}
 	}
 	return models, err
+}
+
+// isRunFrom reports whether a backup holds what instances were started from: it is the first that was made under the name since.
+// If it is not known when they started, any may.
+func isRunFrom(started time.Time, backup *catalog.Spec, all []*catalog.Spec) bool {
+	isBetween := func(other *catalog.Spec) bool {
+		return other.Created.After(started) && other.Created.Before(backup.Created)
+	}
+	return started.IsZero() || (backup.Created.After(started) && !slices.ContainsFunc(all, isBetween))
 }

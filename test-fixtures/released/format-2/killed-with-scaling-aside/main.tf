@@ -1,0 +1,24 @@
+
+resource "sagemaker_deployment" "d" {
+  name               = "live"
+  execution_role_arn = "arn:aws:iam::123456789012:role/serving"
+  variant {
+    name          = "main"
+    image         = "registry.example/app:v1"
+    instance_type = "ml.c5.xlarge"
+  }
+  
+}
+resource "sagemaker_autoscaling" "a" {
+  endpoint_name = sagemaker_deployment.d.name
+  variant_name  = "main"
+  min_capacity  = 1
+  max_capacity  = 4
+  target_tracking { target_value = 5 }
+schedule {
+ name = "night"
+ expression = "cron(0 22 * * ? *)"
+ max_capacity = 2
+}
+}
+output "arn" { value = sagemaker_autoscaling.a.arn }

@@ -1,0 +1,18 @@
+resource "sagemaker_deployment" "d" {
+ name = "live"
+ execution_role_arn = "arn:aws:iam::123456789012:role/serving"
+variant {
+ name = "main"
+ image = "registry.example/app:v1"
+ instance_type = "ml.m5.large"
+secret_environment_wo = jsonencode({ PASSWORD = "for-both" })
+secret_environment_wo_version = 1
+}
+shadow_variant {
+ name = "trial"
+ image = "registry.example/app:v1"
+ instance_type = "ml.m5.large"
+secret_environment_wo = jsonencode({ PASSWORD = "for-both" })
+secret_environment_wo_version = 1
+}
+}
