@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	// DefaultSmokeAttempts and the next are the defaults of a smoke test.
+	// DefaultSmokeAttempts is how often a smoke test is tried.
 	DefaultSmokeAttempts = 3
-	DefaultContentType   = "application/json"
+	// DefaultContentType is that of its request.
+	DefaultContentType = "application/json"
 	// shortestBake lets an alarm see one whole minute of metrics, which come late.
 	shortestBake = 180
 )
@@ -108,8 +109,9 @@ func checkPattern(r *shape.Report, v shape.Value) {
 }
 
 var (
-	// StagingArguments of the rollout block decide how the traffic moves, and WatchingArguments what stops it.
-	StagingArguments  = []string{"canary_percent", "step_percent", "bake_seconds"}
+	// StagingArguments of the rollout block decide how the traffic moves.
+	StagingArguments = []string{"canary_percent", "step_percent", "bake_seconds"}
+	// WatchingArguments decide what stops it.
 	WatchingArguments = []string{"max_error_percent", "max_latency_ms", "alarms"}
 )
 
