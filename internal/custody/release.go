@@ -124,6 +124,9 @@ type Leftovers struct {
 	Deployment string
 	// Quiet draws no warning for what is kept.
 	Quiet bool
+
+	// fresh are the Backups of objects that have only just been replaced. A read may not show them yet.
+	fresh []catalog.Ref
 }
 
 // Collect deletes leftovers. It returns those that it would have deleted if nothing needed them, or if the role allowed it.
@@ -176,6 +179,9 @@ func (g *Gate) expand(ctx context.Context, l *Leftovers, kind apierr.Subject, ma
 		if now == nil || now.ID() != id {
 			l.Backups = catalog.Union(l.Backups, []catalog.Ref{g.knowBackup(BackupOf(id), id)})
 		}
+		if now != nil && now.ID() != id && time.Since(now.Created) < wait.Visibility {
+			l.fresh = append(l.fresh, BackupOf(id))
+		}
 	}
 	refs := catalog.Without(catalog.Union(catalog.Refs(l.Objects), l.Backups), l.Keep)
 	return slices.DeleteFunc(refs, func(ref catalog.Ref) bool { return ref.Kind != kind }), nil
@@ -207,7 +213,9 @@ func (g *Gate) collectOne(ctx context.Context, ref catalog.Ref, l Leftovers, sta
 // leftover reads the facts of one, but for the need.
 func (g *Gate) leftover(ctx context.Context, ref catalog.Ref, l Leftovers, maxAge time.Duration) (*catalog.Spec, Facts, error) {
 	isBackup := slices.Contains(l.Backups, ref)
-	if isBackup {
+	if slices.Contains(l.fresh, ref) {
+		g.ExpectPresent(ref)
+	} else if isBackup {
 		g.MayBeAbsent(ref)
 	}
 	spec, err := g.Lookup(ctx, ref, maxAge)
