@@ -3,6 +3,7 @@ package custody
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
 // Order asks for a model or configuration to exist.
@@ -41,8 +43,7 @@ func (g *Gate) Put(ctx context.Context, o *Order) (spec *catalog.Spec, done bool
 		o.Mark.Content = ContentHash(o.Spec)
 	}
 	if !o.IsUnique {
-		g.MayBeAbsent(ref)
-		spec, err = g.Lookup(ctx, ref, catalog.Fresh)
+		spec, err = g.findInTheWay(ctx, o)
 	}
 	if spec == nil && err == nil {
 		spec, err = g.create(ctx, o.Spec, o.Tags, o.Mark, time.Time{})
@@ -62,6 +63,20 @@ func (g *Gate) Put(ctx context.Context, o *Order) (spec *catalog.Spec, done bool
 		g.noteHolder(o, spec)
 	}
 	return spec, done, err
+}
+
+// findInTheWay reads what has an order's name. What a create finds without tags may have been deleted just now, so it looks again.
+func (g *Gate) findInTheWay(ctx context.Context, o *Order) (spec *catalog.Spec, err error) {
+	errUnsure := errors.New("it may be gone")
+	_ = wait.Retry(ctx, wait.SecondLook, func(error) bool { return true }, func() error { // the last read counts
+		g.MayBeAbsent(o.Spec.Ref())
+		spec, err = g.Lookup(ctx, o.Spec.Ref(), catalog.Fresh)
+		if o.Edits == nil && ((spec != nil && len(spec.Tags) == 0) || apierr.Is(err, apierr.Invalid, apierr.NotFound)) {
+			return errUnsure
+		}
+		return nil
+	})
+	return spec, err
 }
 
 // noteHolder keeps a second resource with the same name from taking the object for that of a deposed instance.
