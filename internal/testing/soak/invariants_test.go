@@ -184,7 +184,10 @@ func (w *world) checkRedRun(before truth, err error, wx weather) {
 		{componentKind, sideComponent}:   w.side.err != nil && w.side.last == 2,
 	} {
 		fleet, _ := now.find(name)
-		if back, ok := now.wayBack(fleet.ID); ok && failed && w.mustGoBack(now, fleet) {
+		// What went live unwatched is tested once an apply asks for it. One that fails to move on from it leaves it as it was.
+		was, _ := before.serving(fleet.ID)
+		asked := map[string]string{endpointKind: w.wish.image, componentKind: w.side.wish.image}[name.kind]
+		if back, ok := now.wayBack(fleet.ID); ok && failed && w.mustGoBack(now, fleet) && (asked == unanswering || !failsSmokeTest(was)) {
 			violated(badModelLive, "%s has not gone back to %v", name, back.Images)
 		}
 	}
