@@ -17,7 +17,8 @@ import (
 var (
 	copyName      = regexp.MustCompile(`-tf[0-9a-f]{8}$`)
 	candidateName = regexp.MustCompile(`-tfcandidate-[0-9a-f]{8}$`)
-	childHash     = regexp.MustCompile(`^[0-9a-f]{16}(-tf[0-9a-f]{8})?$`)
+	backupName    = regexp.MustCompile(`-tfk[0-9a-f]{12}$`)
+	childHash     = regexp.MustCompile(`^([0-9a-f]{16}(-tf[0-9a-f]{8})?|[0-9a-f]{11,16}-tfk[0-9a-f]{12})$`)
 )
 
 func shortened(name string, most int) string {
@@ -55,13 +56,13 @@ func CandidateOf(fleet catalog.Ref, incarnation string) catalog.Ref {
 // ChildStem starts the name of each of a deployment's children. It leaves room for a hash, and for the suffix of a copy.
 func ChildStem(deployment string) string { return shortened(deployment, 35) + "-" }
 
-// IsChildOf reports whether an object is named like a child of a deployment, or like a copy of one.
+// IsChildOf reports whether an object is named like a child of a deployment, or like a copy or a backup of one.
 func IsChildOf(ref catalog.Ref, deployment string) bool {
 	rest, ok := strings.CutPrefix(ref.Name, ChildStem(deployment))
 	return ok && childHash.MatchString(rest)
 }
 
-// FindChildren finds the children and copies that a deployment has made since a time, which may be zero.
+// FindChildren finds the children, copies and backups that a deployment has made since a time, which may be zero.
 // A run that was killed may have recorded them nowhere.
 func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.Time) (found []catalog.ID, _ error) {
 	stem := ChildStem(deployment)
@@ -86,7 +87,7 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 				}
 				holder = g.children.LoadOrStore(id, g.MarkIn(tags).Holder)
 			}
-			if holder == deployment || (holder == "" && IsCopy(id.Ref)) {
+			if holder == deployment || (holder == "" && (IsCopy(id.Ref) || backupName.MatchString(id.Name))) {
 				found = append(found, id)
 			}
 		}
