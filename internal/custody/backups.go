@@ -16,7 +16,7 @@ import (
 
 // backUp copies an object that is about to be replaced, so that the fleets which run it have something to go back to.
 func (g *Gate) backUp(ctx context.Context, o *Order, old *catalog.Spec, need Need) error {
-	g.AWS.WarnIfDenied(ctx, need.Denied, "it cannot tell whether a model or configuration is still in use, and keeps it")
+	g.AWS.WarnIfDenied(ctx, need.Denied, needUnknown)
 	ref := BackupOf(old.ID())
 	if covered, err := g.hasBackups(ctx, o, old, need); covered || err != nil {
 		return err
@@ -91,6 +91,15 @@ func (g *Gate) dropSpareBackup(ctx context.Context, o *Order, stays *catalog.Spe
 	if kept, err := g.Collect(ctx, Leftovers{Backups: spare, Quiet: true}); err != nil || len(kept) > 0 {
 		o.Backups = catalog.Union(o.Backups, spare)
 	}
+}
+
+// withBackupsOf adds to some backups all that were made under a name, if the role may look for them.
+func (g *Gate) withBackupsOf(ctx context.Context, of catalog.Ref, known []catalog.Ref) ([]catalog.Ref, error) {
+	backups, err := g.findBackups(ctx, of, nil)
+	for _, backup := range backups {
+		known = catalog.Union(known, []catalog.Ref{backup.Ref()})
+	}
+	return known, apierr.IgnoreDenied(err)
 }
 
 // findBackups reads those that were made under a name. If the role may not list them, the known ones come with that error.

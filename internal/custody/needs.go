@@ -22,6 +22,9 @@ type Need struct {
 	Denied error
 }
 
+// needUnknown is the consequence of Denied.
+const needUnknown = "it cannot tell whether a model or configuration is still in use, and keeps it"
+
 // Any reports whether the object is needed. What cannot be read counts as needed.
 func (n Need) Any() bool { return len(n.Users)+len(n.Rollouts) > 0 || n.Denied != nil }
 

@@ -44,12 +44,8 @@ func (g *Gate) Release(ctx context.Context, d Disposal) error {
 		g.knowBackup(backup, catalog.ID{Ref: d.Ref, Created: 1}) // state does not say when its original was created
 	}
 	if verdict != Leave && g.MarkOf(spec).Since != 0 { // a killed run may have made more than state knows
-		backups, err := g.findBackups(ctx, d.Ref, nil)
-		if apierr.IgnoreDenied(err) != nil {
+		if d.Backups, err = g.withBackupsOf(ctx, d.Ref, d.Backups); err != nil {
 			return err
-		}
-		for _, backup := range backups {
-			d.Backups = append(d.Backups, backup.Ref())
 		}
 	}
 	_, err = g.collect(ctx, Leftovers{Objects: rest, Backups: d.Backups, Quiet: verdict == Retire}, start)
@@ -107,7 +103,7 @@ func (g *Gate) hasSuccessor(ctx context.Context, kind apierr.Subject) bool {
 }
 
 func (g *Gate) warnOfKept(ctx context.Context, ref catalog.Ref, need Need) {
-	g.AWS.WarnIfDenied(ctx, need.Denied, "it cannot tell whether a model or configuration is still in use, and keeps it")
+	g.AWS.WarnIfDenied(ctx, need.Denied, needUnknown)
 	notice.Warn(ctx, "Kept "+ref.String(), "It is no longer needed here, but %s. The provider deletes it when it moves or deletes "+
 		"the last user. If that one is managed otherwise, delete it by hand afterwards.", need)
 }
@@ -168,12 +164,8 @@ func (g *Gate) expand(ctx context.Context, l *Leftovers, kind apierr.Subject, ma
 			return nil, err
 		}
 		if now == nil { // a run that was killed in mid-replacement may have backed up a later one of the name
-			backups, err := g.findBackups(ctx, id.Ref, nil)
-			if apierr.IgnoreDenied(err) != nil {
+			if l.Backups, err = g.withBackupsOf(ctx, id.Ref, l.Backups); err != nil {
 				return nil, err
-			}
-			for _, backup := range backups {
-				l.Backups = catalog.Union(l.Backups, []catalog.Ref{backup.Ref()})
 			}
 		}
 		if now == nil || now.ID() != id {
