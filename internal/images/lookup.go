@@ -2,6 +2,7 @@ package images
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +48,17 @@ func (t *Table) AccountOf(registry, region string) string {
 		}
 	}
 	return ""
+}
+
+// IsAWS reports whether an image is in one of the accounts that hold AWS's own.
+func (t *Table) IsAWS(image string) bool {
+	account, _, _ := strings.Cut(image, ".dkr.ecr")
+	for _, accounts := range t.Prebuilt {
+		if slices.Contains(slices.Collect(maps.Values(accounts)), account) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(t.Published, func(row Row) bool { return row.Account != nil && row.Account.ID == account })
 }
 
 // NewestFirst orders two images by the numbers in their versions.

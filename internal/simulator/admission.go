@@ -86,6 +86,10 @@ func (q *request) needs() []string {
 		return nil
 	case q.Operation == "InvokeEndpointWithResponseStream":
 		return []string{"sagemaker:InvokeEndpoint"}
+	case q.Operation == "HeadObject":
+		return []string{"s3:GetObject"}
+	case q.Operation == "ListObjectsV2":
+		return []string{"s3:ListBucket"}
 	case q.Service == sageMakerName && len(q.in.docs("Tags")) > 0 && q.Operation != "AddTags":
 		actions = append(actions, "sagemaker:AddTags")
 	case len(q.in.sub("Tags")) > 0 && q.Operation == "RegisterScalableTarget":

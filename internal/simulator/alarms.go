@@ -38,7 +38,7 @@ var cloudWatch = &service{
 		"EvaluationPeriods": atLeast(1),
 		"DatapointsToAlarm": atLeast(1),
 		"MaxRecords":        between(1, 100),
-		"Statistic":         oneOf("SampleCount", "Average", "Sum", "Minimum", "Maximum"),
+		"Statistic":         oneOf(simpleStatistics...),
 		"StateValue":        oneOf("OK", stateAlarm, "INSUFFICIENT_DATA"),
 		"Tags":              between(0, maxTags).needing("Key", "Value"),
 	},

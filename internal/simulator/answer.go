@@ -63,7 +63,7 @@ func (r *Region) ask(q *request, to responder) (func() answer, error) {
 	if server := r.serverOf(w); server != "" {
 		return func() answer { return forward(server, q) }, nil
 	}
-	if w.hasImage(wordLoading) && to.log.count(loadingLine) < loadingCalls {
+	if w.is(wordLoading) && to.log.count(loadingLine) < loadingCalls {
 		to.log.write(r.now(), loadingLine)
 		return nil, &apiError{status: http.StatusTooManyRequests, code: "ModelNotReadyException", message: "The model is not ready yet."}
 	}
@@ -86,7 +86,7 @@ func (w workload) chosenBy(q *request) (workload, error) {
 		if i < 0 {
 			return w, badInvocation("The request must name one of the model's containers in TargetContainerHostname.")
 		}
-		w.containers = w.containers[i : i+1]
+		w.containers, w.pulls = w.containers[i:i+1], w.pulls[i:i+1]
 	}
 	target := q.in.str("TargetModel")
 	multiModel := slices.ContainsFunc(w.containers, func(c doc) bool { return c.str("Mode") == "MultiModel" })
@@ -103,19 +103,19 @@ func (w workload) chosenBy(q *request) (workload, error) {
 
 // play is a simulated container. Unless it is told what to reply, it says what it is and what it was sent.
 func (r *Region) play(q *request, w workload, to responder) answer {
-	if w.hasImage(wordUnanswering) || strings.Contains(to.adapter, wordUnanswering) {
+	if w.failsEveryRequest() || strings.Contains(to.adapter, wordUnanswering) {
 		const complaint = "RuntimeError: the model has no predict function"
 		to.log.write(r.now(), `ERROR "POST /invocations HTTP/1.1" 500 `+complaint)
 		return answer{status: http.StatusInternalServerError, body: []byte(complaint)}
 	}
 	to.log.write(r.now(), answeredLine)
 	reply := to.identity.with(doc{
-		"model": w.model, "image": w.primary().str("Image"), "model_data_url": cmp.Or(to.adapter, artifactOf(w.primary())),
+		"model": w.model, "image": w.first().image, "model_data_url": cmp.Or(to.adapter, w.first().artifact),
 		"input": string(q.Body),
 	})
 	reply.setText("target_model", q.in.str("TargetModel"))
 	body := cmp.Or(w.variable(variableReply), string(encodeJSON(reply)))
-	return answer{status: http.StatusOK, contentType: "application/json", body: []byte(body), truncated: w.hasImage(wordTruncating)}
+	return answer{status: http.StatusOK, contentType: "application/json", body: []byte(body), truncated: w.is(wordTruncating)}
 }
 
 func (w workload) variable(name string) string { return w.primary().sub("Environment").str(name) }

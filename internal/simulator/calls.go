@@ -28,7 +28,7 @@ type Call struct {
 
 // IsWrite reports whether the operation is one that changes an object.
 func (c Call) IsWrite() bool {
-	reads := []string{"Describe", "List", "Get", "Invoke", "Assume"}
+	reads := []string{"Describe", "List", "Get", "Head", "Invoke", "Assume"}
 	return !slices.ContainsFunc(reads, func(verb string) bool { return strings.HasPrefix(c.Operation, verb) })
 }
 

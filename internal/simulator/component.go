@@ -81,7 +81,7 @@ func (r *Region) startComponent(c *component) {
 		c.activity, c.status, c.reason = "", statusFailed, failure
 		if failure == "" {
 			c.status, c.copies = statusInService, c.desired
-			r.noteShare(c.name, c.release.workload, 1)
+			r.settleComponent(c)
 			r.history.promoted(c.id)
 		} else {
 			r.history.abandoned(c.id)
@@ -158,6 +158,7 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 	rollBack := func(reason string) {
 		after(r.durations.Rollback, func() {
 			c.status, c.activity, c.reason, c.desired = statusInService, "", reason, c.copies
+			r.settleComponent(c)
 			r.history.abandoned(c.id)
 		})
 	}
@@ -167,7 +168,7 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 			return
 		}
 		r.shift(shifting{
-			stages: stagesOf(deployment, c.desired), deployment: deployment, started: started, after: after,
+			stages: r.stagesOf(deployment, c.desired), deployment: deployment, started: started, after: after,
 			expose: func(share float64, seconds int) { r.exposeRelease(c, next, share, seconds) },
 			end: func(tripped string) {
 				if tripped != "" {
@@ -175,6 +176,7 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 					return
 				}
 				c.status, c.activity, c.release, c.copies = statusInService, "", next, c.desired
+				r.settleComponent(c)
 				r.history.promoted(c.id)
 			},
 		})
@@ -193,7 +195,10 @@ func (r *Region) updateComponentRuntimeConfig(q *request) (doc, error) {
 func (r *Region) rescaleComponent(c *component, copies int) {
 	r.components.change(c)
 	c.status, c.activity, c.desired = statusUpdating, rescaleInProgress, copies
-	r.components.after(r.durations.Scale, c, func() { c.status, c.activity, c.copies = statusInService, "", c.desired })
+	r.components.after(r.durations.Scale, c, func() {
+		c.status, c.activity, c.copies = statusInService, "", c.desired
+		r.settleComponent(c)
+	})
 }
 
 func (r *Region) deleteComponent(q *request) (doc, error) {
@@ -214,6 +219,7 @@ func (r *Region) deleteComponent(q *request) (doc, error) {
 	r.history.deleted(c.id)
 	r.components.after(r.durations.Delete, c, func() {
 		delete(c.endpoint.components, c)
+		r.begin(c.endpoint, c.id, func() []sample { return nil })
 		r.components.remove(c)
 		r.forgetTargets(componentResource(c.name))
 	})

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// The words by which an image, an artifact's URL or a role asks for a failure.
+// The words by which an image, an artifact, a variable or a role asks for a failure.
 const (
 	wordBroken      = "broken"
 	wordUnanswering = "unanswering"
@@ -16,6 +16,8 @@ const (
 	wordFlaky       = "flaky"
 	wordSluggish    = "sluggish"
 	wordTruncating  = "truncating"
+	wordStuttering  = "stuttering"
+	wordMistyped    = "mistyped"
 	wordMissing     = "missing"
 	wordVanishing   = "vanishing"
 	wordForbidden   = "forbidden"
@@ -47,6 +49,8 @@ func (r *Region) checkAccess(role string, container doc) error {
 		return invalid(`The image "%s" is not of the form registry/repository[:tag] or registry/repository[@digest].`, image)
 	case home != nil && home[1] != r.name && container.sub("ImageConfig").str("RepositoryAccessMode") != "Vpc":
 		return invalid(`Region of "%s" does not match expected region of %s. Cross region ECR image pulls are not allowed.`, image, r.name)
+	case home != nil && r.quirks.RefuseOwnImageByDigest && strings.Contains(image, "@") && !strings.HasPrefix(image, Account):
+		return invalid(`The image "%s" is provided by Amazon SageMaker, and must be given by its tag.`, image)
 	case strings.Contains(url, wordMissing):
 		return invalid("Could not find model data at %s.", url)
 	case strings.Contains(url, wordForbidden):
@@ -66,6 +70,8 @@ type workload struct {
 	model      string
 	modelID    int
 	containers []doc
+	// pulls has what each container has pulled.
+	pulls []pulled
 	// direct is set where the caller picks the container instead of passing through them all.
 	direct   bool
 	isolated bool
@@ -78,14 +84,15 @@ func (r *Region) snapshot(modelName string) (workload, error) {
 	}
 	w := workload{model: m.name, modelID: m.id, direct: m.body.sub("InferenceExecutionConfig").str("Mode") == "Direct"}
 	w.isolated = m.body.flag("EnableNetworkIsolation")
+	var containers []doc
 	for _, c := range containersOf(m.body) {
 		unpacked, err := r.unpack(c)
 		if err != nil {
 			return workload{}, err
 		}
-		w.containers = append(w.containers, unpacked...)
+		containers = append(containers, unpacked...)
 	}
-	return w, nil
+	return r.runs(w, containers), nil
 }
 
 // primary returns the first container, or nil.
@@ -94,10 +101,6 @@ func (w workload) primary() doc {
 		return nil
 	}
 	return w.containers[0]
-}
-
-func (w workload) hasImage(word string) bool {
-	return slices.ContainsFunc(w.containers, func(c doc) bool { return strings.Contains(c.str("Image"), word) })
 }
 
 // downloadFailure says why the containers never get to start, if so.
@@ -123,7 +126,7 @@ func (r *Region) boot(w workload, group, variant string, at stamp) *logStream {
 		}
 		stream := r.newLogStream(group, name, at)
 		if r.serverOf(w) == "" {
-			stream.write(at, startupLog(c)...)
+			stream.write(at, startupLog(c, w.pulls[i])...)
 		}
 		if i == 0 {
 			first = stream
@@ -141,9 +144,9 @@ func hostnameOf(container doc, index int) string {
 
 const pingLine = `INFO "GET /ping HTTP/1.1" 200`
 
-func startupLog(container doc) []string {
-	lines := []string{"INFO Starting the model server from " + container.str("Image")}
-	if !strings.Contains(container.str("Image"), wordBroken) {
+func startupLog(container doc, p pulled) []string {
+	lines := []string{"INFO Starting the model server from " + p.image}
+	if !strings.Contains(p.image+p.artifact, wordBroken) {
 		return append(lines, "INFO Loaded the model from /opt/ml/model", "INFO Listening on port 8080", pingLine)
 	}
 	const shards = 30

@@ -72,6 +72,7 @@ func (r *Region) ScaleComponent(name string, copies int) {
 	c := mustFind(r.components, name)
 	r.components.touch(c)
 	c.copies, c.desired = copies, copies
+	r.settleComponent(c)
 }
 
 // FailNextComponentUpdate has the next update of a component's specification rolled back. It panics

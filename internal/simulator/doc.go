@@ -7,9 +7,10 @@
 //   - SageMaker: models, endpoint configurations, endpoints, inference components, model packages
 //     and their groups, the public hub, domains, user profiles, spaces, apps, tags, and the three ways to invoke.
 //   - Application Auto Scaling: SageMaker targets, their tags, policies and scheduled actions.
-//   - CloudWatch: metric alarms and their history, over RPC v2 CBOR, JSON 1.0 and Query.
+//   - CloudWatch: the metrics of invocations, metric alarms and their history, over RPC v2 CBOR, JSON 1.0 and Query.
 //   - CloudWatch Logs: DescribeLogStreams and GetLogEvents.
-//   - S3: GetObject, for what asynchronous endpoints write.
+//   - S3: GetObject, for what asynchronous endpoints write; HeadObject, ListObjectsV2 and PutObject, for artifacts.
+//   - ECR: PutImage, which moves a tag.
 //   - STS: GetCallerIdentity, AssumeRole and AssumeRoleWithWebIdentity.
 //
 // Signatures are not checked; the credential scope selects the [Region]. All objects belong to
@@ -27,17 +28,22 @@
 //	image           truncating   breaks off a streamed reply after the 200
 //	image           flaky        answers every call, but fails a fifth of its customers' requests
 //	image           sluggish     answers every call at once, but takes 2 s for its customers
+//	image           stuttering   answers every call, but breaks off a fifth of its customers' replies
+//	variable        mistyped     passes the health check, like a wrong password; InvokeEndpoint gives ModelError
 //	image           forbidden    cannot be pulled from ECR
 //	image           multiarch    has an unsupported manifest
 //	model data URL  missing      is not found at CreateModel
 //	model data URL  forbidden    cannot be read at CreateModel
 //	model data URL  vanishing    is gone when it is deployed, and no log is written
-//	adapter's URL   unanswering  gives ModelError
 //	JumpStart model missing      is not in the hub, which has a made-up model under any other name
 //	JumpStart model gated        has a licence, without which CreateModel refuses its artifact
 //	execution role  nonexistent  is refused
 //	Studio role     failing      ends the create Failed, or the update Update_Failed
 //	app image ARN   broken       ends the app Failed
+//
+// The words for how an image behaves work in an artifact and in a package's name too. Each new fleet pulls again:
+// [Region.MoveTag] and [Region.Overwrite] put other bytes behind a tag or a URL. An image that is given by digest stays
+// what it was, and so does a fleet that scales out.
 //
 // A container replies with what it is and what it was sent, or else with SIMULATOR_REPLY from its environment.
 // SIMULATOR_LATENCY_MS delays each reply, and SIMULATOR_COLD_START_MS the first. [Simulator.Forward] puts a real
@@ -46,8 +52,8 @@
 // # Traffic
 //
 // Every endpoint and component has customers. A deployment moves them stage by stage, in whole instances,
-// rounding a percentage up. Each stage publishes Invocations, Invocation5XXErrors, InvocationModelErrors and
-// ModelLatency, which move the alarms on them if the policy's wait is as long as the alarm's periods.
+// rounding a percentage up; a package of another account counts as a Marketplace one, and moves at once. Their
+// requests show in the metrics, which move the alarms on them: in a stage, only if its wait is as long as the alarm's periods.
 // [Region.Shares] tells how much of the traffic each model has had.
 //
 // Go callers also have [Simulator.Intercept], [Simulator.Deny], [Simulator.Hold] and the methods of Region.
@@ -80,10 +86,10 @@
 //
 // # Not simulated
 //
-// Metrics are not stored, and calls do not count in them. An alarm keeps its state until the next sample or
+// Calls do not count in the metrics. An alarm keeps its state until the traffic changes, or until
 // SetAlarmState; going off runs the first step of its step policies. Target tracking, scheduled actions and
 // managed instance scaling never act. During a deployment, calls reach the old fleet. A forwarded model gets
-// no customers' requests, and counts as healthy under load. Nothing looks into S3, ECR, KMS or a VPC, and IAM is only a list of
+// no customers' requests, and counts as healthy under load. Nothing looks into KMS or a VPC, and IAM is only a list of
 // actions, checked on the one resource that a call is about.
 // A component has to fit one instance, judged by the type's name, whatever else runs
 // there. Deleted apps stay visible for ever.

@@ -1,5 +1,7 @@
 package simulator
 
+import "strings"
+
 // The statuses that only endpoints have.
 const (
 	statusSystemUpdating = "SystemUpdating"
@@ -67,7 +69,7 @@ func (r *Region) promote(e *endpoint) {
 	for _, v := range e.serving.variants {
 		v.current = v.desired
 	}
-	r.noteShares(e, e.serving, 1)
+	r.settleEndpoint(e)
 	r.recount(e)
 	e.startWaiting()
 }
@@ -82,6 +84,7 @@ func (r *Region) abandon(e *endpoint, end outcome) {
 	for _, v := range e.serving.all() {
 		v.desired = v.current
 	}
+	r.settleEndpoint(e)
 	r.recount(e)
 	e.startWaiting()
 }
@@ -145,6 +148,7 @@ func (r *Region) tearDown(e *endpoint) {
 	}
 	r.endpoints.after(r.durations.Delete, e, func() {
 		e.serving, e.pending = nil, nil
+		delete(r.traffic, strings.ToLower(e.name))
 		r.recount(e)
 		r.endpoints.remove(e)
 	})

@@ -108,6 +108,8 @@ func (f *fleet) smallestCount() int {
 	return count
 }
 
+func (f *fleet) isAsync() bool { return f.config.has("AsyncInferenceConfig") }
+
 func (v *variant) isServerless() bool { return v.desired.serverless != nil }
 
 func (v *variant) hostsComponents() bool { return v.model == "" }
@@ -179,9 +181,9 @@ func (v *variant) summary(deployed stamp) doc {
 		out["CurrentInstanceCount"], out["DesiredInstanceCount"] = v.current.count, v.desired.count
 	}
 	var images, pools []any
-	for _, c := range v.containers {
-		if image := c.str("Image"); image != "" {
-			images = append(images, deployedImage(image, deployed))
+	for i, c := range v.containers {
+		if c.has("Image") {
+			images = append(images, v.deployedImage(i, deployed))
 		}
 	}
 	if images != nil {

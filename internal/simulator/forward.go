@@ -45,14 +45,14 @@ func (r *Region) serverOf(w workload) string {
 	if server, ok := r.sim.servers[artifactOf(w.primary())]; ok {
 		return server
 	}
-	return r.sim.servers[w.primary().str("Image")]
+	return r.sim.servers[w.first().image]
 }
 
 // isHealthy is the health check. A model server gets one try, and what came of it goes to the log.
 func (r *Region) isHealthy(w workload, log *logStream) bool {
 	server := r.serverOf(w)
 	if server == "" || log == nil {
-		return len(w.containers) > 0 && !w.hasImage(wordBroken)
+		return len(w.containers) > 0 && !w.is(wordBroken)
 	}
 	a := callServer(http.MethodGet, server+"/ping", nil, nil, pingLimit)
 	log.write(r.now(), fmt.Sprintf("GET %s/ping: %d %s", server, a.status, a.body))

@@ -38,8 +38,10 @@ type Launch struct {
 	Fleet int
 	// Sources are the IDs of the configuration and the models that it was started from.
 	Sources []int
-	// Images are those of each variant's first container.
+	// Images stand for what each variant's first container has pulled.
 	Images []string
+	// Fails says that one of its models fails every request, because of its image, its artifact or a variable.
+	Fails bool
 	// Promoted is when it got all the traffic, and zero if it never has. Ended is zero while it starts or serves.
 	Started, Promoted, Ended time.Time
 }
@@ -122,7 +124,8 @@ func (h *recorder) launched(fleet, config int, workloads ...workload) {
 	l := Launch{Fleet: fleet, Sources: []int{config}, Started: h.now()}
 	for _, w := range workloads {
 		l.Sources = append(l.Sources, w.modelID)
-		if image := w.primary().str("Image"); image != "" {
+		l.Fails = l.Fails || w.failsEveryRequest()
+		if image := w.first().image; image != "" {
 			l.Images = append(l.Images, image)
 		}
 	}

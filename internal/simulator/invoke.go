@@ -83,7 +83,7 @@ func (r *Region) componentResponder(name string, e *endpoint) (responder, error)
 	to := responder{workload: carrier.release.workload, log: carrier.release.log}
 	to.identity = doc{"endpoint": e.name, "variant": c.variant, "component": c.name}
 	if carrier != c {
-		to.adapter = artifactOf(c.release.primary())
+		to.adapter = c.release.first().artifact
 	}
 	return to, nil
 }
@@ -134,8 +134,7 @@ func (r *Region) invokeAsync(q *request) (doc, error) {
 	locate("OutputLocation", output.str("S3OutputPath"), ".out")
 	locate("FailureLocation", output.str("S3FailurePath"), "-error.out")
 	if e.serving.variants[0].current.count == 0 {
-		r.publish(sample{metric: "HasBacklogWithoutCapacity", dimensions: metricDimensions{"EndpointName": e.name}, values: []float64{1},
-			seconds: 60})
+		r.publish(sample{metric: "HasBacklogWithoutCapacity", dimensions: metricDimensions{"EndpointName": e.name}, values: []float64{1}}, 60)
 		return reply, nil
 	}
 	to, err := r.findResponder(q, e)

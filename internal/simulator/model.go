@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"strings"
 )
 
 // maxEnvironment is the limit, in bytes, on the environments of all of a model's containers.
@@ -101,7 +100,7 @@ func (r *Region) fillModel(model doc) {
 		}
 		for _, source := range append(c.docs("AdditionalModelDataSources"), c.sub("ModelDataSource")) {
 			s3 := source.sub("S3DataSource")
-			s3.fill("ETag", digest(s3.str("S3Uri"))[:32])
+			s3.fill("ETag", r.etagOf(s3.str("S3Uri")))
 		}
 	}
 }
@@ -109,17 +108,4 @@ func (r *Region) fillModel(model doc) {
 func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return hex.EncodeToString(sum[:])
-}
-
-// deployedImage describes an image with its tag resolved to a digest.
-func deployedImage(image string, at stamp) doc {
-	resolved := image
-	if !strings.Contains(image, "@") {
-		repository := image
-		if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-			repository = image[:colon]
-		}
-		resolved = repository + "@sha256:" + digest(image)
-	}
-	return doc{"SpecifiedImage": image, "ResolvedImage": resolved, "ResolutionTime": at}
 }

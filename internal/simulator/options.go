@@ -27,7 +27,10 @@ type Options struct {
 // Durations say how long each asynchronous transition takes. With zero it is over at the next call.
 type Durations struct {
 	Create, Update, Rollback, Scale, Delete time.Duration
-	// Bake is how long each stage of a deployment takes, whatever wait its policy asks for.
+	// Minute is how long a minute takes, in metrics and in the waits of a deployment policy. With zero, what serves has
+	// an hour and a half of metrics at once.
+	Minute time.Duration
+	// Bake, if set, is how long each stage of a deployment takes, whatever wait its policy asks for.
 	Bake time.Duration
 }
 
@@ -85,6 +88,14 @@ type Quirks struct {
 	RefuseZeroConcurrency bool
 	// NoModelErrorsByConfig leaves out the series of InvocationModelErrors that tell one configuration from another.
 	NoModelErrorsByConfig bool
+	// NoSeriesByConfig leaves out all series that tell one configuration of a real-time endpoint from another.
+	NoSeriesByConfig bool
+	// AsyncSeriesByConfig gives an asynchronous endpoint such series for its 5XX errors and its latency.
+	AsyncSeriesByConfig bool
+	// AllAtOnceIgnoresWait bakes an all-at-once update only for its TerminationWaitInSeconds.
+	AllAtOnceIgnoresWait bool
+	// RefuseOwnImageByDigest takes the images of other accounts, such as AWS's own, only by tag.
+	RefuseOwnImageByDigest bool
 	// EmptyPages puts an empty page before each page of a filtered list.
 	EmptyPages bool
 }

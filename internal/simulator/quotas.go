@@ -86,14 +86,14 @@ func (r *Region) getQuota(q *request) (doc, error) {
 	return nil, badRequest("NoSuchResourceException", "The quota has no applied value.")
 }
 
-// getMetricStatistics knows only how many instances are in use now.
-func (r *Region) getMetricStatistics(q *request) (doc, error) {
+// usagePoints knows only how many instances are in use now.
+func (r *Region) usagePoints(q *request) []any {
 	points := []any{}
 	for _, d := range q.in.docs("Dimensions") {
 		instanceType, ok := strings.CutPrefix(d.str("Value"), "endpoint/")
-		if ok && d.str("Name") == "Resource" && q.in.str("Namespace") == "AWS/Usage" && q.Name == "ResourceCount" {
+		if ok && d.str("Name") == "Resource" && q.Name == "ResourceCount" {
 			points = append(points, doc{"Timestamp": r.now(), "Maximum": float64(r.usage[instanceType])})
 		}
 	}
-	return doc{"Label": q.Name, "Datapoints": points}, nil
+	return points
 }

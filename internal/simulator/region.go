@@ -44,6 +44,11 @@ type Region struct {
 	logGroups map[string]logGroup
 	// objects are those in S3, by URL.
 	objects map[string][]byte
+	// images has the bytes of the tags that have been moved, and of the digests that have been pulled.
+	images map[string]string
+	// traffic has each endpoint's past and present, with that of its components, by lower-cased name. idle are those without customers.
+	traffic map[string][]*period
+	idle    map[string]bool
 	// shares is what Shares returns, by lower-cased name.
 	shares map[string]map[string]float64
 
@@ -65,6 +70,9 @@ func newRegion(s *Simulator, name string) *Region {
 		alarmsByAction: map[string]map[string]*alarm{},
 		logGroups:      map[string]logGroup{},
 		objects:        map[string][]byte{},
+		images:         map[string]string{},
+		traffic:        map[string][]*period{},
+		idle:           map[string]bool{},
 		shares:         map[string]map[string]float64{},
 		prices:         knownPrices(name),
 		quotas:         map[string]int{},

@@ -108,7 +108,7 @@ func (r *Region) resolveWorkload(rel *release, spec, config doc) error {
 		if !container.has("Image") && (rel.base == nil || !container.has("ArtifactUrl")) {
 			return invalid("The specification needs a ModelName, a container with an Image or, for an adapter, an ArtifactUrl.")
 		}
-		rel.containers = []doc{container}
+		rel.workload = r.runs(rel.workload, []doc{container})
 		return nil
 	}
 	var err error
@@ -120,7 +120,7 @@ func (r *Region) resolveWorkload(rel *release, spec, config doc) error {
 		return invalid(`The network isolation of model "%s" differs from the endpoint configuration's.`, rel.model)
 	}
 	if len(rel.containers) > 0 {
-		rel.containers = slices.Concat([]doc{rel.primary().with(container)}, rel.containers[1:])
+		rel.workload = r.runs(rel.workload, slices.Concat([]doc{rel.primary().with(container)}, rel.containers[1:]))
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func (r *Region) summarize(rel *release, spec doc) doc {
 		}
 	}
 	if image != "" {
-		container["DeployedImage"] = deployedImage(image, r.now())
+		container["DeployedImage"] = rel.deployedImage(0, r.now())
 	}
 	if len(container) > 0 || spec.has("Container") {
 		summary["Container"] = container

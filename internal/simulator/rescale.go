@@ -85,7 +85,7 @@ func (r *Region) rescale(e *endpoint, wanted map[*variant]capacity) {
 			v.current = v.desired
 		}
 		e.status, e.reason = statusInService, ""
-		r.noteShares(e, e.serving, 1)
+		r.settleEndpoint(e)
 		r.recount(e)
 	})
 }

@@ -147,13 +147,17 @@ func (r *Region) rollOut(e *endpoint, f *fleet, deployment doc) {
 		doom = &outcome{statusInService, failure}
 	}
 	after := func(d time.Duration, then func()) { r.endpoints.after(d, e, then) }
+	planned := r.stagesOf(deployment, f.smallestCount())
+	if slices.ContainsFunc(f.variants, (*variant).isFromMarketplace) { // It moves all at once, with no baking.
+		planned = r.stagesOf(nil, 1)
+	}
 	after(r.durations.Update, func() {
 		if doom != nil {
 			r.rollBack(e, *doom, previous)
 			return
 		}
 		r.shift(shifting{
-			stages: stagesOf(deployment, f.smallestCount()), deployment: deployment, started: f.started, after: after,
+			stages: planned, deployment: deployment, started: f.started, after: after,
 			expose: func(share float64, seconds int) { r.exposeFleet(e, share, seconds) },
 			end: func(tripped string) {
 				if tripped != "" {

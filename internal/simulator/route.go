@@ -46,6 +46,8 @@ var (
 		"GraniteServiceVersion20100801": cloudWatch,
 		"ServiceQuotasV20190624":        serviceQuotas,
 		"AWSPriceListService":           priceList,
+
+		"AmazonEC2ContainerRegistry_V20150921": containerRegistry,
 	}
 	queryVersions = map[string]*service{
 		"2011-06-15": securityTokens,
@@ -58,6 +60,7 @@ func (q *request) decode(req *http.Request) error {
 	var err error
 	path := strings.Split(strings.Trim(req.URL.Path, "/"), "/")
 	prefix, targeted, hasTarget := strings.Cut(req.Header.Get("X-Amz-Target"), ".")
+	onObject, objectURL := objectOperation(req)
 	switch {
 	case hasTarget:
 		if strings.HasSuffix(req.Header.Get("Content-Type"), "1.0") {
@@ -65,9 +68,9 @@ func (q *request) decode(req *http.Request) error {
 		}
 		q.service, q.Operation = targetPrefixes[prefix], targeted
 		q.in, err = decodeJSON(q.Body)
-	case req.Method == http.MethodGet && len(path) > 1:
-		q.service, q.Operation, q.protocol = simpleStorage, "GetObject", objectProtocol{}
-		q.in = doc{"URL": "s3:/" + req.URL.Path}
+	case onObject != "":
+		q.service, q.Operation, q.protocol = simpleStorage, onObject, objectProtocol{}
+		q.in = doc{"URL": objectURL}
 	case len(path) == 3 && path[0] == "endpoints" && invocations[path[2]] != "":
 		q.service, q.Operation, q.protocol = sageMakerRuntime, invocations[path[2]], invokeProtocol{}
 		q.in = decodeInvocation(path[1], req.Header)

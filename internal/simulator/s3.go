@@ -3,13 +3,61 @@ package simulator
 import (
 	"encoding/xml"
 	"net/http"
+	"strings"
 )
 
-// simpleStorage holds only what asynchronous endpoints have written.
+// simpleStorage holds what asynchronous endpoints and callers have written. Any other key has an ETag too, as an artifact does,
+// unless it has one of the words that say otherwise.
 var simpleStorage = &service{
 	name:    "s3",
 	invalid: "InvalidRequest", throttled: "SlowDown", denied: "AccessDenied",
-	operations: map[string]operation{"GetObject": on((*Region).getObject, "URL")},
+	operations: map[string]operation{
+		"GetObject":     on((*Region).getObject, "URL"),
+		"HeadObject":    on((*Region).headObject, "URL"),
+		"ListObjectsV2": on((*Region).listObjects, "URL"),
+		"PutObject":     on((*Region).writeObject, "URL"),
+	},
+}
+
+// objectOperation returns the S3 operation that a request is for and its URL, or "" for another service's.
+func objectOperation(req *http.Request) (operation, url string) {
+	if query := req.URL.Query(); query.Get("list-type") == "2" {
+		return "ListObjectsV2", "s3://" + strings.Trim(req.URL.Path, "/") + "/" + query.Get("prefix")
+	}
+	operations := map[string]string{http.MethodGet: "GetObject", http.MethodHead: "HeadObject", http.MethodPut: "PutObject"}
+	if !strings.Contains(strings.Trim(req.URL.Path, "/"), "/") {
+		return "", ""
+	}
+	return operations[req.Method], "s3:/" + req.URL.Path
+}
+
+func (r *Region) etagOf(url string) string { return digest(r.artifactAt(url))[:32] }
+
+func (r *Region) writeObject(q *request) (doc, error) {
+	r.objects[q.Name] = q.Body
+	return doc{"ETag": r.etagOf(q.Name)}, nil
+}
+
+func (r *Region) headObject(q *request) (doc, error) {
+	if strings.Contains(q.Name, wordMissing) || strings.Contains(q.Name, wordVanishing) {
+		return r.getObject(q)
+	}
+	return doc{"ETag": r.etagOf(q.Name)}, nil
+}
+
+// listObjects has one made-up object under any prefix, and all on one page.
+func (r *Region) listObjects(q *request) (doc, error) {
+	type entry struct{ Key, ETag string }
+	page := struct {
+		XMLName  xml.Name `xml:"ListBucketResult"`
+		Contents []entry
+	}{}
+	for _, url := range append(r.keysUnder(q.Name), q.Name+"config.json") {
+		_, key, _ := strings.Cut(strings.TrimPrefix(url, "s3://"), "/")
+		page.Contents = append(page.Contents, entry{key, `"` + r.etagOf(url) + `"`})
+	}
+	body, err := xml.Marshal(page)
+	return doc{"Body": string(body)}, err
 }
 
 func (r *Region) putObject(url string, content []byte) {
@@ -36,6 +84,9 @@ type objectProtocol struct{}
 
 func (objectProtocol) reply(h http.Header, _ *request, out doc) []byte {
 	h.Set("Content-Type", "application/octet-stream")
+	if out.has("ETag") {
+		h.Set("ETag", `"`+out.str("ETag")+`"`)
+	}
 	return []byte(out.str("Body"))
 }
 

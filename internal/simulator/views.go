@@ -16,6 +16,7 @@ type EndpointView struct {
 }
 
 // VariantView is one serving variant. Image, ModelDataURL and Environment are its first container's.
+// The first two stand for the bytes that it has pulled, whatever tag or digest has named them.
 type VariantView struct {
 	Name, Model, Image, ModelDataURL, InstanceType string
 	Environment                                    map[string]string
@@ -53,7 +54,7 @@ func (r *Region) Endpoint(name string) (EndpointView, bool) {
 	for _, v := range e.serving.all() {
 		view.Variants = append(view.Variants, VariantView{
 			Name: v.name, Model: v.model, InstanceType: v.instanceType, Shadow: v.shadow,
-			Image: v.primary().str("Image"), ModelDataURL: artifactOf(v.primary()), Environment: v.primary().strMap("Environment"),
+			Image: v.first().image, ModelDataURL: v.first().artifact, Environment: v.primary().strMap("Environment"),
 			Count: v.current.count, Weight: v.current.weight,
 			MaxConcurrency:         v.current.serverless.integer("MaxConcurrency"),
 			ProvisionedConcurrency: v.current.serverless.integer("ProvisionedConcurrency"),
@@ -102,7 +103,7 @@ func (r *Region) Component(name string) (ComponentView, bool) {
 	container := c.release.primary()
 	return ComponentView{
 		Status: c.status, FailureReason: c.reason, Endpoint: c.endpoint.name, Model: c.release.model,
-		Image: container.str("Image"), ModelDataURL: artifactOf(container), Environment: container.strMap("Environment"),
+		Image: c.release.first().image, ModelDataURL: c.release.first().artifact, Environment: container.strMap("Environment"),
 		Copies: c.carrier().copies, Rollouts: c.rollouts,
 	}, true
 }

@@ -3,6 +3,7 @@ package simulator
 import (
 	"math"
 	"net/http"
+	"slices"
 
 	"github.com/aws/smithy-go/encoding/cbor"
 )
@@ -77,7 +78,7 @@ func toCBOR(v any) cbor.Value {
 		for key, member := range v {
 			m[key] = toCBOR(member)
 			// Documents do not tell integers from doubles, but clients do. These are the only doubles.
-			if n, ok := member.(float64); ok && (key == "Threshold" || key == "Maximum") {
+			if n, ok := member.(float64); ok && (key == "Threshold" || slices.Contains(simpleStatistics, key)) {
 				m[key] = cbor.Float64(n)
 			}
 		}
@@ -88,6 +89,12 @@ func toCBOR(v any) cbor.Value {
 			list[i] = toCBOR(member)
 		}
 		return list
+	case map[string]float64:
+		m := cbor.Map{}
+		for key, n := range v {
+			m[key] = cbor.Float64(n)
+		}
+		return m
 	case string:
 		return cbor.String(v)
 	case bool:

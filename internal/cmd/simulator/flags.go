@@ -34,7 +34,8 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 	flags.DurationVar(&d.Rollback, "rollback", time.Second, "time that a rollback takes")
 	flags.DurationVar(&d.Scale, "scale", time.Second, "time that a change of capacity takes")
 	flags.DurationVar(&d.Delete, "delete", time.Second, "time that a delete takes")
-	flags.DurationVar(&d.Bake, "bake", 0, "time that each stage of a deployment takes")
+	flags.DurationVar(&d.Minute, "minute", 0, "time that a minute takes, in metrics and in a deployment's waits")
+	flags.DurationVar(&d.Bake, "bake", 0, "time that each stage of a deployment takes, whatever its wait")
 	flags.DurationVar(&o.Latency, "latency", 0, "time added to every call")
 	flags.Float64Var(&o.RateLimit, "rate-limit", 0, "`calls` a second per operation and region; 0 is no limit")
 	flags.IntVar(&o.Burst, "burst", 0, "`calls` allowed at once under the rate limit; 0 is one second's worth")
@@ -69,7 +70,7 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 	if flags.NArg() > 0 {
 		return s, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	if min(d.Create, d.Update, d.Rollback, d.Scale, d.Delete, d.Bake, o.Latency) < 0 || o.RateLimit < 0 || o.Burst < 0 {
+	if min(d.Create, d.Update, d.Rollback, d.Scale, d.Delete, d.Minute, d.Bake, o.Latency) < 0 || o.RateLimit < 0 || o.Burst < 0 {
 		return s, errors.New("times and rates cannot be negative")
 	}
 	return s, nil

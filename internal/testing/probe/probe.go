@@ -92,7 +92,10 @@ func (p *probe) stories() []story {
 			quotaIgnoresOld, badAlarmRollsBack, readsShowUpdate, listsShowUpdate, tagsInMidUpdate, newNameEarly, rollingBackStatus, emptyReason,
 			refusesRetain, lateReasonReset, forgetsPolicy, refusesSecondDrop,
 		}},
-		{p.autoscaling, []*Question{scalingBlockCode, newPolicyARNWorks, scaleOutSurvives, standInWorks, noModelErrors}},
+		{p.autoscaling, []*Question{scalingBlockCode, newPolicyARNWorks, scaleOutSurvives, standInWorks}},
+		{p.baking, []*Question{noSeriesByConfig, noModelErrors, allAtOnceNoWait}},
+		{p.asyncMetrics, []*Question{asyncByConfig}},
+		{p.digests, []*Question{refusesOwnDigest}},
 		{p.serverless, []*Question{refusesZeroPC}},
 		{p.backlog, []*Question{backlogWakes}},
 		{p.components, []*Question{

@@ -24,8 +24,9 @@ import (
 )
 
 var everything = probe.Settings{
-	Role: acctest.Role, Image: simulator.Account + ".dkr.ecr.us-east-1.amazonaws.com/churn:v1", Artifact: "s3://secret-bucket/model.tar.gz",
-	VPC: "vpc-1", Subnet: "subnet-1", SecondRole: acctest.Role + "-second",
+	Role: acctest.Role, Image: "683313688378.dkr.ecr.us-east-1.amazonaws.com/sagemaker-xgboost:1.7-1",
+	Artifact: "s3://secret-bucket/model.tar.gz",
+	VPC:      "vpc-1", Subnet: "subnet-1", SecondRole: acctest.Role + "-second",
 }
 
 type inMemory struct{ *simulator.Simulator }
@@ -54,10 +55,10 @@ func (tr trial) run(t *testing.T) (report probe.Report) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		durations := simulator.Durations{Create: 20 * time.Second, Update: 20 * time.Second, Rollback: 10 * time.Second,
-			Scale: 10 * time.Second, Delete: 10 * time.Second}
+			Scale: 10 * time.Second, Delete: 10 * time.Second, Minute: time.Minute}
 		sim := simulator.New(simulator.Options{Quirks: tr.quirks, Durations: durations, DiscardCalls: true})
 		region := sim.Region(acctest.Region)
-		region.SetQuota("ml.m5.large", 6)
+		region.SetQuota("ml.m5.large", 12)
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
 		if tr.prepare != nil {
@@ -105,7 +106,9 @@ func TestEachSwitchIsToldApart(t *testing.T) {
 			var tr trial
 			reflect.ValueOf(&tr.quirks).Elem().FieldByName(field.Name).SetBool(true)
 			report := tr.run(t)
-			own := statements(report, func(row probe.Row) bool { return row.Switch == field.Name })
+			own := statements(report, func(row probe.Row) bool {
+				return row.Switch == field.Name || (tr.quirks.NoSeriesByConfig && row.Switch == "NoModelErrorsByConfig")
+			})
 			acctest.Equal(t, "it has a row", len(own) > 0, true)
 			acctest.Equal(t, "differing", statements(report, probe.Row.Differs), own)
 		})

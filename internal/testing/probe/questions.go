@@ -62,6 +62,11 @@ var (
 	refusesZeroPC     = switched("RefuseZeroConcurrency", "Autoscaling refuses a minimum of 0 for provisioned concurrency")
 	noModelErrors     = switched("NoModelErrorsByConfig", "`InvocationModelErrors` has no series for one configuration")
 
+	noSeriesByConfig = switched("NoSeriesByConfig", "`Invocation5XXErrors` has no series for one configuration")
+	asyncByConfig    = switched("AsyncSeriesByConfig", "An asynchronous endpoint has a series of `ModelLatency` for one configuration")
+	allAtOnceNoWait  = switched("AllAtOnceIgnoresWait", "An all-at-once update does not bake for its `WaitIntervalInSeconds`")
+	refusesOwnDigest = switched("RefuseOwnImageByDigest", "One of AWS's own images is refused, or does not start, if it is given by digest")
+
 	refusesWeight       = switched("StrictComponents", "A weight on a variant without a model is refused")
 	refusesNoCopies     = switched("StrictComponents", "A component with no copies is refused")
 	refusesIsolation    = switched("StrictComponents", "A component whose model's network isolation differs from its endpoint's is refused")

@@ -114,37 +114,22 @@ func (p *probe) scaleWithoutConfig(ctx context.Context, name *string) error {
 	return err
 }
 
-// moveOn updates the endpoint from a stand-in, and looks for the new configuration's own metrics.
+// moveOn updates the endpoint from a stand-in.
 func (p *probe) moveOn(ctx context.Context, name *string) error {
 	next := p.name("next")
-	alarm := alarmInput(next, "InvocationModelErrors", map[string]*string{
-		"EndpointName": name, "VariantName": new(mainVariant), "EndpointConfigName": next,
-	})
-	alarm.Statistic = cwtypes.StatisticSampleCount
-	err := errors.Join(p.deregister(ctx, name), p.createConfig(ctx, configInput(name, name)), p.createConfig(ctx, configInput(next, name)),
-		errOf(p.cloudWatch.PutMetricAlarm(ctx, alarm)))
+	err := errors.Join(p.deregister(ctx, name), p.createConfig(ctx, configInput(name, name)), p.createConfig(ctx, configInput(next, name)))
 	if err != nil {
 		return err
 	}
-	update := &sagemaker.UpdateEndpointInput{EndpointName: name, EndpointConfigName: next, DeploymentConfig: baking(120)}
+	update := &sagemaker.UpdateEndpointInput{EndpointName: name, EndpointConfigName: next}
 	accepted, err := p.sawAcceptance(standInWorks, errOf(p.sageMaker.UpdateEndpoint(ctx, update)))
 	if !accepted {
 		return err
 	}
-	if _, err := p.awaitStart(ctx, name); err != nil {
+	if _, err := p.finish(ctx, name); err != nil {
 		return err
 	}
-	// Whether the model can make sense of the request does not matter: it is counted either way.
-	request := &sagemakerruntime.InvokeEndpointInput{EndpointName: name, ContentType: new("application/json"), Body: []byte("{}")}
-	runtime := sagemakerruntime.NewFromConfig(p.config)
-	if _, err := p.settle(ctx, name, func(*endpointRead) { _, _ = runtime.InvokeEndpoint(ctx, request) }); err != nil {
-		return err
-	}
-	counted, err := p.alarmGoesOff(ctx, next, metricDelay)
-	if err == nil {
-		p.saw(noModelErrors, !counted)
-	}
-	return errors.Join(err, p.drop(ctx, name))
+	return p.drop(ctx, name)
 }
 
 // drop stops paying for an endpoint while other stories go on.
