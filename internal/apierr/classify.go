@@ -3,6 +3,7 @@
 package apierr
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -116,6 +117,9 @@ var iamPrefixes = map[string]string{
 	"SageMaker": "sagemaker", "SageMaker Runtime": "sagemaker", "STS": "sts", "S3": "s3",
 }
 
+// iamActions are those that are not named after their operation.
+var iamActions = map[string]string{"HeadObject": "GetObject", "ListObjectsV2": "ListBucket"}
+
 var deniedAction = regexp.MustCompile(`(?:not authorized to perform:?|following permissions:) ([a-z0-9-]+:\w+(?:, [a-z0-9-]+:\w+)*)`)
 
 // Classify sorts an error from the AWS SDK, however deeply it is wrapped.
@@ -127,7 +131,7 @@ func Classify(err error) Class {
 	c := Class{Code: api.ErrorCode(), Message: api.ErrorMessage()}
 	var op *smithy.OperationError
 	if errors.As(err, &op) {
-		c.Operation, c.Action = op.Operation(), iamPrefixes[op.Service()]+":"+op.Operation()
+		c.Operation, c.Action = op.Operation(), iamPrefixes[op.Service()]+":"+cmp.Or(iamActions[op.Operation()], op.Operation())
 	}
 	c.Kind, c.Subject = sort(c)
 	if m := deniedAction.FindStringSubmatch(c.Message); c.Kind == Denied && m != nil {
@@ -144,6 +148,9 @@ func sort(c Class) (Kind, Subject) {
 	// To a caller who may not list the bucket, S3 denies what is not there.
 	if c.Code == "NoSuchKey" || (c.Operation == "GetObject" && c.Code == "AccessDenied" && isBlankOrOfListing(c.Message)) {
 		return NotFound, ""
+	}
+	if c.Operation == "HeadObject" && c.Code == "Forbidden" { // its reply has no body
+		return Denied, ""
 	}
 	if kind, ok := codes[c.Code]; ok {
 		return kind, ""

@@ -12,8 +12,8 @@ import (
 // candidateFolder keeps an asynchronous candidate's answers apart from those that customers wait for.
 const candidateFolder = "/terraform-candidate"
 
-// AsCandidate returns a configuration that runs some of the production variants at their smallest,
-// and that nothing outside notices: no capture, tracing, notifications, shadow, scaling or traffic from other regions.
+// AsCandidate returns a configuration that runs some of the variants at their smallest, shadows as any other,
+// and that nothing outside notices: no capture, tracing, notifications, scaling or traffic from other regions.
 func (s *Spec) AsCandidate(variants ...string) *Spec {
 	small := s.EditVariants(func(v *types.ProductionVariant) {
 		v.InitialInstanceCount, v.InitialVariantWeight, v.ManagedInstanceScaling = aws.Int32(1), nil, nil
@@ -22,7 +22,7 @@ func (s *Spec) AsCandidate(variants ...string) *Spec {
 		}
 	})
 	in := small.Config
-	in.ProductionVariants = slices.DeleteFunc(in.ProductionVariants, func(v types.ProductionVariant) bool {
+	in.ProductionVariants = slices.DeleteFunc(small.Variants(), func(v types.ProductionVariant) bool {
 		return !slices.Contains(variants, aws.ToString(v.VariantName))
 	})
 	in.ShadowProductionVariants, in.DataCaptureConfig, in.TracingConfig, in.CrossRegionTrafficConfig = nil, nil, nil, nil

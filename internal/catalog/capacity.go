@@ -78,3 +78,34 @@ func (cs Capacities) ApplyTo(v *types.ProductionVariant) {
 		v.ServerlessConfig.ProvisionedConcurrency = new(min(c.Provisioned, c.MaxConcurrency))
 	}
 }
+
+// Weights holds the weight of each variant, by name.
+type Weights map[string]float32
+
+// Weights returns those of the variants.
+func (cs Capacities) Weights() Weights {
+	weights := Weights{}
+	for name, c := range cs {
+		weights[name] = c.Weight
+	}
+	return weights
+}
+
+// Answering returns the weights of the variants whose models answer customers.
+func (cs Capacities) Answering(shadows []string) Weights {
+	weights := cs.Weights()
+	maps.DeleteFunc(weights, func(name string, _ float32) bool { return cs[name].NoModel || slices.Contains(shadows, name) })
+	return weights
+}
+
+// WithWeights returns a copy in which the variants that have one among some weights take that.
+func (cs Capacities) WithWeights(weights Weights) Capacities {
+	all := maps.Clone(cs)
+	for name, c := range cs {
+		if weight, ok := weights[name]; ok {
+			c.Weight = weight
+			all[name] = c
+		}
+	}
+	return all
+}

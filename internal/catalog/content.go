@@ -16,6 +16,8 @@ type Content struct {
 	Config  *Spec // nil if it is missing, and for a component
 	Models  []*Spec
 	Missing []Ref
+	// Inline has the containers that a component names itself. No Edition covers it.
+	Inline ComponentSpecs
 	// Denied says that all of it is missing only because the role may not read it.
 	Denied bool
 }

@@ -75,18 +75,54 @@ func (l *Live) IsAtZero() bool {
 
 // Started returns when the instances that serve now were started; zero if AWS does not say.
 func (l *Live) Started() time.Time {
-	var images []types.DeployedImage
-	if l.Endpoint != nil {
-		for _, v := range l.Endpoint.ProductionVariants {
-			images = append(images, v.DeployedImages...)
-		}
-	} else if spec := l.Component.Specification; spec != nil && spec.Container != nil && spec.Container.DeployedImage != nil {
-		images = append(images, *spec.Container.DeployedImage)
-	}
+	images := l.deployedImages()
 	if len(images) == 0 {
 		return time.Time{}
 	}
 	return aws.ToTime(images[0].ResolutionTime)
+}
+
+func (l *Live) deployedImages() (images []types.DeployedImage) {
+	if l.Endpoint != nil {
+		for _, v := range slices.Concat(l.Endpoint.ProductionVariants, l.Endpoint.ShadowProductionVariants) {
+			images = append(images, v.DeployedImages...)
+		}
+		return images
+	}
+	specs := l.Component.Specifications
+	if l.Component.Specification != nil {
+		specs = append([]types.InferenceComponentSpecificationSummary{*l.Component.Specification}, specs...)
+	}
+	for _, spec := range specs {
+		if spec.Container != nil && spec.Container.DeployedImage != nil {
+			images = append(images, *spec.Container.DeployedImage)
+		}
+	}
+	return images
+}
+
+// RunsOtherImages reports whether AWS shows the fleet to have been started from an image that the content does not name.
+func (l *Live) RunsOtherImages(c Content) bool {
+	differs := func(shown []types.DeployedImage, part Content) bool {
+		return len(part.Models) > 0 && !part.IsOpaque() && slices.ContainsFunc(shown, func(image types.DeployedImage) bool {
+			return image.SpecifiedImage != nil && !slices.Contains(part.Images(), *image.SpecifiedImage)
+		})
+	}
+	if l.Endpoint == nil {
+		return differs(l.deployedImages(), c)
+	}
+	variants := slices.Concat(l.Endpoint.ProductionVariants, l.Endpoint.ShadowProductionVariants)
+	return slices.ContainsFunc(variants, func(v types.ProductionVariantSummary) bool {
+		return differs(v.DeployedImages, c.Variant(aws.ToString(v.VariantName)))
+	})
+}
+
+// Shadows names an endpoint's variants that answer nobody.
+func (l *Live) Shadows() (names []string) {
+	for _, v := range cmp.Or(l.Endpoint, &sagemaker.DescribeEndpointOutput{}).ShadowProductionVariants {
+		names = append(names, aws.ToString(v.VariantName))
+	}
+	return names
 }
 
 // ExpectModified notes that a fleet was, or may have been, modified at a time by AWS's clock.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
@@ -71,6 +72,14 @@ func (s *Spec) Variants() []types.ProductionVariant {
 		return nil
 	}
 	return slices.Concat(s.Config.ProductionVariants, s.Config.ShadowProductionVariants)
+}
+
+// Shadows names a configuration's variants that answer nobody.
+func (s *Spec) Shadows() (names []string) {
+	for _, v := range s.Config.ShadowProductionVariants {
+		names = append(names, aws.ToString(v.VariantName))
+	}
+	return names
 }
 
 // EditVariants returns a copy of a configuration with each variant edited.
@@ -147,9 +156,7 @@ func (s *Spec) SurelyDiffers(next *Spec) bool {
 }
 
 // HasSecrets reports whether a model has write-only variables.
-func (s *Spec) HasSecrets() bool {
-	return slices.ContainsFunc(s.containers(), func(c types.ContainerDefinition) bool { return c.Environment[secretenv.Marker] != "" })
-}
+func (s *Spec) HasSecrets() bool { return Content{Models: []*Spec{s}}.HasSecrets() }
 
 // HasSecretsOf reports whether two models have the same write-only variables, which no hash covers.
 func (s *Spec) HasSecretsOf(other *Spec) bool {
@@ -157,6 +164,13 @@ func (s *Spec) HasSecretsOf(other *Spec) bool {
 		_, _, ours := secretenv.Split(a.Environment)
 		_, _, theirs := secretenv.Split(b.Environment)
 		return maps.Equal(ours, theirs)
+	})
+}
+
+// HasEnvironmentsOf reports whether two models have the same variables.
+func (s *Spec) HasEnvironmentsOf(other *Spec) bool {
+	return slices.EqualFunc(s.containers(), other.containers(), func(a, b types.ContainerDefinition) bool {
+		return maps.Equal(a.Environment, b.Environment)
 	})
 }
 
@@ -219,18 +233,27 @@ func IsMirrored(c *types.ContainerDefinition) bool {
 	return c.ModelDataUrl != nil && source != nil && source.S3DataSource != nil && aws.ToString(source.S3DataSource.S3Uri) == *c.ModelDataUrl
 }
 
-// PinsArtifact reports whether a model holds the ETag that an artifact had when the model was made.
-func (s *Spec) PinsArtifact() bool {
-	for path := range s.FlatFields() {
-		if strings.HasSuffix(strings.ToLower(path), "etag") {
-			return true
-		}
-	}
-	return false
+// HasETags reports whether a model holds the ETag that an artifact had when the model was made.
+func (s *Spec) HasETags() bool { return len(s.ETags()) > 0 }
+
+// ETags returns the fields that hold them.
+func (s *Spec) ETags() object.FlatFields {
+	fields := s.FlatFields()
+	maps.DeleteFunc(fields, func(path, _ string) bool { return !strings.HasSuffix(strings.ToLower(path), "etag") })
+	return fields
 }
 
-// Unpinned returns a copy of a model that Create accepts, and that takes its artifacts as they are then.
-func (s *Spec) Unpinned() *Spec {
+// IsFromMarketplace reports whether a model looks like a Marketplace one: it runs a package of another account that has no version.
+func (s *Spec) IsFromMarketplace() bool {
+	role, _ := arn.Parse(aws.ToString(s.Model.ExecutionRoleArn)) // an unknown one has no account
+	return slices.ContainsFunc(s.Packages(), func(name string) bool {
+		parsed, err := arn.Parse(name)
+		return err == nil && parsed.AccountID != role.AccountID && strings.Count(parsed.Resource, "/") == 1
+	})
+}
+
+// WithoutETags returns a copy of a model that Create accepts, and that takes its artifacts as they are then.
+func (s *Spec) WithoutETags() *Spec {
 	unpin := func(pinned *types.S3ModelDataSource) *types.S3ModelDataSource {
 		if pinned == nil {
 			return nil

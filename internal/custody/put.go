@@ -147,7 +147,7 @@ func (g *Gate) factsFor(ctx context.Context, o *Order, old *catalog.Spec, mark M
 		f.Whose = g.WhoseName(mark)
 	}
 	if o.Mark.Role == Managed { // Describe does not say what AWS has filled in, and a new model may pin another artifact
-		f.SameContent = f.SameContent && mark.Content == o.Mark.Content && !old.PinsArtifact()
+		f.SameContent = f.SameContent && mark.Content == o.Mark.Content && !old.HasETags()
 	}
 	if o.IsSame != nil && f.Whose == Caller {
 		f.SameContent = o.IsSame(old)

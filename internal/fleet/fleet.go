@@ -35,12 +35,12 @@ type Fleet interface {
 	Update(ctx context.Context, s State) (Update, error)
 	// Create creates the fleet on what Update has named.
 	Create(ctx context.Context, config string, tags object.Tags) error
-	// Candidate returns the one that the target needs, or nil. tried is what has served and passed, and may be empty.
-	Candidate(ctx context.Context, s State, name string, tried catalog.Content) (*Candidate, error)
+	// Candidate returns the one that the target needs. served is what has passed the present tests, and may be empty.
+	Candidate(ctx context.Context, s State, name string, served catalog.Content) (*Candidate, error)
 	// Revert returns the way back to the fallback, or nil if that would change nothing.
-	Revert(s State, way WayBack) *Update
-	// Resize returns the changes in place that lead to some capacities, or to the goal's for nil.
-	Resize(ctx context.Context, s State, to catalog.Capacities) (Resize, error)
+	Revert(ctx context.Context, s State, way WayBack) (*Update, error)
+	// Resize returns the changes in place that lead to some capacities, or to the goal's for nil. The traffic moves as a policy says.
+	Resize(ctx context.Context, s State, to catalog.Capacities, policy guardrail.Policy) (Resize, error)
 }
 
 // Subject names a fleet.
@@ -67,6 +67,11 @@ type State struct {
 	Aside    []scaling.Saved
 	// Sent lists the members of a component's specification that unfinished rollouts have set.
 	Sent []string
+	// Digests are those that the next instances are to start from. Tested has the models that they were found with, if any.
+	Digests catalog.Digests
+	Tested  catalog.Content
+	// Reviewed is nil if the plan has not seen the fleet at rest, and once this run has changed it.
+	Reviewed *Reviewed
 	// Fast says that the goal is the previous generation, which takes no stages.
 	Fast bool
 	// Prepared says that this run has made the goal's objects.
@@ -80,6 +85,8 @@ type Change struct {
 	Reached func(*catalog.Live) bool
 	// Missed words a change in place that SageMaker has given up.
 	Missed func(*catalog.Live) error
+	// Watched are the variants that it gives more traffic, if they are to be watched before the next change.
+	Watched []string
 }
 
 // Update is the way to another generation.
@@ -91,11 +98,13 @@ type Update struct {
 	Send func(stages guardrail.Stages, alarms []string) Change
 	// InBatches, if set, is for a call without a policy that finds no room for a whole second fleet.
 	InBatches *Change
+	// IsMoot says that the fleet runs that already: a component's new tag has resolved to the digest that it was started from.
+	IsMoot bool
 
-	// Guarded and Series describe the update to the guardrails. Alarms are those of deployment_config.
-	Guarded guardrail.Fleet
-	Series  guardrail.Series
-	Alarms  []string
+	// Guarded describes the update to the guardrails. Alarms are those of deployment_config.
+	// Planned is Guarded with the sizes that the plan has seen.
+	Guarded, Planned guardrail.Fleet
+	Alarms           []string
 	// InTheWay are the scalable targets that SageMaker is known to refuse the update for.
 	InTheWay scaling.Targets
 	// Sent is State.Sent with this update.
@@ -104,7 +113,10 @@ type Update struct {
 
 // Candidate is a throwaway fleet that no customer knows of.
 type Candidate struct {
+	// Create is nil if all that the target runs is known to have passed.
 	Create func(context.Context, object.Tags) error
+	// Kept are the digests of the variants that it leaves out for that reason.
+	Kept catalog.Digests
 	// Config is what an endpoint needs for that.
 	Config *catalog.Spec
 	// Due picks the variants to test.

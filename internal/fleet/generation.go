@@ -36,8 +36,19 @@ type Generation struct {
 	Essence string `json:"essence,omitempty"`
 	// Imported is set while a deployment runs on the objects that it came with, in place of Source.
 	Imported bool `json:"imported,omitempty"`
-	// Verified is set once its instances have passed their checks.
+	// RunsOtherImages says that when it was first seen, AWS showed other images than its models hold.
+	RunsOtherImages bool `json:"runs_other_images,omitempty"`
+
+	// Verified is set once its instances have passed their checks. Proof says what they run, where the fleet has any checks.
 	Verified bool `json:"verified,omitempty"`
+	Proof
+	// Until then, OnTrial says that a rollout has put it in the place of another, and ByHand that somebody else has.
+	OnTrial bool `json:"on_trial,omitempty"`
+	ByHand  bool `json:"by_hand,omitempty"`
+	// NewSecrets says that its secrets may not be those of the generation before it.
+	NewSecrets bool `json:"new_secrets,omitempty"`
+	// Failing says that it was breaking a limit when the rollout away from it began.
+	Failing bool `json:"failing,omitempty"`
 }
 
 // Is reports whether two generations were asked for in the same terms.

@@ -3,7 +3,6 @@ package guardrail
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -19,11 +18,9 @@ const (
 	// MostAlarms can watch one deployment.
 	MostAlarms = 10
 
-	latencyMetric = "ModelLatency"
+	// bothFleets ends the name of an alarm on a whole variant.
+	bothFleets = "both"
 )
-
-// Series names the metrics of a new fleet: an endpoint's on one configuration, or a component's.
-type Series struct{ Endpoint, Config, Component string }
 
 // AlarmsFor returns the alarms that hold a new fleet to the policy's limits. Their names start with stem.
 // others is how many of the user's alarms watch the deployment too.
@@ -33,17 +30,25 @@ func (p Policy) AlarmsFor(f Fleet, of Series, stem string, others int) ([]*cloud
 	if f.Component {
 		watched = []string{""}
 	}
-	for _, variant := range watched {
-		if p.MaxErrorPercent != nil {
-			// Each request counts as 0 or 1, so the average is the rate. The second metric has timeouts
-			// and lost connections too, but AWS does not say that it is kept for one configuration.
-			needed = append(needed, of.alarm(stem, variant, "Invocation5XXErrors", *p.MaxErrorPercent/100))
-			welcome = append(welcome, of.alarm(stem, variant, "InvocationModelErrors", *p.MaxErrorPercent/100))
+	for _, of.Variant = range watched {
+		// AWS does not promise a series for one configuration. That of both fleets is diluted, but it is always there.
+		series := []Series{of, of.OfVariant()}
+		switch {
+		case f.Component && f.OldIsBad:
+			series = nil
+		case f.Component || f.OldIsBad:
+			series = series[:1]
+		case of.Async:
+			slices.Reverse(series)
 		}
-		if p.MaxLatencyMs > 0 {
-			alarm := of.alarm(stem, variant, latencyMetric, float64(p.MaxLatencyMs)*1000) // in microseconds
-			alarm.Statistic, alarm.ExtendedStatistic = "", new("p95")
-			needed = append(needed, alarm)
+		for i, s := range series {
+			for _, limit := range p.LimitsOf(s) {
+				if limit.Required && i == 0 {
+					needed = append(needed, s.alarm(stem, limit))
+				} else if limit.Required || (i == 0 && !limit.IsCount()) {
+					welcome = append(welcome, s.alarm(stem, limit))
+				}
+			}
 		}
 	}
 	room := MostAlarms - others - len(needed)
@@ -54,20 +59,23 @@ func (p Policy) AlarmsFor(f Fleet, of Series, stem string, others int) ([]*cloud
 	return append(needed, welcome[:min(room, len(welcome))]...), nil
 }
 
-func (of Series) alarm(stem, variant, metric string, threshold float64) *cloudwatch.PutMetricAlarmInput {
-	dimensions := map[string]string{"EndpointName": of.Endpoint, "VariantName": variant, "EndpointConfigName": of.Config}
-	if of.Component != "" {
-		dimensions = map[string]string{"InferenceComponentName": of.Component}
+func (s Series) alarm(stem string, limit Limit) *cloudwatch.PutMetricAlarmInput {
+	name := stem + limit.Metric
+	switch {
+	case s.Component != "":
+	case s.Config != "":
+		name += "/" + s.Variant
+	default:
+		name += "/" + s.Variant + "/" + bothFleets
 	}
 	in := &cloudwatch.PutMetricAlarmInput{
-		AlarmName:        new(strings.TrimSuffix(stem+metric+"/"+variant, "/")),
-		AlarmDescription: new("Watches one rollout. Terraform deletes it afterwards."),
-		Namespace:        new("AWS/SageMaker"), MetricName: &metric, Statistic: types.StatisticAverage,
+		AlarmName: &name, AlarmDescription: new("Watches one rollout. Terraform deletes it afterwards."),
+		Namespace: new(Namespace), MetricName: &limit.Metric, Dimensions: s.Dimensions(), Statistic: types.Statistic(limit.Statistic),
 		Period: aws.Int32(60), EvaluationPeriods: aws.Int32(1), TreatMissingData: new("notBreaching"),
-		ComparisonOperator: types.ComparisonOperatorGreaterThanThreshold, Threshold: &threshold,
+		ComparisonOperator: types.ComparisonOperatorGreaterThanThreshold, Threshold: &limit.Threshold,
 	}
-	for _, name := range slices.Sorted(maps.Keys(dimensions)) {
-		in.Dimensions = append(in.Dimensions, types.Dimension{Name: &name, Value: new(dimensions[name])})
+	if limit.IsPercentile() {
+		in.Statistic, in.ExtendedStatistic = "", &limit.Statistic
 	}
 	return in
 }
@@ -79,6 +87,7 @@ func Trip(item types.AlarmHistoryItem) string {
 			StateValue, StateReason string
 			StateReasonData         struct {
 				RecentDatapoints []float64
+				Statistic        string
 				Threshold        float64
 			}
 		}
@@ -88,26 +97,24 @@ func Trip(item types.AlarmHistoryItem) string {
 	if state.StateValue != string(types.StateValueAlarm) {
 		return ""
 	}
-	// terraform-rollout/<kind>/<fleet>/<incarnation>/<attempt>/<metric>[/<variant>]
+	// terraform-rollout/<kind>/<fleet>/<incarnation>/<attempt>/<metric>[/<variant>[/both]]
 	const metricAt = 5
 	parts := strings.Split(name, "/")
 	if !strings.HasPrefix(name, AlarmPrefix) || len(parts) <= metricAt {
 		return fmt.Sprintf("Your alarm %q went off: %s", name, state.StateReason)
 	}
-	argument, scale, what := "max_error_percent", 100.0, "%.4g%% of the requests to %s failed"
-	if parts[metricAt] == latencyMetric {
-		argument, scale, what = "max_latency_ms", 0.001, "the 95th percentile was %.0f ms on %s"
+	evidence, where := state.StateReasonData, "the component (old and new copies together)"
+	switch rest := parts[metricAt+1:]; len(rest) {
+	case 1:
+		where = "the new fleet of variant " + rest[0]
+	case 2:
+		where = "variant " + rest[0] + " (old and new fleet together)"
 	}
-	where, caveat := "the component", " The old copies count too: if they are at fault, leave the limit out for one apply."
-	if len(parts) > metricAt+1 {
-		where, caveat = "the new fleet of variant "+parts[metricAt+1], ""
-	}
-	evidence := state.StateReasonData
+	limit := Limit{Metric: parts[metricAt], Statistic: evidence.Statistic, Threshold: evidence.Threshold}
 	if len(evidence.RecentDatapoints) == 0 {
-		return fmt.Sprintf("The alarm for rollout.%s went off on %s: %s", argument, where, state.StateReason)
+		return fmt.Sprintf("The alarm for %s went off on %s: %s", limit.Argument(), where, state.StateReason)
 	}
-	observed := fmt.Sprintf(what, slices.Max(evidence.RecentDatapoints)*scale, where)
-	return fmt.Sprintf("rollout.%s is %.10g, and %s.%s", argument, evidence.Threshold*scale, observed, caveat)
+	return limit.Broken(slices.Max(evidence.RecentDatapoints), where)
 }
 
 // IsOurs reports whether a rollback configuration, which may be nil, names an alarm that a rollout made for itself.

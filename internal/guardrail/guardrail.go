@@ -3,9 +3,12 @@
 package guardrail
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 )
@@ -25,8 +28,20 @@ type Policy struct {
 }
 
 // Watches reports whether anything can stop the traffic from moving.
-func (p Policy) Watches() bool {
-	return p.MaxErrorPercent != nil || p.MaxLatencyMs > 0 || len(p.Alarms) > 0
+func (p Policy) Watches() bool { return p.HasLimits() || len(p.Alarms) > 0 }
+
+// HasLimits reports whether it judges the metrics itself.
+func (p Policy) HasLimits() bool { return p.MaxErrorPercent != nil || p.MaxLatencyMs > 0 }
+
+// Bake returns how many seconds each share of the traffic is watched for.
+func (p Policy) Bake() int32 { return *cmp.Or(p.BakeSeconds, aws.Int32(DefaultBake)) }
+
+// ForFastRevert keeps only the limits. The user's alarms may be going off because of what is being left.
+func (p Policy) ForFastRevert() Policy {
+	if !p.HasLimits() {
+		return Policy{}
+	}
+	return Policy{BakeSeconds: p.BakeSeconds, MaxErrorPercent: p.MaxErrorPercent, MaxLatencyMs: p.MaxLatencyMs}
 }
 
 func (p Policy) percent() int32 { return max(p.CanaryPercent, p.StepPercent) }
@@ -44,6 +59,8 @@ type Fleet struct {
 	Obstacle string
 	// OwnPolicy says that a deployment_config decides how the traffic moves.
 	OwnPolicy bool
+	// OldIsBad says that what serves breaks a limit, or is being fled from. A series of both fleets together then says nothing of the new one.
+	OldIsBad bool
 }
 
 // OfEndpoint describes an update between two sets of variants. shadows names those that answer nobody.

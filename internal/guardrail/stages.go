@@ -39,13 +39,15 @@ func (p Policy) StagesFor(f Fleet) Stages {
 	switch {
 	case p.isZero():
 		return Stages{}
+	case f.Obstacle != "" && p.Watches():
+		return Stages{Instead: fmt.Sprintf("%s, so all traffic moves at once. The provider then watches it for %d s, and goes back "+
+			"if a limit is broken or an alarm goes off.", f.Obstacle, p.Bake())}
 	case f.Obstacle != "":
-		return Stages{Instead: f.Obstacle + ", so all traffic moves at once, with no baking and no alarms."}
+		return Stages{Instead: f.Obstacle + ", so all traffic moves at once."}
 	case f.OwnPolicy:
 		return Stages{Watched: true}
 	}
-	s := Stages{Routing: types.TrafficRoutingConfigTypeAllAtOnce, Bake: *cmp.Or(p.BakeSeconds, aws.Int32(DefaultBake)), Watched: true,
-		steps: 1}
+	s := Stages{Routing: types.TrafficRoutingConfigTypeAllAtOnce, Bake: p.Bake(), Watched: true, steps: 1}
 	fewest := slices.Min(f.Counts)
 	switch {
 	case f.Component:
@@ -91,17 +93,33 @@ func (s *Stages) inSteps(percent, leastPercent int32, f Fleet) {
 
 func ceiling(n, divisor int32) int32 { return (n + divisor - 1) / divisor }
 
-// String words the stages for a plan.
-func (s Stages) String() string {
-	switch s.Routing {
-	case types.TrafficRoutingConfigTypeCanary:
-		return fmt.Sprintf("a %d%% canary for %d s", s.share, s.Bake)
-	case types.TrafficRoutingConfigTypeLinear:
-		return fmt.Sprintf("steps of %d%% for %d s each", s.share, s.Bake)
-	case types.TrafficRoutingConfigTypeAllAtOnce:
-		return fmt.Sprintf("all traffic at once, watched for %d s", s.Bake)
+// Share is the percentage of the traffic that a new fleet gets first.
+func (s Stages) Share() int32 { return cmp.Or(s.share, 100) }
+
+// Words says for a plan how much of the traffic a new fleet gets, and who watches it.
+func (p Policy) Words(f Fleet) string {
+	s, how := p.StagesFor(f), "all traffic at once"
+	switch {
+	case f.OwnPolicy:
+		how = "the traffic moves as deployment_config says"
+	case s.Routing == types.TrafficRoutingConfigTypeCanary:
+		how = fmt.Sprintf("a %d%% canary for %d s", s.share, s.Bake)
+	case s.Routing == types.TrafficRoutingConfigTypeLinear:
+		how = fmt.Sprintf("steps of %d%% for %d s each", s.share, s.Bake)
 	}
-	return "all traffic at once"
+	switch {
+	case !p.Watches():
+		return how
+	case !s.Watched:
+		return fmt.Sprintf("%s, watched by the provider for %d s", how, p.Bake())
+	case f.Component:
+		return fmt.Sprintf("%s, watched by SageMaker, and then by the provider for %d s", how, p.Bake())
+	case f.OwnPolicy:
+		return fmt.Sprintf("%s, watched by SageMaker, or else by the provider for %d s", how, p.Bake())
+	case s.Share() == 100:
+		return fmt.Sprintf("%s, watched by SageMaker for %d s", how, s.Bake)
+	}
+	return how + ", watched by SageMaker"
 }
 
 func (s Stages) timeout() *int32 { return new(min(s.steps*s.Bake+2*startingTime, longestDeployment)) }
@@ -129,6 +147,9 @@ func (s Stages) ForEndpoint(own *types.DeploymentConfig, alarms []string) *types
 	}
 	config.BlueGreenUpdatePolicy = &types.BlueGreenUpdatePolicy{TrafficRoutingConfiguration: routing,
 		MaximumExecutionTimeoutInSeconds: s.timeout()}
+	if s.Routing == types.TrafficRoutingConfigTypeAllAtOnce { // AWS does not say which of the two waits bakes it
+		config.BlueGreenUpdatePolicy.TerminationWaitInSeconds = &s.Bake
+	}
 	return &config
 }
 

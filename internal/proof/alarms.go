@@ -59,8 +59,12 @@ func (a Alarms) Require(ctx context.Context, argument string, names []string) (s
 }
 
 // RequireCalm also refuses an update that one of the rollout block's alarms would stop from the start.
-func (a Alarms) RequireCalm(ctx context.Context, names []string) error {
+// Unless SageMaker is going to watch them, the role has to be able to read them.
+func (a Alarms) RequireCalm(ctx context.Context, names []string, isStaged bool) error {
 	states, err := a.Require(ctx, "rollout.alarms", names)
+	if err == nil && len(states) < len(names) && !isStaged {
+		return errors.New("the provider has to watch rollout.alarms for this change, and that needs cloudwatch:DescribeAlarms")
+	}
 	for _, name := range names {
 		if states[name] == types.StateValueAlarm {
 			return apierr.Problemf("Rollback alarm is going off", "%s was not changed, because the alarm %q of rollout.alarms would roll any "+

@@ -1,5 +1,6 @@
-// Package proof finds out whether a model is good: it sends smoke tests, makes the alarms that watch a rollout, and reads the
-// logs of a failure. A check passes, fails with a smoke.Failure, or could not be run. Only a failure blames the model.
+// Package proof finds out whether a model is good: it sends smoke tests, makes the alarms that watch a rollout, watches it where
+// SageMaker has not, and reads the logs of a failure. A check passes, fails with a smoke.Failure, or could not be run.
+// Only a failure blames the model.
 package proof
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
@@ -47,6 +49,16 @@ func TakingTraffic(weights catalog.Capacities) Due {
 	return func(variant string, named bool) bool {
 		return named || len(weights) == 1 || weights[variant].Weight > 0
 	}
+}
+
+// Fingerprints stand for what each test asks of a model by itself. The comparison with the live model is no part of that.
+func (c *Checker) Fingerprints() (all []string) {
+	for _, test := range c.Tests {
+		in := test.Request
+		request := []*string{in.ContentType, in.Accept, in.TargetVariant, in.TargetModel, in.TargetContainerHostname}
+		all = append(all, object.Hash(string(in.Body), request, test.InputLocation, test.Stream, fmt.Sprint(test.Expect), test.MaxLatency))
+	}
+	return all
 }
 
 // IsDue reports whether a fleet has anything to be asked.

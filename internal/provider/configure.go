@@ -30,7 +30,7 @@ func configure(ctx context.Context, config shape.Value, o Options, terraformVers
 	c := &tf.Configured{Settings: tf.Settings{Tags: tf.NewTagPolicy(config), Workspace: o.Workspace, Unknown: unknownSettings(config)}}
 	if c.Workspace == "" {
 		command := tf.CurrentCommand()
-		c.Workspace, c.ManyRuns = command.Workspace(), command.MayBeTest()
+		c.Workspace, c.ManyRuns, c.NotesFile = command.Workspace(), command.MayBeTest(), command.NotesFile()
 	}
 	skip := config.Get("skip_quota_and_price_lookups")
 	c.SkipLookups = skip.Bool() || skip.IsUnknown()

@@ -187,13 +187,11 @@ func (s *Secrets) Hide(text string) string {
 	return shown.String()
 }
 
-// HideAgain is Hide for a text that an earlier run may have shown already, knowing secrets that this one does not.
-func (s *Secrets) HideAgain(text, shown string) string {
+// IsMasked reports whether shown is a text as an earlier run has hidden it, which may have known other secrets than this one.
+func IsMasked(text, shown string) bool {
 	pattern := `(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(shown), regexp.QuoteMeta(mask), ".+") + `$`
-	if same, _ := regexp.MatchString(pattern, Clean(text)); same {
-		return shown
-	}
-	return s.Hide(text)
+	same, _ := regexp.MatchString(pattern, Clean(text)) // all of it is quoted
+	return same
 }
 
 func (s *Secrets) compiled() []*regexp.Regexp {

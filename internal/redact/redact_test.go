@@ -99,3 +99,20 @@ func FuzzHide(f *testing.F) {
 		}
 	})
 }
+
+func TestCredentialsAreToldFromSettings(t *testing.T) {
+	for variable, want := range map[string]bool{
+		"HF_TOKEN=abc123def": true, "HUGGING_FACE_HUB_TOKEN=abc123def": true, "db_password=hunter2": true, "OPENAI_API_KEY=abc123def": true,
+		"AWS_SECRET_ACCESS_KEY=abc/123": true, "DATABASE_URL=postgres://app:hunter2@db/app": true, `OPTIONS={"api_key": "abc123def"}`: true,
+		"HUB=hf_abcdefghijklmnopqrstuvwxyz": true, "HEADER=Bearer abc123def": true, "TOKEN_2=abc123def": true,
+
+		"MAX_TOKENS=4096": false, "MAX_TOTAL_TOKENS=1000000": false, "TOKENIZER_MODE=auto": false, "EOS_TOKEN=</s>": false,
+		"USE_AUTH_TOKEN=true": false, "SECRET_NAME=prod/db": false, "DB_SECRET=arn:aws:secretsmanager:us-east-1:1:secret:db": false,
+		"PARTITION_KEY=customer": false, "HF_MODEL_ID=org/model": false, "BYPASS=cache": false, "HF_TOKEN=": false,
+		"GOOGLE_APPLICATION_CREDENTIALS=/opt/ml/key.json": false, "MODEL_URL=https://example.com/model": false,
+	} {
+		if key, value, _ := strings.Cut(variable, "="); IsCredential(key, value) != want {
+			t.Errorf("%s: want %v", variable, want)
+		}
+	}
+}

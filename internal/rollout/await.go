@@ -16,7 +16,7 @@ import (
 
 func (m *Machine) wait(ctx context.Context) error {
 	watch := func(live *catalog.Live) string {
-		m.seen.Watched = m.seen.Watched || m.isHeadingFor(live, m.Record.Target)
+		m.seen.Underway = m.seen.Underway || m.isHeadingFor(live, m.Record.Target)
 		return live.Status
 	}
 	if m.Record.Phase != Idle && m.Live.Status != catalog.Creating {
@@ -77,6 +77,7 @@ func (m *Machine) change(ctx context.Context, c fleet.Change) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	m.reviewed = nil
 	awaited := &outcome{reached: c.Reached, before: m.Live.Modified, quietSince: time.Now()}
 	awaited.repeated = inDoubt() && refusal == nil
 	err = m.await(ctx, awaited.status)

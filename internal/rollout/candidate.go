@@ -31,19 +31,23 @@ func (m *Machine) candidateRef() catalog.Ref {
 
 func (m *Machine) planCandidate(ctx context.Context) (err error) {
 	r, name := m.Record, m.candidateRef().Name
-	var tried *fleet.WayBack
-	if r.Serving.Verified && r.Serving.Triggers == r.Target.Triggers && m.Live.Endpoint != nil {
-		if tried, err = m.findWayBack(ctx); err != nil { // it leads to what serves, as it was before any edit
+	var served catalog.Content
+	hasPassed := r.Serving.Verified && !r.Serving.ByHand && r.Serving.HasPassed(m.checker.Fingerprints())
+	if hasPassed && r.Serving.Triggers == r.Target.Triggers && m.Live.Endpoint != nil {
+		if served, err = m.served(ctx); err != nil {
 			return err
 		}
 	}
-	if tried == nil {
-		tried = &fleet.WayBack{}
-	}
-	if m.candidate, err = m.fleet.Candidate(ctx, m.state(), name, tried.Content); m.candidate == nil {
+	candidate, err := m.fleet.Candidate(ctx, m.state(), name, served)
+	if err != nil {
 		return err
 	}
-	return m.checkPermission(ctx, name, m.candidate.Config, false)
+	if candidate.Create == nil {
+		m.proven, m.bytes.Digests = true, candidate.Kept.With(m.bytes.Digests)
+		return nil
+	}
+	m.candidate = candidate
+	return m.checkPermission(ctx, name, candidate.Config, false)
 }
 
 // noteCandidate looks for an earlier one first. So a role that may not see a candidate gets none in its record.
@@ -65,8 +69,7 @@ func (m *Machine) prove(ctx context.Context) error {
 		return apierr.Problemf("Candidate failed to start", "%s The new model did not start on a candidate, %s.%s\n\n%s",
 			m.unchanged(), live.Ref, advice, m.checker.Diagnose(ctx, live, live.Created, live.Reason))
 	}
-	err = m.checker.CompareWith(ctx, m.Live)
-	if err == nil {
+	if err = m.compareWithLive(ctx); err == nil {
 		err = m.checker.Ask(ctx, live, m.candidate.Due)
 	}
 	switch {
@@ -78,9 +81,18 @@ func (m *Machine) prove(ctx context.Context) error {
 	case err != nil:
 		return apierr.Problemf("Smoke test could not be run", "%s The new model could not be tested on its candidate.\n\n%w", m.unchanged(), err)
 	}
-	m.proven, m.seen.Unproven = true, false
+	m.proven, m.seen.Unproven, m.bytes.Digests = true, false, m.candidate.Kept.With(m.bytes.Digests).With(live.Digests())
 	m.checker.CompareWithNothing() // by the time that it serves, the live model's answers are old
 	return nil
+}
+
+// compareWithLive gets the answers that new ones are compared with, unless the live model is being fled from.
+func (m *Machine) compareWithLive(ctx context.Context) error {
+	if m.fast {
+		m.checker.CompareWithNothing()
+		return nil
+	}
+	return m.checker.CompareWith(ctx, m.Live)
 }
 
 // startCandidate returns it once it is at rest.

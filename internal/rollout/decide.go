@@ -33,10 +33,13 @@ type Observation struct {
 	Unguarded, Unproven bool
 	// ScalingInTheWay and ConfigMissing are what SageMaker refuses an update for.
 	ScalingInTheWay, ConfigMissing bool
-	// Watched says that this run has seen an update to the target under way.
-	Watched bool
-	// WayBack says that the content of the fallback is still there, and InBackups that part of it is only in backups.
-	WayBack, InBackups bool
+	// Underway says that this run has seen an update to the target under way.
+	Underway bool
+	// Checked says that this run has tried the checks on the instances that serve, and Tested that only the watch is left of them.
+	Checked, Tested bool
+	// WayBack says that the content of the fallback is still there, and NeedsCopies that it has to be put together from
+	// backups, or pinned to digests.
+	WayBack, NeedsCopies bool
 	// CandidateHidden says that the role may neither read nor delete the candidate.
 	CandidateHidden bool
 	// Untidy says that cleaning up has failed in this run, and is left to the next.
@@ -78,7 +81,8 @@ const (
 	Switch          Step = "switch"           // the fleet to the target
 	Diagnose        Step = "diagnose"         // an update that has ended elsewhere
 	Verify          Step = "verify"           // what serves
-	Reassemble      Step = "reassemble"       // the fallback, from backups
+	Watch           Step = "watch"            // what serves, under the limits
+	Reassemble      Step = "reassemble"       // the fallback, from copies
 	Revert          Step = "revert"           // to the fallback
 	Restore         Step = "restore"          // autoscaling, and the capacity of the fallback
 	Adjust          Step = "adjust"           // counts and weights
@@ -121,7 +125,7 @@ func Decide(r Record, seen Observation, goal Goal) Step {
 	case seen.Status == Impaired || !r.Serving.Is(goal.Generation) || !seen.Fits:
 		return approach(r, seen, goal, Switch)
 	case !r.Serving.Verified:
-		return Verify
+		return check(seen)
 	case r.owes():
 		return Restore
 	case !seen.Adjusted:
@@ -135,11 +139,18 @@ func Decide(r Record, seen Observation, goal Goal) Step {
 	}
 }
 
+func check(seen Observation) Step {
+	if seen.Tested {
+		return Watch
+	}
+	return Verify
+}
+
 // approach is for a fleet that does not serve the goal, and that start would bring there.
 func approach(r Record, seen Observation, goal Goal, start Step) Step {
 	aimed := r.Target.Is(goal.Generation)
 	switch {
-	case aimed && seen.Watched:
+	case aimed && seen.Underway:
 		return Diagnose
 	case !aimed || !seen.Prepared:
 		return Prepare
@@ -170,11 +181,15 @@ func clearTheWay(seen Observation, update Step) Step {
 func makeSafe(r Record, seen Observation) Step {
 	serves := seen.Status == InService // an impaired fleet takes no autoscaling, and uses both generations
 	isBad := serves && r.Phase == Reverting && !r.Serving.Verified
+	// This is the way back, or what an earlier run has rolled out and left unchecked.
+	isUnchecked := !r.Serving.Verified && (r.WentBack || r.Serving.OnTrial) && (!seen.Checked || seen.Tested)
 	switch {
-	case isBad && seen.WayBack && seen.InBackups:
+	case isBad && seen.WayBack && seen.NeedsCopies:
 		return Reassemble
 	case isBad && seen.WayBack:
 		return clearTheWay(seen, Revert)
+	case serves && isUnchecked && !r.Retreating:
+		return check(seen)
 	case serves && r.owes():
 		return Restore
 	case len(r.Alarms) > 0, serves && r.Phase != Idle && r.Serving.Verified:
@@ -205,5 +220,7 @@ func remove(r Record, seen Observation, goal Goal, exists bool) Step {
 }
 
 // keepsFallback says whether a new rollout keeps the fallback that the record has, or takes what serves.
-// What serves unverified is a fallback only for want of a better one.
-func keepsFallback(r Record, seen Observation) bool { return !r.Serving.Verified && seen.WayBack }
+// What serves unverified is a fallback only for want of a better one, or because an operator has chosen it.
+func keepsFallback(r Record, seen Observation) bool {
+	return !r.Serving.Verified && !r.Serving.ByHand && seen.WayBack
+}

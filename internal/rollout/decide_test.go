@@ -33,7 +33,7 @@ func (s *situation) hasCandidate() bool {
 // everySituation visits every phase, status and pair of generations.
 func everySituation(visit func(*situation)) {
 	generations := []fleet.Generation{{}, wanted, other}
-	for _, phase := range []Phase{Idle, Preparing, Proving, Switching, Verifying, Reverting, Restoring, Sweeping} {
+	for _, phase := range []Phase{Idle, Preparing, Proving, Switching, Verifying, Watching, Reverting, Restoring, Sweeping} {
 		for status := Absent; status <= Dead; status++ {
 			for pair := range len(generations) * len(generations) {
 				s := situation{Goal: Goal{Generation: wanted}}
@@ -50,16 +50,17 @@ func everySwitch(s situation, visit func(*situation)) {
 	var created, aside, alarms, fallback, destroying, handingOver bool
 	groups := [][]*bool{
 		{&s.Fits, &s.Adjusted, &s.Goal.Failed, &s.Serving.Verified, &s.Retreating, &aside, &alarms, &s.Untidy, &s.Unclaimed, &s.Inherited},
-		{&s.Fits, &s.Prepared, &s.Watched, &s.Unguarded, &s.Unproven, &s.ScalingInTheWay, &s.ConfigMissing, &created, &s.Goal.Failed},
-		{&s.Goal.Failed, &s.Serving.Verified, &fallback, &s.WayBack, &s.InBackups, &s.ScalingInTheWay, &s.ConfigMissing, &aside, &alarms},
+		{&s.Fits, &s.Prepared, &s.Underway, &s.Unguarded, &s.Unproven, &s.ScalingInTheWay, &s.ConfigMissing, &created, &s.Goal.Failed},
+		{&s.Goal.Failed, &s.Serving.Verified, &fallback, &s.WayBack, &s.NeedsCopies, &s.ScalingInTheWay, &s.ConfigMissing, &aside, &alarms},
+		{&s.Goal.Failed, &s.Serving.Verified, &s.Serving.OnTrial, &s.WentBack, &s.Checked, &s.Tested, &s.Retreating, &s.Serving.ByHand},
 		{&destroying, &handingOver, &s.Candidate, &s.CandidateHidden, &alarms, &created, &s.Inherited, &s.Goal.Failed},
 	}
 	for _, group := range groups {
 		for bits := range 2 << len(group) {
-			for _, on := range slices.Concat(groups[:3]...) {
-				*on = bits>>len(group) == 1 && on != &s.Goal.Failed && on != &s.Inherited
+			for _, on := range slices.Concat(groups[:4]...) {
+				*on = bits>>len(group) == 1 && on != &s.Goal.Failed && on != &s.Inherited && on != &s.Serving.ByHand
 			}
-			for _, on := range groups[3][:4] {
+			for _, on := range groups[4][:4] {
 				*on = false
 			}
 			for i, on := range group {
@@ -131,10 +132,17 @@ var promises = map[string]func(s *situation, step Step) bool{
 		return s.Status != InService || !s.Serving.Is(wanted) || !s.Fits || !isAmong(step, Prepare, Prove, Switch)
 	},
 	"an update that was seen to end elsewhere is not repeated": func(s *situation, step Step) bool {
-		return !s.Watched || !s.Target.Is(wanted) || !isAmong(step, Prepare, Prove, Switch)
+		return !s.Underway || !s.Target.Is(wanted) || !isAmong(step, Prepare, Prove, Switch)
 	},
 	"a run that has failed only makes things safe": func(s *situation, step Step) bool {
-		return !s.Goal.Failed || !isAmong(step, TakeOver, Prepare, CreateAlarms, Prove, Create, Switch, Verify, Adjust, Claim, Delete, Done)
+		return !s.Goal.Failed || !isAmong(step, TakeOver, Prepare, CreateAlarms, Prove, Create, Switch, Adjust, Claim, Delete, Done)
+	},
+	"a run that has failed checks only what a rollout has left unverified, and does not stop before it has": func(s *situation, step Step) bool {
+		isOwn := s.Status == InService && !s.Serving.Verified && (s.Serving.OnTrial || s.WentBack)
+		return !s.Goal.Failed || ((isOwn || !isAmong(step, Verify, Watch)) && (!isOwn || s.Checked || step != Stop))
+	},
+	"the limits are watched only after the smoke tests": func(s *situation, step Step) bool {
+		return step != Watch || (s.Tested && !s.Serving.Verified)
 	},
 	"only a run that has failed stops, and it leaves no alarm": func(s *situation, step Step) bool {
 		return step != Stop || (s.Goal.Failed && len(s.Alarms) == 0)
@@ -144,7 +152,7 @@ var promises = map[string]func(s *situation, step Step) bool{
 		return !s.Goal.Failed && step != Revert || bad == isAmong(step, Reassemble, MoveScaling, PlaceStandIn, Revert)
 	},
 	"it never goes back to a name whose content is only in a backup": func(s *situation, step Step) bool {
-		return step != Revert || !s.InBackups
+		return step != Revert || !s.NeedsCopies
 	},
 	"autoscaling and the old capacity are put back if AWS would take them": func(s *situation, step Step) bool {
 		return s.Status != InService || !s.owes() || !isAmong(step, Stop, Sweep)
@@ -152,8 +160,8 @@ var promises = map[string]func(s *situation, step Step) bool{
 	"nothing is swept, and no weight moves, while what serves is unverified": func(s *situation, step Step) bool {
 		return !isAmong(step, Sweep, Adjust, Claim) || (s.Status == InService && s.Serving.Verified) || (!s.isApplying() && s.Status < Busy)
 	},
-	"a verified fallback is given up only for what has been verified since": func(s *situation, _ Step) bool {
-		return keepsFallback(s.Record, s.Observation) == (s.Fallback.Verified && s.WayBack && !s.Serving.Verified)
+	"a verified fallback is given up only for what has been verified since, or chosen by hand": func(s *situation, _ Step) bool {
+		return keepsFallback(s.Record, s.Observation) == (s.Fallback.Verified && s.WayBack && !s.Serving.Verified && !s.Serving.ByHand)
 	},
 }
 
@@ -186,7 +194,7 @@ func (s *situation) succeed(step Step) {
 		if !keepsFallback(s.Record, s.Observation) {
 			s.Fallback, s.WayBack = s.Serving, s.Serving.Source != ""
 		}
-		s.Target, s.Prepared, s.Watched = wanted, true, false
+		s.Target, s.Prepared, s.Underway = wanted, true, false
 	case CreateAlarms:
 		s.Alarms, s.Unguarded = []string{"errors"}, false
 	case Prove:
@@ -199,16 +207,18 @@ func (s *situation) succeed(step Step) {
 		s.ConfigMissing = false
 	case Create, Switch:
 		s.serve(s.Target)
-		s.Status, s.Created, s.Fits, s.Watched, s.Inherited = InService, time.Unix(1, 0), true, true, false
+		s.Status, s.Created, s.Fits, s.Underway, s.Inherited = InService, time.Unix(1, 0), true, true, false
 	case Diagnose:
 		s.Goal.Failed = true
 	case Verify:
-		s.Serving.Verified = true
+		s.Checked, s.Tested, s.Serving.Verified = true, s.Serving.OnTrial, !s.Serving.OnTrial
+	case Watch:
+		s.Tested, s.Serving.Verified = false, true
 	case Reassemble:
-		s.InBackups = false
+		s.NeedsCopies = false
 	case Revert:
 		s.serve(s.Fallback)
-		s.WayBack, s.Retreating = false, true
+		s.WayBack, s.Retreating, s.WentBack, s.Serving.Verified, s.Checked, s.Tested = false, true, true, false, false, false
 	case Restore:
 		s.Scaling, s.Retreating = nil, false
 	case Adjust:
@@ -249,8 +259,8 @@ func (s *situation) run(failAt int) (_ Step, hasFailed bool) {
 			return Stop, true
 		case step == Sweep || step == DeleteAlarms:
 			s.Untidy = true
-		case step == Verify:
-			s.Phase, s.Goal.Failed = Reverting, true
+		case step == Verify || step == Watch:
+			s.Phase, s.Goal.Failed, s.Checked, s.Tested = Reverting, true, true, false
 		default:
 			s.Goal.Failed = true
 		}
@@ -260,7 +270,7 @@ func (s *situation) run(failAt int) (_ Step, hasFailed bool) {
 
 func TestEveryRunEndsWhicheverStepFailsAndTheNextConverges(t *testing.T) {
 	everySituation(func(first *situation) {
-		if first.Prepared || first.Watched || first.Adjusted || first.Untidy || first.Goal.Failed { // no run begins like this
+		if first.Prepared || first.Underway || first.Adjusted || first.Untidy || first.Checked || first.Tested || first.Goal.Failed { // no run begins like this
 			return
 		}
 		for failAt, hasFailed := 0, true; hasFailed; failAt++ {

@@ -13,8 +13,6 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
 // unsettled is an error after which SageMaker may still be changing the fleet.
@@ -68,6 +66,9 @@ func (m *Machine) explainUnfinished(err error) error {
 	case m.Record.Phase == Proving && m.Live != nil:
 		return apierr.Problemf("Rollout did not start", "%s It was stopped while the new model was on its candidate: %w\n\n"+
 			"Apply again to start over.%s", m.unchanged(), err, timeoutAdvice(err, "update"))
+	case m.Record.Phase == Watching || (m.Record.Weights != nil && m.Live != nil && !m.Live.Busy()):
+		return apierr.Problemf("Rollout is unfinished", "%w\n\nThe change is live on %s, and nothing watches its limits now. "+
+			"Apply again to have it watched, or revert the edit.%s", err, m.subject.Ref, timeoutAdvice(err, "update"))
 	case m.creating && m.Record.Fallback.Source == "":
 		return apierr.Problemf(m.title()+" creation is unfinished", "%w\n\nSageMaker carries on, and it is in state as tainted. "+
 			"The next apply replaces it; to keep it, run `terraform untaint` on it first.%s", err, timeoutAdvice(err, "create"))
@@ -86,11 +87,10 @@ func (m *Machine) explainFailure(step Step, err error) error {
 
 // afterFailure words a run whose attempt to make things safe has failed too.
 func (m *Machine) afterFailure(ctx context.Context, step Step, failure, err error) error {
-	if check, ok := errors.AsType[*smoke.Failure](failure); ok && m.Record.Phase == Reverting && m.seen.Status == InService &&
-		step != DeleteAlarms {
-		return apierr.Problemf(proof.Failed, "%s failed its smoke test, and going back to %s did not finish, so the new model may still be "+
-			"serving: %w\n\n%s", m.subject.Ref, m.named(m.Record.Fallback.Config), err, check)
+	if m.fault != nil && step != DeleteAlarms && step != Sweep {
+		return m.withFault(failure, err)
 	}
+	failure = m.withFault(failure, nil)
 	if step == DeleteCandidate {
 		return failure // the candidate has a last chance, and a warning of its own
 	}
@@ -114,7 +114,7 @@ func (m *Machine) explainEnd(ctx context.Context) error {
 	case m.creating:
 		return apierr.Problemf(m.title()+" creation failed", "%s is %s.\n\n%s\n\nFix the cause and apply again: it is replaced.",
 			m.subject.Ref, m.Live.Status, m.diagnose(ctx, m.Live.Reason))
-	case m.seen.Watched:
+	case m.seen.Underway:
 		return m.explainUpdate(ctx)
 	}
 	return apierr.Problemf(m.title()+" has failed", "%s is %s, and SageMaker cannot update it. The next apply replaces it.\n\n%s",
@@ -140,28 +140,4 @@ func (m *Machine) explainUpdate(ctx context.Context) error {
 	trips := m.alarms.Trips(ctx, slices.Concat(r.Alarms, m.Guards.Alarms), r.Started) // the update may be an earlier run's
 	reason := cmp.Or(trips, m.Live.Reason, "SageMaker gave no reason. Check the container's logs, and the alarms of deployment_config.")
 	return apierr.Problemf(summary, "%s did not move to %s. %s\n\n%s", m.subject.Ref, m.named(r.Target.Source), end, m.diagnose(ctx, reason))
-}
-
-// explainCheck words a failed check by what is going to follow it.
-func (m *Machine) explainCheck(report string) error {
-	r, check := m.Record, &smoke.Failure{Report: report}
-	switch {
-	case m.seen.WayBack:
-		return apierr.Problemf(proof.Failed, "%s failed its smoke test, and was rolled back to %s, which is serving again.\n\n%w",
-			m.subject.Ref, m.namedFallback(), check)
-	case r.Fallback.Source == "" && m.creating:
-		return apierr.Problemf(proof.Failed, "%s is in service, but failed its smoke test. It is new, so there is nothing to go back to. "+
-			"Fix the cause and apply again: it is replaced.\n\n%w", m.subject.Ref, check)
-	}
-	return apierr.Problemf(proof.Failed,
-		"%s failed its smoke test, and there is nothing left to go back to: what served before has been deleted, "+
-			"or replaced without a copy. The new model is serving.\n\n%w",
-		m.subject.Ref, check)
-}
-
-func (m *Machine) namedFallback() string {
-	if m.seen.InBackups {
-		return "a copy of what " + m.named(m.Record.Fallback.Source) + " was before"
-	}
-	return m.named(m.Record.Fallback.Config)
 }

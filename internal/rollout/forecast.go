@@ -28,8 +28,9 @@ type Forecast struct {
 	First, Next Step
 	// Resumes says that an unfinished rollout is for the same goal, or has only to be cleared away.
 	Resumes bool
-	// WayBack says that the goal is the previous verified generation.
-	WayBack bool
+	// HasPrevious says that there is a release for a fast revert, and WayBack that the goal asks for it.
+	// Fetches says that only the apply can tell whether that would get the same bytes.
+	HasPrevious, WayBack, Fetches bool
 	// Open says that objects which this run makes under their old names decide, and that it cannot be told how.
 	Open bool
 }
@@ -47,8 +48,8 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 		assumed.Serving.Verified = true
 	}
 	var goal Goal
+	var content catalog.Content
 	if !e.Unknown {
-		var content catalog.Content
 		goal.Generation, content, err = m.fleet.Goal(ctx, m.state(), true)
 		goal.Essence, m.blind = m.fleet.Essence(goal.Generation, content), content.Denied
 	}
@@ -65,11 +66,14 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	}
 	f.Next = Decide(assumed, seen, goal)
 	f.Resumes = r.Phase != Idle && (f.Next != Prepare || (r.Target.Is(goal.Generation) && r.Target.Spec == goal.Spec))
-	f.WayBack = r.IsPrevious(goal.Generation)
+	tests := m.checker.Fingerprints()
+	f.HasPrevious, f.WayBack = r.hasPrevious(tests), r.isPrevious(goal.Generation, tests)
+	f.Fetches = f.WayBack && (content.HasSecrets() || !r.previous().Knows(content, nil))
 	if goal.Asked == fleet.NotMadeYet {
 		f.Open = r.Phase != Idle || (goal.Source == r.Serving.Source && goal.Triggers == r.Serving.Triggers && !m.isSureToChange(ctx))
 	}
 	if f.First == Done && r.Serving.Config != "" {
+		m.warnOfOldSecrets(ctx, content)
 		err = m.warnOfMissing(ctx)
 	}
 	return f, err
@@ -83,6 +87,19 @@ func (m *Machine) isSureToChange(ctx context.Context) bool {
 		next := m.region.Planned(spec.Ref()).Spec
 		return m.region.SuccessorOf(spec.Ref()).Unnamed || (next != nil && spec.SurelyDiffers(next))
 	})
+}
+
+// warnOfOldSecrets is for a model that has been made anew with other secrets under the same version, which starts no rollout.
+func (m *Machine) warnOfOldSecrets(ctx context.Context, goal catalog.Content) {
+	m.Live, _ = m.region.LastSeen(m.subject.Ref)
+	if goal.Inline = (catalog.ComponentSpecs{}); m.Live == nil || goal.Secrets() == "" || goal.IsOlder(m.started()) {
+		return
+	}
+	served, _ := m.served(ctx) // if it cannot be read, nothing can be said
+	if served.Inline = goal.Inline; len(served.Models) > 0 && served.Secrets() != goal.Secrets() {
+		notice.Warn(ctx, "A secret differs from the live one", "%s was started with other secrets than its model holds now, under the same "+
+			"version. Raise secret_environment_wo_version to roll the model's out.", m.subject.Ref)
+	}
 }
 
 func (m *Machine) warnOfMissing(ctx context.Context) error {

@@ -76,6 +76,10 @@ type Machine struct {
 	goal    Goal
 	content catalog.Content // the goal's
 	seen    Observation
+	// reviewed is what the plan has seen. It is nil once this run has changed the fleet.
+	reviewed *fleet.Reviewed
+	// fault is the check that what served has failed in this run, if any.
+	fault *fault
 	attempt
 	// barred is Foreign or TakenOver if the fleet that was read is not this instance's to work on, and otherwise zero.
 	barred                     Status
@@ -101,8 +105,13 @@ type attempt struct {
 	backedUp map[catalog.Ref]catalog.Ref
 	// aside is the autoscaling that is about to be deregistered.
 	aside []scaling.Saved
-	// fast is set on the quick way back, proven once a candidate has passed, and arrived once the update has.
-	fast, proven, arrived bool
+	// bytes are what the next instances are to fetch, and tested the content that the candidate was made from.
+	bytes  fleet.Proof
+	tested catalog.Content
+	// chosen is set once it is settled whether this is a fast revert. proven is set once the bytes are known to pass the smoke tests.
+	chosen, fast, proven bool
+	// sent is set once the update has been sent, and arrived once it has ended well.
+	sent, arrived bool
 	// remedied holds the refusals of the update that a step has answered already.
 	remedied map[Step]bool
 }
@@ -128,6 +137,7 @@ func (m *Machine) state() fleet.State {
 	s := fleet.State{
 		Live: m.Live, Serving: r.Serving, Target: r.Target, Fallback: r.Fallback, Goal: m.goal.Generation, Content: m.content,
 		Tags: m.Tags, Capacity: r.Capacity, Aside: r.Scaling, Sent: r.Sent, Fast: m.fast, Prepared: m.seen.Prepared,
+		Digests: m.bytes.Digests, Tested: m.tested, Reviewed: m.reviewed,
 	}
 	for _, test := range m.SmokeTests {
 		if test.Request.TargetVariant != nil {
@@ -139,6 +149,7 @@ func (m *Machine) state() fleet.State {
 
 func (m *Machine) run(ctx context.Context) error {
 	defer func() {
+		m.noteSeen()
 		m.Record.noteDeclared(m.region.DeclaredAmong(m.Record.Objects()))
 		m.hold()
 		m.region.EndHold(m.subject.Ref, cmp.Or(m.Live, &catalog.Live{}).Modified)
@@ -157,7 +168,7 @@ func (m *Machine) loop(ctx context.Context) error {
 		case Done:
 			return nil
 		case Stop:
-			return failure
+			return m.withFault(failure, nil)
 		case Replace:
 			return m.explainEnd(ctx)
 		}
@@ -168,13 +179,16 @@ func (m *Machine) loop(ctx context.Context) error {
 		case err == nil:
 		case m.goal.Operation != Applying || step == Delete:
 			return err
+		case failure != nil && errors.Is(err, errFault):
+		case failure != nil && (step == Verify || step == Watch) && ctx.Err() == nil && isSettled(step, err):
+			m.noteUnchecked(ctx, err)
 		case failure != nil:
 			return m.afterFailure(ctx, step, failure, err)
 		case step == Sweep || step == DeleteAlarms || (step == Claim && m.holdsMark()):
 			m.seen.Untidy, m.Record.Phase = true, Sweeping
 			notice.Warn(ctx, "Clean-up is unfinished",
 				"%s serves what it should, and the next apply finishes cleaning up: %s", m.subject.Ref, apierr.Explain(err))
-		case step == Restore && !m.Record.Retreating:
+		case step == Restore && !m.Record.Retreating && m.Record.Weights == nil:
 			return apierr.Problemf("Autoscaling was not restored", "%s serves the new configuration, but its autoscaling is still "+
 				"deregistered: %w\n\nThe settings are saved, and the next apply restores them. If AWS never takes them, "+
 				"preserve_autoscaling = false gives them up.", m.subject.Ref, err)
@@ -196,7 +210,11 @@ func (m *Machine) decide(ctx context.Context) (step Step, err error) {
 	if err != nil {
 		return "", err
 	}
-	return Decide(*m.Record, m.seen, m.goal), nil
+	step = Decide(*m.Record, m.seen, m.goal)
+	if step == Prepare {
+		err = m.checkReviewed()
+	}
+	return step, err
 }
 
 // do is the only place where Seq moves, and where a rollout's record is saved: after a step has said what it is about to do,

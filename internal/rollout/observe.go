@@ -16,7 +16,7 @@ import (
 )
 
 // open reads the fleet and its tags, and brings the record up to date with them.
-// With trust, a fleet that is seen for the first time is taken to run its objects' present content.
+// With trust, a fleet that is seen for the first time is taken to run its objects' present content, unless AWS shows other images.
 func (m *Machine) open(ctx context.Context, trust bool) error {
 	r := m.Record
 	defer m.knowMade()
@@ -31,6 +31,9 @@ func (m *Machine) open(ctx context.Context, trust bool) error {
 	r.Created, r.Unborn, m.seen.Inherited = m.Live.Created, false, m.creating
 	if m.goal.Operation == Destroying || (m.status() == Dead && m.creating) {
 		return nil
+	}
+	if r.Phase == Idle && !m.Live.IsRollingOut() && m.isRespecified(r.Reviewed) {
+		r.Serving.ByHand, r.Serving.NewSecrets, r.Serving.Passed = true, true, nil
 	}
 	return m.catchUp(ctx, trust)
 }
@@ -133,9 +136,10 @@ func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 	switch {
 	case !firstSight && (m.Live.Busy() || r.Serving.Shows(m.Live)): // in mid-update, the name shown means nothing yet
 	case r.Target.Shows(m.Live):
-		r.serve(r.Target)
+		m.serve(r.Target)
 	case r.Fallback.Shows(m.Live):
-		r.serve(r.Fallback)
+		m.serve(r.Fallback)
+		r.Serving.Verified, r.WentBack = false, true // these are new instances
 	default:
 		found, err := m.identify(ctx, trust && firstSight)
 		if err != nil {
@@ -143,10 +147,17 @@ func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 		}
 		// What is imported has served its users. What a create inherits without a record has passed nothing.
 		found.Verified = found.Verified || (firstSight && m.Live.Status != catalog.Creating && !m.creating)
+		found.ByHand, found.NewSecrets = !firstSight && found.Source != r.Serving.Source, true
 		m.overtaken = true
-		r.serve(found)
+		m.serve(found)
 	}
 	return nil
+}
+
+// serve notes that other instances have the traffic.
+func (m *Machine) serve(g fleet.Generation) {
+	m.Record.serve(g)
+	m.seen.Checked, m.seen.Tested = false, false
 }
 
 // identify says what generation the fleet is on, from AWS's word alone.
@@ -161,8 +172,9 @@ func (m *Machine) identify(ctx context.Context, trust bool) (fleet.Generation, e
 		Declared: content.Config.Capacities(), Objects: content.IDs(),
 	}
 	// An object that is younger than the instances has only the name of the one that they run.
-	replaced := m.region.IsNew(content.Refs()) || !content.IsOlder(cmp.Or(m.Live.Started(), m.Live.Modified))
-	if replaced && !trust {
+	replaced := m.region.IsNew(content.Refs()) || !content.IsOlder(m.started())
+	found.RunsOtherImages = replaced && trust && m.Live.RunsOtherImages(content)
+	if replaced && (!trust || found.RunsOtherImages) {
 		found.Held = catalog.Unreadable
 		for _, ref := range content.Refs() { // the marks say what they have replaced, and so lead to its backups
 			if spec, _ := m.region.Lookup(ctx, ref, catalog.ThisRun); spec != nil {

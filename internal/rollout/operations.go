@@ -51,10 +51,7 @@ func (m *Machine) Create(ctx context.Context) (inState bool, err error) {
 
 // Update brings a fleet that state knows to the goal. Without an error, the goal serves and has passed its checks.
 func (m *Machine) Update(ctx context.Context) error {
-	if err := m.aim(ctx); err != nil {
-		return err
-	}
-	if err := m.open(ctx, false); err != nil {
+	if err := m.openForUpdate(ctx); err != nil {
 		return err
 	}
 	if m.Live == nil {
@@ -67,6 +64,14 @@ func (m *Machine) Update(ctx context.Context) error {
 	}
 	m.seen.Unclaimed = m.region.MarkIn(m.store.tags).Role == custody.Unclaimed // it has been untainted
 	return m.run(ctx)
+}
+
+func (m *Machine) openForUpdate(ctx context.Context) error {
+	m.reviewed = m.Record.Reviewed
+	if err := m.aim(ctx); err != nil {
+		return err
+	}
+	return m.open(ctx, false)
 }
 
 // ServesGoal reports whether the goal's generation serves, which it can although a later step has failed.
@@ -141,4 +146,9 @@ func (m *Machine) Redeploy(ctx context.Context) error {
 		notice.Warn(ctx, "The next apply may run the smoke tests again", "That they have passed could not be noted: %s", apierr.Explain(err))
 	}
 	return nil
+}
+
+// Reason returns the fleet's failure reason if this run knows all the secrets that it may quote.
+func (m *Machine) Reason() (_ string, canMask bool) {
+	return m.Live.Reason, m.Live.Reason == "" || !m.Record.SentSecrets || m.sent
 }

@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
@@ -20,12 +22,11 @@ import (
 // chooseTarget finds out what it can before the first write.
 func (m *Machine) chooseTarget(ctx context.Context) (save bool, err error) {
 	r := m.Record
-	m.seen.Watched, m.overtaken, m.arrived = false, false, false
-	m.fast = m.FastRevert && r.IsPrevious(m.goal.Generation)
+	m.seen.Underway, m.overtaken, m.arrived = false, false, false
 	if err := m.checkPermission(ctx, m.subject.Name, m.content.Config, m.Live != nil); err != nil {
 		return false, err
 	}
-	if m.update, err = m.fleet.Update(ctx, m.state()); err != nil {
+	if err := m.planUpdate(ctx); err != nil {
 		return false, err
 	}
 	if _, err := m.alarms.Require(ctx, "alarm_name", m.update.Alarms); err != nil {
@@ -33,33 +34,69 @@ func (m *Machine) chooseTarget(ctx context.Context) (save bool, err error) {
 	}
 	var way *fleet.WayBack
 	if !r.Serving.Verified {
-		way, err = m.findWayBack(ctx)
+		way, err = m.contentAsItWas(ctx, r.Fallback)
 	}
 	if err != nil {
 		return false, err
 	}
 	keeps := keepsFallback(*r, Observation{WayBack: way != nil})
-	if r.Serving.Verified {
+	if !keeps {
 		r.Previous = r.previous() // the last rollout may have stopped short of its end
+	}
+	newSecrets, err := m.hasNewSecrets(ctx)
+	if err != nil {
+		return false, err
 	}
 	if m.Live != nil {
 		r.Started, r.Sent = m.Live.Modified, m.update.Sent
-		if len(m.SmokeTests) > 0 || m.FastRevert { // a component's new specification has to be told from the old
+		if m.hasChecks() { // a component's new specification has to be told from the old
 			r.Serving.Shown = fleet.Shown(m.Live)
 		}
 		if !keeps && !r.Retreating {
-			r.Capacity = m.Live.Capacities()
+			r.Capacity = m.Live.Capacities().WithWeights(r.Weights)
 		}
 	}
 	r.change(func() {
 		r.Target = m.goal.Generation
-		r.Target.Config = m.update.Config
-		r.Target.Objects = withIDs(m.goal.Objects, catalog.IDs(m.subject.Objects(m.update.Config)...))
+		r.Target.Config, r.Target.Objects = m.update.Config, withIDs(m.goal.Objects, m.updateObjects())
+		r.Target.Proof, r.Target.OnTrial, r.Target.NewSecrets = m.bytes, m.Live != nil, newSecrets || (keeps && r.Serving.NewSecrets)
 		if !keeps {
 			r.Fallback = r.Serving
 		}
 	})
 	return len(m.update.Orders) > 0, nil
+}
+
+// planUpdate works out the update from the last read. It is done again whenever much time has passed.
+func (m *Machine) planUpdate(ctx context.Context) (err error) {
+	if err := m.chooseBytes(ctx); err != nil {
+		return err
+	}
+	if m.update, err = m.fleet.Update(ctx, m.state()); err != nil || m.Live == nil {
+		return err
+	}
+	m.update.Guarded.OldIsBad = m.fast || m.Record.Serving.Failing
+	return m.checkStages(ctx)
+}
+
+// updateObjects names what the update deploys and makes.
+func (m *Machine) updateObjects() []catalog.ID {
+	refs := m.subject.Objects(m.update.Config)
+	for _, order := range m.update.Orders {
+		refs = append(refs, order.Spec.Ref())
+	}
+	return catalog.IDs(refs...)
+}
+
+// policy is the one that this attempt follows.
+func (m *Machine) policy() guardrail.Policy {
+	switch {
+	case !m.fast:
+		return m.Guards
+	case m.subject.Kind == apierr.Component: // its metrics would mix in the copies that are being left, so only the provider watches
+		return guardrail.Policy{}
+	}
+	return m.Guards.ForFastRevert()
 }
 
 // checkPermission asks whether the fleet, or its candidate, may be tested. A policy may depend on tags that are not there yet.
@@ -85,7 +122,7 @@ func (m *Machine) prepare(ctx context.Context) error {
 		}
 	}
 	if err := m.put(ctx, m.update.Orders); err != nil {
-		return err
+		return m.unpin(ctx, err)
 	}
 	made, err := m.contentOf(ctx, r.Target.Config, catalog.Recent)
 	if err != nil {
@@ -95,9 +132,13 @@ func (m *Machine) prepare(ctx context.Context) error {
 		r.Target.Held, r.Target.Objects = made.Edition(), withIDs(r.Target.Objects, made.IDs())
 	})
 	if m.Live != nil {
+		if !m.proven {
+			m.tested = made
+		}
 		err = m.prepareProof(ctx)
 	}
-	m.seen.Prepared, m.seen.ScalingInTheWay = err == nil, m.PreserveScaling && len(m.update.InTheWay) > 0
+	isPinned := maps.Equal(r.Target.Digests, m.bytes.Digests) // or it is prepared again, with the digests that were found
+	m.seen.Prepared, m.seen.ScalingInTheWay = err == nil && isPinned, m.PreserveScaling && len(m.update.InTheWay) > 0
 	return err
 }
 
@@ -131,22 +172,22 @@ func withIDs(objects, more []catalog.ID) []catalog.ID {
 
 // prepareProof works out the candidate, the stages of the update, and the alarms that watch them.
 func (m *Machine) prepareProof(ctx context.Context) (err error) {
-	made := object.Hash(m.newAlarms) // before the candidate
-	m.candidate, m.stages, m.newAlarms = nil, guardrail.Stages{}, nil
-	if m.TestFirst && !m.fast && !m.proven {
+	made, policy := object.Hash(m.newAlarms), m.policy() // before the candidate
+	m.candidate, m.stages, m.newAlarms = nil, policy.StagesFor(m.update.Guarded), nil
+	if m.TestFirst && !m.proven {
 		err = m.planCandidate(ctx)
-	}
-	if !m.fast {
-		m.stages = m.Guards.StagesFor(m.update.Guarded)
 	}
 	if err == nil && m.stages.Watched {
 		// Each attempt has its own, because an alarm that is put again keeps its state.
-		stem := m.alarms.Stem(m.incarnation()) + strconv.FormatInt(m.number, 10) + "/"
-		m.newAlarms, err = m.Guards.AlarmsFor(m.update.Guarded, m.update.Series, stem, len(m.update.Alarms)+len(m.Guards.Alarms))
+		stem, series := m.alarms.Stem(m.incarnation())+strconv.FormatInt(m.number, 10)+"/", proof.SeriesOf(m.Live)
+		series.Config = m.update.Config
+		m.newAlarms, err = policy.AlarmsFor(m.update.Guarded, series, stem, len(m.update.Alarms)+len(policy.Alarms))
 		if err != nil {
 			return fmt.Errorf("rollout %w", err)
 		}
-		err = m.alarms.RequireCalm(ctx, m.Guards.Alarms)
+	}
+	if err == nil {
+		err = m.alarms.RequireCalm(ctx, policy.Alarms, m.stages.Watched)
 	}
 	m.seen.Unproven, m.seen.Unguarded = m.candidate != nil, len(m.newAlarms) > 0 && object.Hash(m.newAlarms) != made
 	return err

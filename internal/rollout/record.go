@@ -22,7 +22,8 @@ const (
 	Proving   Phase = "proving"   // a candidate runs them, and takes the checks
 	Switching Phase = "switching" // SageMaker is moving the traffic
 	Verifying Phase = "verifying" // the target serves, and has not passed its checks
-	Reverting Phase = "reverting" // it has failed them
+	Watching  Phase = "watching"  // it has passed its smoke tests, and the provider holds it against the limits
+	Reverting Phase = "reverting" // it has failed a check
 	Restoring Phase = "restoring" // autoscaling, counts and weights are being put right
 	Sweeping  Phase = "sweeping"  // what is no longer needed is being deleted
 )
@@ -46,8 +47,10 @@ type Record struct {
 	Target   fleet.Generation `json:"target,omitzero"`
 	Fallback fleet.Generation `json:"fallback,omitzero"`
 
-	// Previous is the Essence of the verified generation before Serving, unless the way to Serving was a way back.
-	Previous string `json:"previous,omitempty"`
+	// Previous is what served before Serving, if a fast revert may go back to it.
+	Previous Release `json:"previous_release,omitzero"`
+	// Reviewed is kept only in state.
+	Reviewed *fleet.Reviewed `json:"reviewed,omitempty"`
 
 	// Candidate is set while one may exist. So may the Alarms, which the provider has made.
 	Candidate bool     `json:"candidate,omitempty"`
@@ -55,10 +58,18 @@ type Record struct {
 
 	// Started is the fleet's last change before the update, by AWS's clock. Log streams of the new instances are younger.
 	Started time.Time `json:"started,omitzero"`
+	// Began is when the update was sent, by either clock.
+	Began time.Time `json:"began,omitzero"`
 	// Capacity is what Fallback ran with.
 	Capacity catalog.Capacities `json:"capacity,omitempty"`
 	// Retreating is set from the start of a revert until Fallback has that capacity again.
 	Retreating bool `json:"retreating,omitempty"`
+	// WentBack says that Serving is Fallback, on new instances.
+	WentBack bool `json:"went_back,omitempty"`
+	// Weights are those to go back to, while others are being watched.
+	Weights catalog.Weights `json:"weights,omitempty"`
+	// SentSecrets is set from an update with secrets until AWS shows no failure. Only the run that has sent them can mask them.
+	SentSecrets bool `json:"sent_secrets,omitempty"`
 	// Sent lists the members of a component's specification that unfinished rollouts have set.
 	Sent []string `json:"sent,omitempty"`
 	// Moving is set if the last refresh saw an update under way, whoever began it.
@@ -105,7 +116,7 @@ func (r *Record) explains(live *catalog.Live) bool {
 }
 
 // owes reports whether something that a rollout has disturbed is yet to be put back.
-func (r *Record) owes() bool { return len(r.Scaling) > 0 || r.Retreating }
+func (r *Record) owes() bool { return len(r.Scaling) > 0 || r.Retreating || r.Weights != nil }
 
 // Remember adds objects to the leftovers, unless the record knows them.
 func (r *Record) Remember(objects ...catalog.ID) {
@@ -135,7 +146,7 @@ func (r *Record) serve(g fleet.Generation) {
 		if r.Serving.Verified {
 			r.Fallback = r.Serving
 		}
-		r.Serving = g
+		r.Serving, r.WentBack, r.Weights = g, false, nil
 	})
 }
 
@@ -147,7 +158,7 @@ func (r *Record) merge(tagged *Record) {
 	r.change(func() {
 		own := *r
 		*r = *tagged
-		r.Created, r.Made, r.Declared = own.Created, catalog.Union(own.Made, tagged.Made), own.Declared
+		r.Created, r.Made, r.Declared, r.Reviewed = own.Created, catalog.Union(own.Made, tagged.Made), own.Declared, own.Reviewed
 	})
 }
 
@@ -159,27 +170,8 @@ func (r *Record) rest(kept []catalog.Ref) {
 	made = made[max(0, len(made)-mostLeftovers):]
 	*r = Record{
 		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Previous: r.previous(), Candidate: r.Candidate,
-		Made: made, Declared: r.Declared,
+		Made: made, Declared: r.Declared, SentSecrets: r.SentSecrets,
 		Leftovers: slices.DeleteFunc(slices.Clone(made), func(id catalog.ID) bool { return !slices.Contains(kept, id.Ref) }),
 	}
-	r.Serving.Shown = ""
+	r.Serving.Shown, r.Serving.NewSecrets, r.Serving.Failing = "", false, false
 }
-
-// previous is Previous once the rollout is over.
-func (r *Record) previous() string {
-	switch {
-	case r.Fallback.Source == "" || r.Fallback.Essence == r.Serving.Essence:
-		return r.Previous
-	case r.Serving.Essence == r.Previous || !r.Fallback.Verified: // never fast-revert to the generation that was just rolled back
-		return ""
-	}
-	return r.Fallback.Essence
-}
-
-// IsPrevious reports whether a generation is the last verified one before that which serves.
-func (r *Record) IsPrevious(g fleet.Generation) bool {
-	return g.Essence != "" && g.Essence != r.Serving.Essence && g.Essence == r.previous()
-}
-
-// HasPrevious reports whether there is such a generation.
-func (r *Record) HasPrevious() bool { return r.previous() != "" }

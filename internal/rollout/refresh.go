@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
@@ -19,9 +20,10 @@ type RefreshResult struct {
 	// Orphaned says that the endpoint which hosted a component is gone.
 	Orphaned bool
 	Tags     object.Tags
-	// Deployed is what the serving generation's objects hold now. Current are those that it still leads to.
+	// Deployed is what the serving generation's objects hold now, with the models that were asked for in place of pinned copies.
 	Deployed catalog.Content
-	Current  []catalog.ID
+	// Current are the objects that it still leads to.
+	Current []catalog.ID
 }
 
 // LastApply is what state says of it.
@@ -66,7 +68,24 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 	r.Remember(seen.Current...)
 	r.Declared = m.region.DeclaredAmong(r.Objects())
 	m.noteChildren(ctx)
+	m.noteSeen()
+	if err == nil && m.subject.Deployment != "" {
+		seen.Deployed, err = m.withoutPins(ctx, seen.Deployed)
+	}
 	return seen, err
+}
+
+// withoutPins returns the content of the serving generation's source, if what is deployed has copies of its models and that is whole.
+func (m *Machine) withoutPins(ctx context.Context, deployed catalog.Content) (catalog.Content, error) {
+	g := m.Record.Serving
+	if g.Imported || !slices.ContainsFunc(deployed.Models, func(model *catalog.Spec) bool { return custody.IsCopy(model.Ref()) }) {
+		return deployed, nil
+	}
+	source, err := m.contentOf(ctx, g.Source, catalog.ThisRun)
+	if len(source.Missing) > 0 {
+		return deployed, err
+	}
+	return source, err
 }
 
 // noteChildren completes the record of a deployment that was imported, or comes from an earlier release, while the marks are there.
@@ -111,7 +130,10 @@ func (m *Machine) renew(ctx context.Context, seen *RefreshResult) (err error) {
 }
 
 func (m *Machine) warnOfImpairment(ctx context.Context) {
-	summary, reason := "Endpoint is "+m.Live.Status, m.region.Secrets.Hide(m.Live.Reason)
+	summary, reason := "Endpoint is "+m.Live.Status, ""
+	if text, canMask := m.Reason(); canMask {
+		reason = m.region.Secrets.Hide(text)
+	}
 	switch types.EndpointStatus(m.Live.Status) {
 	case types.EndpointStatusOutOfService:
 		notice.Warn(ctx, summary, "%s takes no requests. An apply rolls it out again. %s", m.subject.Ref, reason)

@@ -4,7 +4,7 @@ import "context"
 
 // phases says which phase each step belongs to. The others stay in the phase that they find.
 var phases = map[Step]Phase{
-	Prepare: Preparing, Prove: Proving, Create: Switching, Switch: Switching, Verify: Verifying,
+	Prepare: Preparing, Prove: Proving, Create: Switching, Switch: Switching, Verify: Verifying, Watch: Watching,
 	Reassemble: Reverting, Revert: Reverting, Restore: Restoring, Adjust: Restoring, Sweep: Sweeping,
 }
 
@@ -38,9 +38,10 @@ func (m *Machine) steppers() map[Step]stepper {
 			unrecorded: "its autoscaling has to be deregistered for this update, and was not, because a killed process would lose it. " +
 				"It could not be saved in AWS first"},
 		PlaceStandIn: {doing: "filling in for its deleted configuration", intend: m.noteStandIn, do: m.placeStandIn},
-		Switch:       {doing: "moving the traffic to new instances", intend: always, do: m.switchOver},
+		Switch:       {doing: "moving the traffic to new instances", intend: m.noteSwitch, do: m.switchOver},
 		Diagnose:     {doing: "finding out why the update has failed", do: m.explainUpdate},
 		Verify:       {doing: "checking what serves", do: m.verify},
+		Watch:        {doing: "watching its limits", do: m.watch},
 		Reassemble:   {doing: "putting the previous configuration together again", intend: m.noteOrders, do: m.reassemble},
 		Revert:       {doing: "going back", intend: m.noteRevert, do: m.revert},
 		Restore:      {doing: "restoring its scaling", do: m.restore},

@@ -163,7 +163,7 @@ func (r Record) JSON() []byte {
 
 func pack(r *Record) object.Tags {
 	tagged := *r
-	tagged.Declared = nil
+	tagged.Declared, tagged.Reviewed = nil, nil
 	var packed bytes.Buffer
 	w, _ := flate.NewWriter(&packed, flate.BestCompression) // the level is valid, and a buffer takes every write
 	_, _ = w.Write(tagged.JSON())

@@ -74,6 +74,7 @@ func (m *Machine) sweep(ctx context.Context) error {
 	}
 	before := *r
 	r.rest(kept)
+	r.Serving.ByHand = r.Serving.ByHand && m.goal.Failed // or the configuration asks for it now
 	switch {
 	case m.status() < Busy:
 		err = m.store.dropOverflow(ctx)

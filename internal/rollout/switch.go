@@ -2,8 +2,11 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
@@ -15,20 +18,52 @@ import (
 
 // This file holds the update of a fleet, and the steps that clear the way for it.
 
+func (m *Machine) noteSwitch(context.Context) (save bool, _ error) {
+	r := m.Record
+	r.SentSecrets = r.SentSecrets || m.content.Secrets() != ""
+	if m.Guards.Watches() {
+		r.Began = slices.MaxFunc([]time.Time{time.Now(), m.Live.Modified}, time.Time.Compare).UTC().Truncate(time.Millisecond)
+	}
+	return true, nil
+}
+
 func (m *Machine) switchOver(ctx context.Context) (err error) {
-	if m.fast {
+	if m.proven {
 		m.checker.CompareWithNothing()
-	} else if !m.proven {
-		if err := m.checker.CompareWith(ctx, m.Live); err != nil {
-			return err
-		}
+	} else if err := m.compareWithLive(ctx); err != nil {
+		return err
+	}
+	if m.update.IsMoot {
+		m.serve(m.Record.Target)
+		m.arrived, m.reviewed = true, nil
+		return nil
 	}
 	before := fleet.Shown(m.Live)
-	sent, err := m.send(ctx, m.update.Send(m.stages, slices.Concat(m.newAlarmNames(), m.Guards.Alarms)))
-	if sent {
-		m.seen.Watched, m.overtaken = true, m.overtaken || (!m.arrived && fleet.Shown(m.Live) != before)
+	update := m.update.Send(m.stages, slices.Concat(m.newAlarmNames(), m.policy().Alarms))
+	sent, err := m.send(ctx, m.unlessResized(update))
+	switch {
+	case sent:
+		m.seen.Underway, m.overtaken = true, m.overtaken || (!m.arrived && fleet.Shown(m.Live) != before)
+	case errors.Is(err, errResized):
+		m.seen.Prepared, err = false, nil
+	case err != nil:
+		err = m.unpin(ctx, err)
 	}
 	return err
+}
+
+var errResized = errors.New("the fleet was changed while the update waited for it")
+
+// unlessResized keeps an update from being sent with the sizes of a fleet that has been scaled, or changed by hand, while it was busy.
+func (m *Machine) unlessResized(update fleet.Change) fleet.Change {
+	call, prepared := update.Call, fleet.ReviewedOf(m.Live, m.Record.Serving)
+	update.Call = func(ctx context.Context) error {
+		if !reflect.DeepEqual(prepared, fleet.ReviewedOf(m.Live, m.Record.Serving)) {
+			return errResized
+		}
+		return call(ctx)
+	}
+	return update
 }
 
 // send makes an update and waits for its end. If it is not sent although there is no error, a step has to clear the way first.
@@ -36,6 +71,7 @@ func (m *Machine) send(ctx context.Context, update fleet.Change) (sent bool, err
 	// A configuration that is new may be invisible for a while.
 	again := func(err error) bool { return apierr.Missing(err, apierr.EndpointConfig) && !m.seen.ConfigMissing }
 	err = wait.Retry(ctx, wait.Visibility, again, func() (err error) {
+		m.sent = true
 		m.arrived, err = m.change(ctx, update)
 		if apierr.Missing(err, apierr.EndpointConfig) && !m.remedied[PlaceStandIn] {
 			_, lookErr := m.region.Spec(ctx, catalog.ConfigRef(m.Live.Config), catalog.Fresh)

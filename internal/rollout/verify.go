@@ -2,39 +2,83 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
+// This file holds the checks on what serves: the smoke tests, and then the limits.
+
 func (m *Machine) verify(ctx context.Context) error {
-	r := m.Record
-	failure := m.check(ctx)
-	if !smoke.IsFailure(failure) || ctx.Err() != nil {
-		r.Serving.Verified = failure == nil
-		return failure
+	m.seen.Checked = true
+	if err := m.test(ctx); err != nil {
+		return m.blame(ctx, err, smokeTest)
 	}
-	r.Phase = Reverting
-	report := m.diagnose(ctx, failure.Error())
-	if err := m.planRevert(ctx); err != nil {
-		return apierr.Problemf(proof.Failed, "%s failed its smoke test, and the new model is still serving, because what served before "+
-			"could not be read: %w\n\nThe next apply goes back.\n\n%s", m.subject.Ref, err, report)
+	if m.seen.Tested = m.Record.Serving.OnTrial && m.watchedPolicy().Watches(); !m.seen.Tested {
+		m.pass()
 	}
-	return m.explainCheck(report)
+	return nil
 }
 
-// check tests what serves. It returns a smoke.Failure only if the model is to blame.
-func (m *Machine) check(ctx context.Context) error {
+func (m *Machine) watch(ctx context.Context) error {
+	m.seen.Tested = false
+	w := m.watchOf(m.watchedPolicy(), m.answering())
+	w.Began, w.Staged = m.Record.Began, m.arrived && m.stages.Watched
+	w.Policy.Alarms = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Policy.Alarms, m.update.Alarms))))
+	if err := m.onSameInstances(ctx, limits, w.Run); err != nil {
+		return m.blame(ctx, err, limits)
+	}
+	m.pass()
+	return nil
+}
+
+// pass is where a check's verdict makes a generation verified.
+func (m *Machine) pass() {
+	g := &m.Record.Serving
+	g.Verified, g.OnTrial, g.Passed = true, false, nil
+	if m.Live.IsAtZero() && !m.proven { // nothing has answered
+		return
+	}
+	if g.Passed = m.checker.Fingerprints(); m.hasChecks() {
+		g.Digests = g.Digests.With(m.Live.Digests())
+	}
+}
+
+// watchedPolicy is what the provider holds new instances to.
+func (m *Machine) watchedPolicy() guardrail.Policy {
+	if m.fast {
+		return m.Guards.ForFastRevert()
+	}
+	return m.Guards
+}
+
+func (m *Machine) watchOf(policy guardrail.Policy, variants []string) proof.Watch {
+	return proof.Watch{Catalog: m.region.Catalog, Live: m.Live, Policy: policy, Variants: variants}
+}
+
+// answering names the variants whose models answer customers now.
+func (m *Machine) answering() []string {
+	weights := m.Live.Capacities().Answering(m.Live.Shadows())
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(weights)), func(name string) bool {
+		return (weights[name] == 0 && len(weights) > 1) || m.Record.Serving.Declared[name].NoModel
+	})
+}
+
+// test sends the smoke tests to what serves. It returns a smoke.Failure only if the model is to blame.
+func (m *Machine) test(ctx context.Context) error {
 	switch {
 	case len(m.SmokeTests) == 0:
 		return nil
 	case m.Live.IsAtZero():
-		if !m.proven && !m.fast {
+		if !m.proven {
 			notice.Warn(ctx, "Smoke test was not run", "%s is scaled to zero, so nothing could answer. Only a rollout with "+
 				"test_before_traffic tests a model there, on a candidate.", m.subject.Ref)
 		}
@@ -43,16 +87,23 @@ func (m *Machine) check(ctx context.Context) error {
 		notice.Warn(ctx, "Nothing to compare with", "max_difference_from_live was passed over: the old model of %s had gone "+
 			"when this apply began.", m.subject.Ref)
 	}
+	return m.onSameInstances(ctx, smokeTest, func(ctx context.Context) error {
+		return m.checker.Ask(ctx, m.Live, proof.TakingTraffic(m.Live.Capacities()))
+	})
+}
+
+// onSameInstances runs a check, whose verdict says nothing about this generation if another has served meanwhile.
+func (m *Machine) onSameInstances(ctx context.Context, kind checkKind, run func(context.Context) error) error {
 	checked := m.Live.Deployed()
-	err := m.checker.Ask(ctx, m.Live, proof.TakingTraffic(m.Live.Capacities()))
-	if err != nil && !smoke.IsFailure(err) {
-		if ctx.Err() != nil {
-			return fmt.Errorf("stopped before the new instances were verified: %w", ctx.Err())
-		}
-		return apierr.Problemf("Smoke test could not be run", "%s serves %s, which is not verified yet. Nothing was rolled back, "+
-			"since the model is not to blame. The next apply runs the test again.\n\n%w", m.subject.Ref, m.named(fleet.Names(checked)), err)
+	verdict := run(ctx)
+	switch {
+	case verdict == nil || smoke.IsFailure(verdict):
+	case ctx.Err() != nil:
+		return fmt.Errorf("stopped before the new instances were verified: %w", ctx.Err())
+	default:
+		return apierr.Problemf(kind.notRun, "%s serves %s, which is not verified yet. Nothing was rolled back, "+
+			"since the model is not to blame. The next apply checks it again.\n\n%w", m.subject.Ref, m.named(fleet.Names(checked)), verdict)
 	}
-	// The replies say nothing about this generation if another has given them.
 	if err := m.await(ctx, nil); err != nil {
 		return err
 	}
@@ -60,58 +111,25 @@ func (m *Machine) check(ctx context.Context) error {
 		m.overtaken = true
 		return m.explainUpdate(ctx)
 	}
-	return err
+	return verdict
 }
 
-// planResize tests the variants that are about to get their first traffic.
-func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
-	if m.resize, err = m.fleet.Resize(ctx, m.state(), nil); err != nil || len(m.resize.Changes) == 0 {
-		return false, err
-	}
-	if m.Live.IsAtZero() && len(m.SmokeTests) > 0 && !m.proven { // it may never have had an instance to test
-		m.Record.Serving.Verified = false
-	}
-	live := m.Live.Capacities()
-	isDue := func(variant string, _ bool) bool {
-		return live[variant].Weight == 0 && m.resize.Wanted[variant].Weight > 0
-	}
-	if m.Live.Endpoint == nil || !m.checker.IsDue(m.Live, isDue) {
-		return true, nil
-	}
-	if err = m.checker.CompareWith(ctx, m.Live); err == nil {
-		err = m.checker.Ask(ctx, m.Live, isDue)
-	}
-	switch {
-	case smoke.IsFailure(err):
-		err = apierr.Problemf(proof.Failed, "%s keeps its weights: a variant that was to get traffic failed the smoke test.\n\n%s",
-			m.subject.Ref, m.diagnose(ctx, err.Error()))
-	case err != nil:
-		err = apierr.Problemf("Smoke test could not be run", "%s keeps its weights: a variant that was to get traffic is untested.\n\n%w",
-			m.subject.Ref, err)
-	}
-	return true, err
-}
+// errFault says that what serves has failed a check. Machine.fault has the rest, which is worded once the run is over.
+var errFault = errors.New("a check has failed")
 
-func (m *Machine) adjust(ctx context.Context) error {
-	if err := m.resizeBy(ctx, m.resize); err != nil {
-		return err
+// blame sets out on the way back if the model is to blame for a check's error.
+func (m *Machine) blame(ctx context.Context, verdict error, kind checkKind) error {
+	if !smoke.IsFailure(verdict) || ctx.Err() != nil {
+		return verdict
 	}
-	m.seen.Adjusted, m.Record.Serving.Declared = true, m.goal.Declared
-	return nil
-}
-
-func (m *Machine) resizeBy(ctx context.Context, resize fleet.Resize) error {
-	if err := m.put(ctx, resize.Orders); err != nil {
-		return err
+	r, report := m.Record, m.diagnose(ctx, verdict.Error())
+	if r.WentBack && m.fault != nil {
+		m.fault.wayBack = &smoke.Failure{Report: report}
+		return errFault
 	}
-	for _, change := range resize.Changes {
-		reached, err := m.change(ctx, change)
-		if err != nil {
-			return err
-		}
-		if !reached {
-			return change.Missed(m.Live)
-		}
+	r.Phase, m.fault = Reverting, &fault{checkKind: kind, report: report}
+	if !r.WentBack {
+		m.fault.unreadable = m.planRevert(ctx)
 	}
-	return nil
+	return errFault
 }

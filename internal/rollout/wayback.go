@@ -19,9 +19,8 @@ import (
 
 // This file holds the way back to the fallback, and putting right what a rollout has disturbed.
 
-// findWayBack returns nil if the fallback's content is lost. An object that has a backup is read from that.
-func (m *Machine) findWayBack(ctx context.Context) (*fleet.WayBack, error) {
-	g := m.Record.Fallback
+// contentAsItWas returns nil if a generation's content is lost. An object that has a backup is read from that.
+func (m *Machine) contentAsItWas(ctx context.Context, g fleet.Generation) (*fleet.WayBack, error) {
 	if !g.IsKnown() {
 		return nil, nil
 	}
@@ -106,30 +105,51 @@ func (m *Machine) renewIDs(ctx context.Context, g *fleet.Generation, now catalog
 
 // planRevert keeps trying for a moment, because a bad model is serving.
 func (m *Machine) planRevert(ctx context.Context) error {
-	var way *fleet.WayBack
-	err := wait.Retry(ctx, wait.Visibility/6, func(error) bool { return true }, func() (err error) {
-		way, err = m.findWayBack(ctx)
+	m.seen.WayBack, m.seen.ScalingInTheWay, m.remedied = false, false, map[Step]bool{}
+	m.bytes.Digests = m.Record.Fallback.Digests
+	m.checker.CompareWithNothing()
+	return wait.Retry(ctx, wait.Visibility/6, func(error) bool { return true }, func() error {
+		way, err := m.contentAsItWas(ctx, m.Record.Fallback)
+		if way == nil {
+			return err
+		}
+		update, err := m.fleet.Revert(ctx, m.state(), *way)
+		if update != nil {
+			m.update, m.backedUp = *update, way.Backups
+			m.seen.WayBack, m.seen.NeedsCopies = true, len(way.Backups)+len(update.Orders) > 0
+			m.fault.fallback = m.namedFallback(*way)
+		}
 		return err
 	})
-	m.seen.WayBack, m.seen.ScalingInTheWay, m.remedied = false, false, map[Step]bool{}
-	if way == nil {
-		return err
+}
+
+func (m *Machine) namedFallback(way fleet.WayBack) string {
+	if len(way.Backups) > 0 {
+		return "a copy of what " + m.named(m.Record.Fallback.Source) + " was before"
 	}
-	if update := m.fleet.Revert(m.state(), *way); update != nil {
-		m.update, m.seen.WayBack, m.seen.InBackups, m.backedUp = *update, true, len(way.Backups) > 0, way.Backups
+	return m.named(m.Record.Fallback.Config)
+}
+
+// goBackByTag answers a refusal of the way back. If that was by digest, the tags are the best that is left.
+func (m *Machine) goBackByTag(ctx context.Context, refusal error) error {
+	if len(m.Record.Fallback.Digests) == 0 || !apierr.Is(refusal, apierr.Invalid, apierr.Propagation, apierr.Denied, apierr.Quota) {
+		return refusal
 	}
-	return nil
+	notice.Warn(ctx, "The way back is by tag", "The digests that had served could not be deployed, so %s fetches its images by tag: %s",
+		m.subject.Ref, apierr.Explain(refusal))
+	m.Record.Fallback.Digests = nil
+	return m.planRevert(ctx)
 }
 
 func (m *Machine) noteOrders(context.Context) (save bool, _ error) {
-	m.Record.Remember(catalog.IDs(m.subject.Objects(m.update.Config)...)...)
+	m.Record.Remember(m.updateObjects()...)
 	return true, nil
 }
 
 // reassemble has the fallback deployed from other objects, which hold the same.
 func (m *Machine) reassemble(ctx context.Context) error {
 	if err := m.put(ctx, m.update.Orders); err != nil {
-		return err
+		return m.goBackByTag(ctx, err)
 	}
 	content, err := m.region.Content(ctx, m.subject.Objects(m.update.Config), catalog.Recent)
 	if err != nil {
@@ -141,7 +161,7 @@ func (m *Machine) reassemble(ctx context.Context) error {
 		r.Fallback.Config, r.Fallback.Held = m.update.Config, content.Edition()
 		r.Fallback.Objects = withIDs(slices.DeleteFunc(slices.Clone(r.Fallback.Objects), isReplaced), content.IDs())
 	})
-	m.seen.InBackups = false
+	m.seen.NeedsCopies = false
 	return nil
 }
 
@@ -155,6 +175,9 @@ func (m *Machine) noteRevert(context.Context) (save bool, _ error) {
 func (m *Machine) revert(ctx context.Context) error {
 	m.seen.Fits = false
 	sent, err := m.send(ctx, m.update.Send(guardrail.Stages{}, nil))
+	if !sent && m.Live.Component != nil && apierr.Is(err, apierr.Invalid) { // its own containers are not copied
+		return m.goBackByTag(ctx, err)
+	}
 	if !sent {
 		return err
 	}
@@ -172,6 +195,12 @@ func (m *Machine) restore(ctx context.Context) error {
 		}
 	}
 	r.Retreating = false
+	if r.Weights != nil {
+		if err := m.resizeTo(ctx, m.Live.Capacities().WithWeights(r.Weights)); err != nil {
+			return err
+		}
+	}
+	r.Weights = nil
 	saved := scaling.Restoration{Endpoint: m.Live, Declared: r.Serving.Declared, Saved: r.Scaling, Insist: m.PreserveScaling}
 	if err := m.region.Scaling.Restore(ctx, saved); err != nil {
 		return err
@@ -182,14 +211,20 @@ func (m *Machine) restore(ctx context.Context) error {
 
 // regainCapacity does not insist on what SageMaker refuses: that would keep the autoscaling from coming back.
 func (m *Machine) regainCapacity(ctx context.Context) error {
-	resize, err := m.fleet.Resize(ctx, m.state(), m.Record.Capacity)
-	if err == nil {
-		err = m.resizeBy(ctx, resize)
-	}
+	err := m.resizeTo(ctx, m.Record.Capacity)
 	if err == nil || m.Live == nil || ctx.Err() != nil || !isSettled(Restore, err) {
 		return err
 	}
 	notice.Warn(ctx, "Counts or weights were not restored",
 		"%s is back on its old configuration, but not at its old capacity: %s", m.subject.Ref, apierr.Explain(err))
 	return nil
+}
+
+// resizeTo goes to some capacities at once.
+func (m *Machine) resizeTo(ctx context.Context, capacities catalog.Capacities) error {
+	resize, err := m.fleet.Resize(ctx, m.state(), capacities, guardrail.Policy{})
+	if err != nil {
+		return err
+	}
+	return m.resizeBy(ctx, resize)
 }

@@ -2,10 +2,13 @@ package tf
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
 // Command is the run of the CLI that has started this process. The protocol says nothing about it.
@@ -26,6 +29,19 @@ func CurrentCommand() Command {
 func (c Command) MayBeTest() bool {
 	name, _ := c.subcommand()
 	return len(c.args) == 0 || name == "test"
+}
+
+// NotesFile returns the path of this run's Notes, or "" unless the command is one plan or one apply.
+func (c Command) NotesFile() string {
+	if name, _ := c.subcommand(); name != "plan" && name != "apply" {
+		return ""
+	}
+	started, err := (&process.Process{Pid: int32(c.pid)}).CreateTime()
+	cache, noCache := os.UserCacheDir()
+	if err != nil || noCache != nil {
+		return ""
+	}
+	return filepath.Join(cache, "terraform-provider-sagemaker", "runs", object.Hash(c.Workspace(), c.pid, started))
 }
 
 // subcommand skips the global options, such as -chdir=DIR. Each of those is one word.

@@ -40,6 +40,8 @@ type Operation struct {
 	Private *PrivateState
 	// Successor is set in a delete.
 	Successor Successor
+	// IsAliased says that the resource has hashicorp/aws's type name.
+	IsAliased bool
 
 	Prior, Planned, Config, State shape.Value
 }
@@ -126,7 +128,7 @@ func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op
 	x := exchangeOf(ctx)
 	spelling := r.spelledBy(x.typeName)
 	op.Fields, op.Tags, op.State = r.allFields(), provider.Tags, op.Prior
-	op.Config = spelling.config(op.Config)
+	op.Config, op.IsAliased = spelling.config(op.Config), strings.HasPrefix(x.typeName, aliasPrefix)
 	op.Planned = spelling.unplan(op.Planned, op.Config)
 	settings := op.Prior
 	switch s {

@@ -138,7 +138,12 @@ type pace struct{ next time.Duration }
 
 func (p *pace) pause(ctx context.Context) bool {
 	p.next = min(max(p.next*3/2, firstPause), longestPause)
-	timer := time.NewTimer(p.next - rand.N(p.next/4))
+	return Sleep(ctx, p.next-rand.N(p.next/4))
+}
+
+// Sleep reports whether the time has passed before ctx has ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
 	case <-ctx.Done():

@@ -3,7 +3,10 @@ package component
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
@@ -12,6 +15,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
@@ -29,6 +33,8 @@ type Component struct {
 	Copies *int32
 	// IsTested says that it has smoke tests.
 	IsTested bool
+	// Withheld are the variables that an import has left out of state. They may stay in AWS although nobody has written them.
+	Withheld []string
 }
 
 // AnyMember stands in fleet.State.Sent for what an unfinished rollout has sent without a note.
@@ -37,6 +43,9 @@ const AnyMember = "*"
 func (c *Component) specs() catalog.ComponentSpecs {
 	return *object.Convert[catalog.ComponentSpecs](&c.Input)
 }
+
+// Models returns those that it is to serve.
+func (c *Component) Models() []catalog.Ref { return c.specs().Models() }
 
 // Subject implements fleet.Fleet.
 func (c *Component) Subject() fleet.Subject {
@@ -48,7 +57,7 @@ func (c *Component) Subject() fleet.Subject {
 // Goal implements fleet.Fleet.
 func (c *Component) Goal(ctx context.Context, s fleet.State, planning bool) (fleet.Generation, catalog.Content, error) {
 	g, models, err := c.Region.Asked(ctx, c.specs().Models(), s.Serving, planning)
-	g.Spec = c.specs().FlatFields().Hash()
+	g.Spec, models.Inline = c.specs().FlatFields().Hash(), c.specs()
 	return g, models, err
 }
 
@@ -71,9 +80,9 @@ func (c *Component) Identify(ctx context.Context, s fleet.State, found fleet.Gen
 	return found, nil
 }
 
-// Specs returns the specifications that a read shows, with the models that were asked for in place of their copies.
+// Specs returns the specifications that a read shows, with the models and tags that were asked for in place of copies and digests.
 func (c *Component) Specs(live *catalog.Live, serving fleet.Generation) catalog.ComponentSpecs {
-	return c.swapModels(live.Component.Specs(), serving.Config, serving.Source)
+	return c.swapModels(live.Component.Specs().Pinned(serving.Digests.Reversed()), serving.Config, serving.Source)
 }
 
 func (c *Component) swapModels(specs catalog.ComponentSpecs, from, to string) catalog.ComponentSpecs {
@@ -93,6 +102,9 @@ func (c *Component) Fits(_ context.Context, s fleet.State) (bool, error) {
 		if slices.Contains(s.Sent, path) || slices.Contains(s.Sent, AnyMember) {
 			extras[path] = value
 		}
+	}
+	for _, key := range c.Withheld {
+		maps.DeleteFunc(extras, func(path, _ string) bool { return strings.HasSuffix(path, ".Environment["+strconv.Quote(key)+"]") })
 	}
 	return live.FlatFields().Covers(specs.FlatFields()) && specs.FlatFields().Covers(extras) && !live.StillHold(c.Before, specs), nil
 }
@@ -131,7 +143,10 @@ func (c *Component) create(ctx context.Context, in sagemaker.CreateInferenceComp
 }
 
 // Resize implements fleet.Fleet.
-func (c *Component) Resize(_ context.Context, s fleet.State, _ catalog.Capacities) (fleet.Resize, error) {
+func (c *Component) Resize(ctx context.Context, s fleet.State, _ catalog.Capacities, _ guardrail.Policy) (fleet.Resize, error) {
+	if err := c.keepGrowth(ctx, s); err != nil {
+		return fleet.Resize{}, err
+	}
 	if desired, _ := s.Live.Component.Copies(); c.Copies == nil || *c.Copies == desired {
 		return fleet.Resize{}, nil
 	}
@@ -152,4 +167,18 @@ func (c *Component) Resize(_ context.Context, s fleet.State, _ catalog.Capacitie
 				live.Ref, current, *c.Copies, c.Region.Secrets.Hide(live.Reason))
 		},
 	}}}, nil
+}
+
+// keepGrowth is for copies that have been added since the plan. An autoscaler's stay, unless the plan has shown a decrease.
+func (c *Component) keepGrowth(ctx context.Context, s fleet.State) error {
+	now, _ := s.Live.Component.Copies()
+	if c.Copies == nil || s.Reviewed == nil || now <= max(s.Reviewed.Copies, *c.Copies) {
+		return nil
+	}
+	targets, err := c.Region.Scaling.TargetsOf(ctx, s.Live)
+	if err == nil && len(targets) == 0 {
+		return fleet.OutOfDate(s.Live.Ref, "it has been given %d copies, and the apply would undo that", now)
+	}
+	c.Copies = new(fleet.AtLeast(*c.Copies, s.Reviewed.Copies, now))
+	return err
 }

@@ -21,30 +21,41 @@ import (
 )
 
 // Update implements fleet.Fleet.
-func (c *Component) Update(_ context.Context, s fleet.State) (fleet.Update, error) {
+func (c *Component) Update(ctx context.Context, s fleet.State) (fleet.Update, error) {
 	if s.Live == nil {
 		return fleet.Update{Config: s.Goal.Source}, nil
 	}
 	if s.Serving.Verified {
 		c.Former = c.Specs(s.Live, s.Serving).WithoutFills(c.Before)
 	}
-	u := fleet.Update{Config: s.Serving.Config, Series: guardrail.Series{Component: s.Live.Ref.Name}, Sent: c.sent(s.Sent)}
-	if !s.Serving.Is(s.Goal) {
-		u.Config, u.Orders = c.chooseModels(s)
+	u := fleet.Update{Config: s.Serving.Config, Sent: c.sent(s.Sent)}
+	pinned, copies, err := c.Region.OrderPinned(ctx, s, s.Content.Models, s.Digests)
+	if err = cmp.Or(err, c.keepGrowth(ctx, s)); err != nil {
+		return u, err
 	}
-	specs, policy := c.swapModels(c.specs(), s.Goal.Source, u.Config), c.Policy
+	if !s.Serving.Is(s.Goal) || len(pinned) > 0 {
+		u.Config, u.Orders = c.chooseModels(s, pinned)
+		u.Orders = append(u.Orders, copies...)
+	}
+	specs, policy := c.swapModels(c.specs(), s.Goal.Source, u.Config).Pinned(s.Digests), c.Policy
 	if s.Fast {
 		policy, u.InBatches = nil, c.inBatches(s.Live, specs)
 	}
-	copies, _ := s.Live.Component.Copies()
-	u.Guarded = guardrail.OfComponent(copies)
+	u.IsMoot = s.Live.Status == catalog.InService && c.isOn(s.Live, specs)
+	running, _ := s.Live.Component.Copies()
+	u.Guarded, u.Planned = guardrail.OfComponent(running), guardrail.OfComponent(cmp.Or(s.Reviewed, &fleet.Reviewed{Copies: running}).Copies)
 	if policy != nil {
-		u.Guarded.OwnPolicy, u.Alarms = true, guardrail.Names(policy.AutoRollbackConfiguration)
+		u.Guarded.OwnPolicy, u.Planned.OwnPolicy, u.Alarms = true, true, guardrail.Names(policy.AutoRollbackConfiguration)
 	}
 	u.Send = func(stages guardrail.Stages, alarms []string) fleet.Change {
 		return c.change(s.Live, specs, stages.ForComponent(policy, alarms))
 	}
 	return u, nil
+}
+
+// isOn reports whether a read shows some specifications, and nothing beside them that was written.
+func (c *Component) isOn(live *catalog.Live, specs catalog.ComponentSpecs) bool {
+	return maps.Equal(live.Component.Specs().WithoutFills(specs).FlatFields(), specs.FlatFields())
 }
 
 // sent adds the members of the goal. A map is compared whole, so its entries need no note.
@@ -55,10 +66,13 @@ func (c *Component) sent(before []string) []string {
 }
 
 // chooseModels takes a copy of each model that the component already runs by name. Otherwise a rollback could not be told from success.
-func (c *Component) chooseModels(s fleet.State) (config string, orders []custody.Order) {
+// pinned names the copies that some have already.
+func (c *Component) chooseModels(s fleet.State, pinned map[string]string) (config string, orders []custody.Order) {
 	models := c.specs().Models()
 	for i, ref := range models {
-		if model := s.Content.Model(ref.Name); model != nil && slices.Contains(s.Live.Deployed(), ref) {
+		if name, ok := pinned[ref.Name]; ok {
+			models[i].Name = name
+		} else if model := s.Content.Model(ref.Name); model != nil && slices.Contains(s.Live.Deployed(), ref) {
 			models[i].Name = custody.CopyName(ref.Name, object.Hash(c.Name, s.Goal.Revision))
 			orders = append(orders, s.OrderCopy(model.Renamed(models[i].Name), ref.Name, model.FlatFields().Hash()))
 		}
@@ -97,7 +111,7 @@ func (c *Component) inBatches(live *catalog.Live, specs catalog.ComponentSpecs) 
 // Candidate implements fleet.Fleet. It puts one copy beside the component. An adapter's is loaded into the same base, so it needs
 // that to run.
 func (c *Component) Candidate(_ context.Context, s fleet.State, name string, _ catalog.Content) (*fleet.Candidate, error) {
-	specs := c.swapModels(c.specs(), s.Target.Source, s.Target.Config)
+	specs := c.swapModels(c.specs(), s.Target.Source, s.Target.Config).Pinned(s.Digests)
 	if specs.IsAdapter() && s.Live.IsAtZero() {
 		return nil, errors.New("its base is scaled to zero, so a candidate could not answer. Give the base a copy, or set " +
 			"test_before_traffic = false")
@@ -112,20 +126,21 @@ func (c *Component) Candidate(_ context.Context, s fleet.State, name string, _ c
 
 // Revert implements fleet.Fleet. It needs the former specification to be that of the fallback. A component can run
 // the backups themselves. It has no policy: going back should be quick, and the alarms may be going off.
-func (c *Component) Revert(s fleet.State, way fleet.WayBack) *fleet.Update {
+func (c *Component) Revert(ctx context.Context, s fleet.State, way fleet.WayBack) (*fleet.Update, error) {
+	pinned, copies, err := c.Region.OrderPinned(ctx, s, way.Models, s.Digests)
 	models := c.Subject().Objects(s.Fallback.Config)
 	for i, model := range models {
-		models[i] = cmp.Or(way.Backups[model], model)
+		models[i].Name = cmp.Or(pinned[model.Name], way.Backups[model].Name, model.Name)
 	}
-	u := &fleet.Update{Config: fleet.Names(models)}
+	u := &fleet.Update{Config: fleet.Names(models), Orders: copies}
 	former, isWhole := c.formerWithSecrets()
 	isKnown := len(former.All()) > 0 && fleet.Names(former.Models()) == s.Fallback.Source
-	if !isKnown || !isWhole || (u.Config == s.Serving.Config && c.Former.FlatFields().Hash() == s.Goal.Spec) {
-		return nil
+	former = c.swapModels(former, s.Fallback.Source, u.Config).Pinned(s.Digests)
+	if err != nil || !isKnown || !isWhole || c.isOn(s.Live, former) {
+		return nil, err
 	}
-	former = c.swapModels(former, s.Fallback.Source, u.Config)
 	u.Send, u.InBatches = func(guardrail.Stages, []string) fleet.Change { return c.change(s.Live, former, nil) }, c.inBatches(s.Live, former)
-	return u
+	return u, nil
 }
 
 // formerWithSecrets gives a former specification that comes from state the secrets of the goal, since its own are known no more.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
-	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
@@ -15,15 +14,9 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
 )
 
-// Candidate implements fleet.Fleet.
-func (e *Endpoint) Candidate(ctx context.Context, s fleet.State, name string, tried catalog.Content) (*fleet.Candidate, error) {
-	return e.candidate(ctx, s, name, tried, false)
-}
-
-// candidate runs the variants that customers or a test are going to reach, and that do not answer customers as they are already.
-func (e *Endpoint) candidate(
-	ctx context.Context, s fleet.State, name string, tried catalog.Content, byName bool,
-) (*fleet.Candidate, error) {
+// Candidate implements fleet.Fleet. It runs the variants that customers or a test are going to reach, and the shadows.
+// It leaves out those that can go on with the very bytes that answer customers now.
+func (e *Endpoint) Candidate(ctx context.Context, s fleet.State, name string, served catalog.Content) (*fleet.Candidate, error) {
 	ref := catalog.ConfigRef(s.Target.Config)
 	target, err := e.Region.ContentIfAllowed(ctx, []catalog.Ref{ref}, catalog.Recent)
 	if err != nil {
@@ -32,38 +25,60 @@ func (e *Endpoint) candidate(
 	if target.Config == nil {
 		return nil, fmt.Errorf("a candidate is made from %s, which cannot be read", ref)
 	}
-	isDue, hasTraffic := proof.TakingTraffic(e.starting), proof.TakingTraffic(s.Live.Capacities())
-	var untried []string
-	for _, v := range target.Config.Config.ProductionVariants {
+	takesTraffic, shadows := proof.TakingTraffic(e.starting), target.Config.Shadows()
+	isDue := func(variant string, named bool) bool {
+		return takesTraffic(variant, named) || slices.Contains(shadows, variant)
+	}
+	var due, kept []string
+	for _, v := range target.Config.Variants() {
 		variant := aws.ToString(v.VariantName)
-		named := slices.Contains(s.TestedVariants, variant)
-		if v.ModelName != nil && isDue(variant, named) && (!hasTraffic(variant, named) || !runsTheSame(tried, target, variant, byName)) {
-			untried = append(untried, variant)
+		if v.ModelName == nil || !isDue(variant, slices.Contains(s.TestedVariants, variant)) {
+			continue
+		}
+		if staysTheSame(s, served, target, variant) {
+			kept = append(kept, variant)
+		} else {
+			due = append(due, variant)
 		}
 	}
-	if len(untried) == 0 {
-		return nil, nil
+	due, images := withSharers(target, due, kept)
+	candidate := &fleet.Candidate{Due: isDue, Kept: s.Serving.Digests.Only(images)}
+	if len(due) > 0 {
+		candidate.Config = target.Config.AsCandidate(due...).Renamed(name)
+		candidate.Create = func(ctx context.Context, tags object.Tags) error {
+			return e.create(ctx, &sagemaker.CreateEndpointInput{EndpointName: &name, EndpointConfigName: &name}, tags)
+		}
 	}
-	create := func(ctx context.Context, tags object.Tags) error {
-		return e.create(ctx, &sagemaker.CreateEndpointInput{EndpointName: &name, EndpointConfigName: &name}, tags)
-	}
-	return &fleet.Candidate{Create: create, Config: target.Config.AsCandidate(untried...).Renamed(name), Due: isDue}, nil
+	return candidate, nil
 }
 
-// Untried reports whether a deployment that moves from other children has any variant to try on a candidate.
-func (c Children) Untried(last Children) bool {
-	isDue, hadTraffic := proof.TakingTraffic(c.Config.Capacities()), proof.TakingTraffic(last.Config.Capacities())
-	return slices.ContainsFunc(c.Config.Config.ProductionVariants, func(v types.ProductionVariant) bool {
-		name := aws.ToString(v.VariantName)
-		return v.ModelName != nil && isDue(name, false) && (!hadTraffic(name, false) || !runsTheSame(last.Content, c.Content, name, true))
-	})
-}
-
-// runsTheSame goes byName for a deployment, whose triggers show only in the names of its models.
-func runsTheSame(old, next catalog.Content, variant string, byName bool) bool {
-	if old.Config == nil || (byName && old.ModelNames()[variant] != next.ModelNames()[variant]) {
+// staysTheSame reports whether a variant that has passed its tests keeps its models, its instances, its artifacts and its secrets.
+func staysTheSame(s fleet.State, served, target catalog.Content, variant string) bool {
+	wasTested := proof.TakingTraffic(s.Live.Capacities())(variant, slices.Contains(s.TestedVariants, variant))
+	if served.Config == nil || !wasTested || slices.Contains(s.Live.Shadows(), variant) {
 		return false
 	}
-	old.Config, next.Config = old.Config.AsCandidate(variant), next.Config.AsCandidate(variant)
-	return old.Essence() != "" && old.Essence() == next.Essence()
+	old, next := served.Variant(variant), target.Variant(variant)
+	if len(catalog.Without(next.Config.Models(), catalog.Refs(s.Serving.Objects))) > 0 { // a new model asks for its tags afresh
+		return false
+	}
+	essence := next.Pinned(s.Serving.Digests).Essence()
+	return s.Serving.Knows(next, s.Target.Artifacts) && essence == old.Pinned(s.Serving.Digests).Essence() && next.Secrets() == old.Secrets()
+}
+
+// withSharers adds to the variants that are due those that share a tag with one, since a tag has one digest in a whole fleet.
+// It also returns the images of the rest.
+func withSharers(target catalog.Content, due, kept []string) (_, keptImages []string) {
+	var pulled []string
+	for _, variant := range due {
+		pulled = append(pulled, slices.DeleteFunc(target.Variant(variant).Images(), catalog.IsByDigest)...)
+	}
+	for i, variant := range kept {
+		images := target.Variant(variant).Images()
+		if slices.ContainsFunc(images, func(image string) bool { return slices.Contains(pulled, image) }) {
+			return withSharers(target, append(due, variant), slices.Delete(kept, i, i+1))
+		}
+		keptImages = append(keptImages, images...)
+	}
+	return due, keptImages
 }

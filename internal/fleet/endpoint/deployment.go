@@ -9,6 +9,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
@@ -35,11 +36,7 @@ func (d *Deployment) Goal(context.Context, fleet.State, bool) (fleet.Generation,
 
 // Essence implements fleet.Fleet. The name leaves out the weights, which decide what answers customers.
 func (*Deployment) Essence(g fleet.Generation, _ catalog.Content) string {
-	weights := map[string]float32{}
-	for name, declared := range g.Declared {
-		weights[name] = declared.Weight
-	}
-	return object.Hash(g.Source, weights)
+	return object.Hash(g.Source, g.Declared.Weights())
 }
 
 // Identify implements fleet.Fleet. A redeploy's copy keeps what the generation before it was known by.
@@ -69,15 +66,16 @@ func (d *Deployment) Fits(ctx context.Context, s fleet.State) (bool, error) {
 		}
 	}
 	if s.Serving.Config == s.Serving.Source {
-		return true, nil
+		return !needsNewFleet(s.Serving, nil), nil
 	}
 	deployed, err := d.Region.ContentIfAllowed(ctx, []catalog.Ref{catalog.ConfigRef(s.Serving.Config)}, catalog.Recent)
 	return deployed.Denied || !needsNewFleet(s.Serving, deployed.Missing), err
 }
 
 // needsNewFleet reports whether a deployment has lost a copy, or what it was imported with. Those are not made again.
+// One that was imported on other images than its models hold needs that too.
 func needsNewFleet(serving fleet.Generation, missing []catalog.Ref) bool {
-	return slices.ContainsFunc(missing, func(ref catalog.Ref) bool { return serving.Imported || custody.IsCopy(ref) })
+	return serving.RunsOtherImages || slices.ContainsFunc(missing, func(ref catalog.Ref) bool { return serving.Imported || custody.IsCopy(ref) })
 }
 
 // Damage says whether objects that a deployment serves from are missing, and whether it takes a new fleet to mend that.
@@ -112,8 +110,14 @@ func (d *Deployment) Update(ctx context.Context, s fleet.State) (fleet.Update, e
 		if old.Config != nil {
 			return makeAgain
 		}
-		// If a redeploy's copy serves in a model's place, the model pins an artifact that is no more.
-		return slices.ContainsFunc(s.Serving.Objects, func(id catalog.ID) bool { return custody.IsCopyOf(id.Ref, old.Ref()) })
+		// If a redeploy's copy serves in a model's place, the model may hold the ETag of an artifact that is no more.
+		return old.HasETags() && slices.ContainsFunc(s.Serving.Objects, func(id catalog.ID) bool {
+			if !custody.IsCopyOf(id.Ref, old.Ref()) {
+				return false
+			}
+			serving, _ := d.Region.Peek(ctx, id.Ref, catalog.ThisRun)
+			return serving == nil || !maps.Equal(serving.ETags(), old.ETags())
+		})
 	}
 	return d.update(ctx, s, d.orders(s, isOutdated), isStale)
 }
@@ -130,15 +134,12 @@ func (d *Deployment) orders(s fleet.State, isOutdated func(*catalog.Spec) bool) 
 	return orders
 }
 
-// Candidate implements fleet.Fleet.
-func (d *Deployment) Candidate(ctx context.Context, s fleet.State, name string, tried catalog.Content) (*fleet.Candidate, error) {
-	return d.candidate(ctx, s, name, tried, true)
-}
-
 // Resize implements fleet.Fleet.
-func (d *Deployment) Resize(ctx context.Context, s fleet.State, to catalog.Capacities) (resize fleet.Resize, err error) {
+func (d *Deployment) Resize(
+	ctx context.Context, s fleet.State, to catalog.Capacities, policy guardrail.Policy,
+) (resize fleet.Resize, err error) {
 	if to != nil {
-		return d.Endpoint.Resize(ctx, s, to)
+		return d.Endpoint.Resize(ctx, s, to, policy)
 	}
 	if len(resizeSteps(s.Live.Capacities(), s.Goal.Declared)) > 0 {
 		targets, err := d.Region.Scaling.TargetsOf(ctx, s.Live)
@@ -146,8 +147,11 @@ func (d *Deployment) Resize(ctx context.Context, s fleet.State, to catalog.Capac
 			return resize, err
 		}
 		to = wantedCapacity(s, targets)
+		if err := s.Reviewed.CheckSizes(s.Live, to, scaledBy(s, targets)); err != nil {
+			return resize, err
+		}
 	}
-	resize, err = d.Endpoint.Resize(ctx, s, to)
+	resize, err = d.Endpoint.Resize(ctx, s, to, policy)
 	if !s.Prepared && !s.Serving.Imported {
 		resize.Orders = d.orders(s, func(*catalog.Spec) bool { return false })
 	}

@@ -1,7 +1,9 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -19,9 +21,9 @@ import (
 // They fetch the artifacts and images afresh. It deploys a copy, which the endpoint's resource takes for the original.
 type Redeploy struct {
 	Endpoint
-	// copies are those of the models that pin their artifacts, and pinned the models themselves.
-	copies []custody.Order
-	pinned []catalog.Ref
+	// copies are those of the models that hold on to a digest or an ETag. withETags are the models of the second kind.
+	copies    []custody.Order
+	withETags []catalog.Ref
 }
 
 // Goal implements fleet.Fleet. It makes the goal of what serves.
@@ -33,8 +35,7 @@ func (r *Redeploy) Goal(ctx context.Context, s fleet.State, _ bool) (fleet.Gener
 	case err != nil:
 		return g, content, err
 	case len(content.Missing) > 0 || s.Serving.Held == catalog.Unreadable:
-		return g, content, apierr.Problemf("Nothing was redeployed", "the configuration or a model of %s has been deleted or replaced since "+
-			"its instances started, so new ones would not run the same. Apply its configuration instead.", s.Live.Ref)
+		return g, content, r.explainReplaced()
 	case len(content.Models) == 0:
 		return g, content, apierr.Problemf("Nothing to redeploy", "%s has no model of its own. To redeploy an inference component, "+
 			"edit it or its model.", s.Live.Ref)
@@ -42,17 +43,23 @@ func (r *Redeploy) Goal(ctx context.Context, s fleet.State, _ bool) (fleet.Gener
 	names := map[string]string{}
 	for i, model := range content.Models {
 		ref := model.Ref()
-		if names[ref.Name] = ref.Name; !model.PinsArtifact() {
-			continue
-		}
-		source, err := r.Region.CopyMark(ctx, ref)
+		mark, err := r.Region.CopyMark(ctx, ref)
 		if err != nil {
 			return g, content, err
 		}
-		names[ref.Name] = custody.CopyName(source.CopyOf, object.Hash(r.Name, ref.Name, g.Triggers))
-		content.Models[i] = model.Unpinned().Renamed(names[ref.Name])
-		r.pinned = append(r.pinned, ref)
-		r.copies = append(r.copies, s.OrderCopy(content.Models[i], source.CopyOf, content.Models[i].FlatFields().Hash()))
+		loose, err := r.withTags(ctx, model, mark)
+		if err != nil {
+			return g, content, err
+		}
+		if names[ref.Name] = ref.Name; !model.HasETags() && slices.Equal(loose.Images(), model.Images()) {
+			continue
+		}
+		names[ref.Name] = custody.CopyName(mark.CopyOf, object.Hash(r.Name, ref.Name, g.Triggers))
+		content.Models[i] = loose.WithoutETags().Renamed(names[ref.Name])
+		r.copies = append(r.copies, s.OrderCopy(content.Models[i], mark.CopyOf, content.Models[i].FlatFields().Hash()))
+		if model.HasETags() {
+			r.withETags = append(r.withETags, catalog.ModelRef(mark.CopyOf))
+		}
 	}
 	live := s.Live.Capacities()
 	content.Config = content.Config.WithModels(func(name string) string { return names[name] }).EditVariants(func(v *types.ProductionVariant) {
@@ -69,14 +76,35 @@ func (r *Redeploy) Goal(ctx context.Context, s fleet.State, _ bool) (fleet.Gener
 	return g, content, nil
 }
 
+// withTags returns a model with the tags that the user has written, if it is a copy that a rollout has pinned to digests.
+func (r *Redeploy) withTags(ctx context.Context, model *catalog.Spec, mark custody.Mark) (*catalog.Spec, error) {
+	if !fleet.IsPinned(mark) {
+		return model, nil
+	}
+	source, err := r.Region.Peek(ctx, catalog.ModelRef(mark.CopyOf), catalog.ThisRun)
+	if source == nil || fleet.TagsOf(source) != mark.Content {
+		return nil, cmp.Or(err, r.explainReplaced())
+	}
+	tags := catalog.Digests{}
+	for i, image := range model.Images() {
+		tags[image] = source.Images()[i]
+	}
+	return model.Pinned(tags), nil
+}
+
+func (r *Redeploy) explainReplaced() error {
+	return apierr.Problemf("Nothing was redeployed", "the configuration or a model of %s has been deleted or replaced since "+
+		"its instances started, so new ones would not run the same. Apply its configuration instead.", r.Subject().Ref)
+}
+
 // Update implements fleet.Fleet.
 func (r *Redeploy) Update(ctx context.Context, s fleet.State) (fleet.Update, error) {
 	return r.update(ctx, s, r.copies, true)
 }
 
-// WarnOfPinned is for the user's own models. A deployment makes its models again.
-func (r *Redeploy) WarnOfPinned(ctx context.Context) {
-	for _, ref := range r.pinned {
+// WarnOfETags is for the user's own models. A deployment makes its models again.
+func (r *Redeploy) WarnOfETags(ctx context.Context) {
+	for _, ref := range r.withETags {
 		if model, _ := r.Region.Lookup(ctx, ref, catalog.ThisRun); model != nil && r.Region.MarkOf(model).Role != custody.Child {
 			notice.Warn(ctx, "A model still pins the old artifact", "%s holds the ETag that its artifact had, so a copy without it was "+
 				"deployed. The next rollout goes back to that model. Replace it first, with -replace or an edit.", ref)

@@ -13,29 +13,52 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 )
+
+// scaledBy returns the test of whether something else scales a variant.
+func scaledBy(s fleet.State, targets scaling.Targets) func(variant string) bool {
+	return func(variant string) bool {
+		isAside := slices.ContainsFunc(s.Aside, func(saved scaling.Saved) bool { return saved.Variant() == variant })
+		return s.Goal.Declared[variant].Managed || targets.Has(variant) || isAside
+	}
+}
 
 // wantedCapacity is what the goal declares, except that a count which something
 // else scales stays as it is unless the user has edited it.
 func wantedCapacity(s fleet.State, targets scaling.Targets) catalog.Capacities {
-	wanted, live := maps.Clone(s.Goal.Declared), s.Live.Capacities()
+	wanted, live, isScaled := maps.Clone(s.Goal.Declared), s.Live.Capacities(), scaledBy(s, targets)
 	for name, c := range wanted {
 		now, running := live[name]
-		was, known := s.Serving.Declared[name]
-		aside := slices.ContainsFunc(s.Aside, func(saved scaling.Saved) bool { return saved.Variant() == name })
-		if !running || (!c.Managed && !targets.Has(name) && !aside) {
+		if !running || !isScaled(name) {
 			continue
 		}
-		if c.MaxConcurrency == 0 && now.MaxConcurrency == 0 && (!known || was.Count == c.Count) {
-			c.Count = now.Count
+		was, known := s.Serving.Declared[name]
+		reviewed := reviewedCapacities(s)[name]
+		pick := func(next, declared, reviewed, now int32) int32 {
+			if !known || next == declared {
+				return now
+			}
+			return fleet.AtLeast(next, reviewed, now)
 		}
-		if c.Provisioned > 0 && now.Provisioned > 0 && (!known || was.Provisioned == c.Provisioned) {
-			c.Provisioned = min(now.Provisioned, c.MaxConcurrency)
+		if c.MaxConcurrency == 0 && now.MaxConcurrency == 0 {
+			c.Count = pick(c.Count, was.Count, reviewed.Count, now.Count)
+		}
+		if c.Provisioned > 0 && now.Provisioned > 0 {
+			c.Provisioned = min(pick(c.Provisioned, was.Provisioned, reviewed.Provisioned, now.Provisioned), c.MaxConcurrency)
 		}
 		wanted[name] = c
 	}
 	return wanted
+}
+
+// reviewedCapacities are those that the plan has seen, or else the live ones.
+func reviewedCapacities(s fleet.State) catalog.Capacities {
+	if s.Reviewed == nil {
+		return s.Live.Capacities()
+	}
+	return s.Reviewed.Capacities
 }
 
 // retain makes the update start with the wanted counts. SageMaker's flags keep
@@ -95,24 +118,47 @@ func resizeSteps(live, wanted catalog.Capacities) [][]types.DesiredWeightAndCapa
 }
 
 // Resize implements fleet.Fleet. Counts and weights of the user's configuration change only with a rollout.
-func (e *Endpoint) Resize(_ context.Context, s fleet.State, to catalog.Capacities) (fleet.Resize, error) {
-	resize := fleet.Resize{Wanted: to}
-	for _, step := range resizeSteps(s.Live.Capacities(), to) {
-		resize.Changes = append(resize.Changes, fleet.Change{
-			Reached: func(live *catalog.Live) bool { return shows(live.Endpoint, step) },
-			Call: func(ctx context.Context) error {
-				in := &sagemaker.UpdateEndpointWeightsAndCapacitiesInput{EndpointName: &e.Name, DesiredWeightsAndCapacities: step}
-				_, err := e.Region.AWS.SageMaker().UpdateEndpointWeightsAndCapacities(ctx, in)
-				return err
-			},
-			Missed: func(live *catalog.Live) error {
-				return apierr.Problemf("Capacity change was rolled back",
-					"%s still serves with its earlier count or weight for variant %q.\n\nReason: %s",
-					live.Ref, aws.ToString(step[0].VariantName), cmp.Or(e.Region.Secrets.Hide(live.Reason), "SageMaker gave none."))
-			},
-		})
+func (e *Endpoint) Resize(_ context.Context, s fleet.State, to catalog.Capacities, policy guardrail.Policy) (fleet.Resize, error) {
+	resize, live := fleet.Resize{Wanted: to}, s.Live.Capacities()
+	shift := policy.ShiftFor(live.Answering(s.Live.Shadows()), to.Answering(s.Live.Shadows()))
+	for _, step := range resizeSteps(live, to) {
+		if step[0].DesiredWeight == nil {
+			resize.Changes = append(resize.Changes, e.resizeBy(step, nil))
+			continue
+		}
+		// The steps are on another scale, so each call names every weight.
+		for _, weights := range append(shift.Steps, to.Weights()) {
+			if len(shift.Steps) > 0 {
+				step = settingAll(weights)
+			}
+			resize.Changes = append(resize.Changes, e.resizeBy(step, shift.Gaining))
+		}
 	}
 	return resize, nil
+}
+
+func settingAll(weights catalog.Weights) (step []types.DesiredWeightAndCapacity) {
+	for _, name := range slices.Sorted(maps.Keys(weights)) {
+		step = append(step, types.DesiredWeightAndCapacity{VariantName: &name, DesiredWeight: new(weights[name])})
+	}
+	return step
+}
+
+func (e *Endpoint) resizeBy(step []types.DesiredWeightAndCapacity, watched []string) fleet.Change {
+	return fleet.Change{
+		Watched: watched,
+		Reached: func(live *catalog.Live) bool { return shows(live.Endpoint, step) },
+		Call: func(ctx context.Context) error {
+			in := &sagemaker.UpdateEndpointWeightsAndCapacitiesInput{EndpointName: &e.Name, DesiredWeightsAndCapacities: step}
+			_, err := e.Region.AWS.SageMaker().UpdateEndpointWeightsAndCapacities(ctx, in)
+			return err
+		},
+		Missed: func(live *catalog.Live) error {
+			return apierr.Problemf("Capacity change was rolled back",
+				"%s still serves with its earlier count or weight for variant %q.\n\nReason: %s",
+				live.Ref, aws.ToString(step[0].VariantName), cmp.Or(e.Region.Secrets.Hide(live.Reason), "SageMaker gave none."))
+		},
+	}
 }
 
 // shows reports whether the variants run what a step asked for.

@@ -37,32 +37,60 @@ func (e *Endpoint) update(ctx context.Context, s fleet.State, orders []custody.O
 		return u, err
 	}
 	in, wanted := e.input(s), wantedCapacity(s, targets)
+	e.starting = e.startingWith(s.Live, wanted)
+	if err := s.Reviewed.CheckSizes(s.Live, e.starting, scaledBy(s, targets)); err != nil {
+		return u, err
+	}
+	pinned, copies, err := e.Region.OrderPinned(ctx, s, testedModels(s), s.Digests)
+	if err != nil {
+		return u, err
+	}
 	withCounts := retain(&in, s, wanted)
 	// SageMaker refuses an update to the name in use, whatever it holds now.
-	if needsCopy || withCounts || strings.EqualFold(s.Live.Config, s.Goal.Source) {
+	if needsCopy || withCounts || len(pinned) > 0 || strings.EqualFold(s.Live.Config, s.Goal.Source) {
 		if s.Content.Config == nil {
 			return u, fmt.Errorf("deploying %s again takes a copy of it, and that needs sagemaker:DescribeEndpointConfig",
 				catalog.ConfigRef(s.Goal.Source))
 		}
-		u.Config = custody.CopyName(s.Goal.Source, object.Hash(e.Name, s.Live.Config, s.Goal.Revision, s.Goal.Triggers, wanted))
-		spec := s.Content.Config.Renamed(u.Config)
+		u.Config = custody.CopyName(s.Goal.Source, object.Hash(e.Name, s.Live.Config, s.Goal.Revision, s.Goal.Triggers, wanted, pinned))
+		spec := s.Content.Config.WithModels(func(name string) string { return cmp.Or(pinned[name], name) }).Renamed(u.Config)
 		if withCounts {
 			spec = spec.EditVariants(wanted.ApplyTo)
 		}
-		u.Orders = append(u.Orders, s.OrderCopy(spec, s.Goal.Source, s.Goal.Revision))
+		u.Orders = slices.Concat(u.Orders, copies, []custody.Order{s.OrderCopy(spec, s.Goal.Source, s.Goal.Revision)})
 	}
-	in.EndpointConfigName, e.starting = &u.Config, e.startingWith(s.Live, wanted)
-	u.InTheWay, u.Series = inTheWay(targets, s.Serving.Declared, wanted), guardrail.Series{Endpoint: s.Live.Ref.Name, Config: u.Config}
-	u.Guarded, u.Alarms = e.guarded(s.Live, in)
+	in.EndpointConfigName, u.InTheWay = &u.Config, inTheWay(targets, s.Serving.Declared, wanted)
+	u.Guarded, u.Alarms = guarded(s.Live, e.starting, in)
+	u.Planned, _ = guarded(s.Live, asPlanned(s, e.starting), in)
 	u.Send = func(stages guardrail.Stages, alarms []string) fleet.Change {
-		guarded := in
-		guarded.DeploymentConfig = stages.ForEndpoint(in.DeploymentConfig, alarms)
-		return e.change(s, guarded)
+		staged := in
+		staged.DeploymentConfig = stages.ForEndpoint(in.DeploymentConfig, alarms)
+		return e.change(s, staged)
 	}
 	if s.Fast {
 		u.InBatches = e.inBatches(s, in)
 	}
 	return u, nil
+}
+
+// testedModels returns the goal's models as the candidate ran them. One that exists may have other secrets than its arguments.
+func testedModels(s fleet.State) (models []*catalog.Spec) {
+	for _, model := range s.Content.Models {
+		models = append(models, cmp.Or(s.Tested.Model(model.Ref().Name), model))
+	}
+	return models
+}
+
+// asPlanned takes the counts that follow the live ones back to those that the plan has seen.
+func asPlanned(s fleet.State, starting catalog.Capacities) catalog.Capacities {
+	planned, live := maps.Clone(starting), s.Live.Capacities()
+	for name, c := range planned {
+		if reviewed, known := reviewedCapacities(s)[name]; known && c.Count == live[name].Count {
+			c.Count = reviewed.Count
+			planned[name] = c
+		}
+	}
+	return planned
 }
 
 func (e *Endpoint) input(s fleet.State) sagemaker.UpdateEndpointInput {
@@ -143,12 +171,8 @@ func (e *Endpoint) startingWith(live *catalog.Live, wanted catalog.Capacities) c
 	return starting
 }
 
-func (e *Endpoint) guarded(live *catalog.Live, in sagemaker.UpdateEndpointInput) (_ guardrail.Fleet, alarms []string) {
-	var shadows []string
-	for _, v := range live.Endpoint.ShadowProductionVariants {
-		shadows = append(shadows, aws.ToString(v.VariantName))
-	}
-	guarded, policy := guardrail.OfEndpoint(live.Capacities(), e.starting, shadows), in.DeploymentConfig
+func guarded(live *catalog.Live, starting catalog.Capacities, in sagemaker.UpdateEndpointInput) (_ guardrail.Fleet, alarms []string) {
+	guarded, policy := guardrail.OfEndpoint(live.Capacities(), starting, live.Shadows()), in.DeploymentConfig
 	guarded.OwnPolicy = policy != nil && (policy.BlueGreenUpdatePolicy != nil || policy.RollingUpdatePolicy != nil)
 	if aws.ToBool(in.RetainDeploymentConfig) {
 		policy = live.Endpoint.LastDeploymentConfig
@@ -157,15 +181,16 @@ func (e *Endpoint) guarded(live *catalog.Live, in sagemaker.UpdateEndpointInput)
 }
 
 // Revert implements fleet.Fleet. It has no deployment policy: going back should be quick, and its alarms may be going off.
-func (e *Endpoint) Revert(s fleet.State, way fleet.WayBack) *fleet.Update {
+func (e *Endpoint) Revert(ctx context.Context, s fleet.State, way fleet.WayBack) (*fleet.Update, error) {
+	pinned, copies, err := e.Region.OrderPinned(ctx, s, way.Models, s.Digests)
 	u := &fleet.Update{Config: s.Fallback.Config}
-	if len(way.Backups) > 0 {
-		config := way.Config.WithModels(func(name string) string { return cmp.Or(way.Backups[catalog.ModelRef(name)].Name, name) })
+	if len(way.Backups)+len(pinned) > 0 {
+		config := way.Config.WithModels(func(name string) string { return cmp.Or(pinned[name], way.Backups[catalog.ModelRef(name)].Name, name) })
 		u.Config = custody.CopyName(s.Fallback.Source, object.Hash("back", e.Name, s.Live.Config, config.FlatFields()))
-		u.Orders = []custody.Order{s.OrderCopy(config.Renamed(u.Config), s.Fallback.Source, s.Fallback.Revision)}
+		u.Orders = append(copies, s.OrderCopy(config.Renamed(u.Config), s.Fallback.Source, s.Fallback.Revision))
 	}
-	if u.Config == s.Serving.Config {
-		return nil
+	if err != nil || u.Config == s.Serving.Config {
+		return nil, err
 	}
 	in := sagemaker.UpdateEndpointInput{EndpointName: &e.Name, EndpointConfigName: &u.Config}
 	sameVariants := slices.Equal(slices.Sorted(maps.Keys(s.Capacity)), slices.Sorted(maps.Keys(s.Live.Capacities())))
@@ -174,5 +199,5 @@ func (e *Endpoint) Revert(s fleet.State, way fleet.WayBack) *fleet.Update {
 	}
 	s.Content = way.Content
 	u.Send, u.InBatches = func(guardrail.Stages, []string) fleet.Change { return e.change(s, in) }, e.inBatches(s, in)
-	return u
+	return u, nil
 }

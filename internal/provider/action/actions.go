@@ -101,6 +101,6 @@ func invokeRedeploy(ctx context.Context, op *tf.Operation) error {
 	if err := region.Machine(f, request, &rollout.Record{Phase: rollout.Idle}).Redeploy(ctx); err != nil {
 		return err
 	}
-	f.WarnOfPinned(ctx)
+	f.WarnOfETags(ctx)
 	return nil
 }

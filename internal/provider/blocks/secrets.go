@@ -118,3 +118,58 @@ func WithoutSecrets(fields shape.Fields, v shape.Value) shape.Value {
 		return c.With("environment", environment).With(secretsVersion, cty.NumberIntVal(int64(version)))
 	})
 }
+
+// KnowsSecrets reports whether some container has write-only values, and none of those is unknown.
+func KnowsSecrets(fields shape.Fields, v shape.Value) bool {
+	has, knows := false, true
+	fields.EditHolders(v, secretsVersion, func(c shape.Value) shape.Value {
+		text := c.Get(SecretsArgument)
+		has, knows = has || text.IsSet(), knows && (c.Get(secretsVersion).IsUnset() || text.IsSet())
+		return c
+	})
+	return has && knows
+}
+
+// WithoutVariables takes some out of each container's environment. It also says how many containers had each.
+func WithoutVariables(fields shape.Fields, v shape.Value, picks func(key, value string) bool) (shape.Value, map[string]int) {
+	taken := map[string]int{}
+	return fields.EditHolders(v, secretsVersion, func(c shape.Value) shape.Value {
+		environment := c.Get("environment").StringMap()
+		had := len(environment)
+		for key, value := range environment {
+			if picks(key, value) {
+				taken[key]++
+				delete(environment, key)
+			}
+		}
+		switch len(environment) {
+		case had:
+			return c
+		case 0:
+			return c.With("environment", cty.NullVal(c.Get("environment").Raw().Type()))
+		}
+		return c.With("environment", shape.MapVal(environment))
+	}), taken
+}
+
+// Lacking returns the keys that fewer containers of a configuration mention than should. One that is not known yet may have any.
+func Lacking(fields shape.Fields, config shape.Value, wanted map[string]int) (keys []string) {
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		containers, mentions := 0, 0
+		fields.EditHolders(config, secretsVersion, func(c shape.Value) shape.Value {
+			text, environment := c.Get(SecretsArgument), c.Get("environment")
+			secrets, _ := secretenv.Parse(text.Str()) // SecretRules reports what is wrong with it
+			_, isSecret := secrets[key]
+			isPlain := !environment.IsNull() && !environment.IsUnknown() && environment.Raw().HasIndex(cty.StringVal(key)).True()
+			if isSecret || isPlain || environment.IsUnknown() || (!text.IsSet() && !c.Get(secretsVersion).IsUnset()) {
+				mentions++
+			}
+			containers++
+			return c
+		})
+		if mentions < min(wanted[key], containers) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}

@@ -31,8 +31,8 @@ func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 	}
 	if copies := p.Planned.Get("runtime_config").Get("copy_count"); !p.Updating() {
 		hosting.AnnounceCreation(ctx, p, catalog.ComponentRef, true)
-		if !copies.IsSet() {
-			return nil
+		if err := hosting.AskForWithheld(p); err != nil || !copies.IsSet() {
+			return err
 		}
 		return hosting.CheckStages(ctx, p, guardrail.OfComponent(int32(copies.Int())))
 	}
@@ -77,6 +77,10 @@ func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 	edit := hosting.EditOf(p)
 	edit.Replaces = !p.Knows(componentSpecs...) || (p.Changes(componentSpecs...) && respecifies(p.Fields, p.Prior, p.Planned))
 	edit.Adjusts = changesCopies(p.Prior, p.Planned)
+	hosting.ExpectRebuilds(ctx, p, c.Subject().Ref, c.Models())
+	if err := warnOfOtherSecrets(ctx, p, edit); err != nil {
+		return err
+	}
 	forecast, err := hosting.ForecastFor(ctx, p, c, r, edit)
 	if err != nil || forecast.First == rollout.Done {
 		hosting.AnnounceQuietEdit(p)
@@ -86,9 +90,23 @@ func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 	hosting.Announce(ctx, p, c.Subject().Ref, componentChange(p, r, forecast, edit, fleet))
 	planComponentOutputs(p, forecast.First, edit)
 	if hosting.StartsFleet(forecast.Next) {
-		return hosting.CheckStages(ctx, p, fleet)
+		return cmp.Or(hosting.AskForWithheld(p), hosting.CheckStages(ctx, p, fleet))
 	}
 	return nil
+}
+
+// warnOfOtherSecrets is for a specification that stays as it is. Any other sends its secrets anew.
+func warnOfOtherSecrets(ctx context.Context, p *tf.Plan, edit rollout.Edit) error {
+	live, isRead := hosting.CatalogOf(p.Region).LastSeen(catalog.ComponentRef(p.Prior.Get("id").Str()))
+	if !isRead || edit.Replaces || live.Busy() || !hosting.HasSecrets(p) {
+		return nil
+	}
+	var wanted catalog.Content
+	err := expandComponent(p.Fields, p.Revealed(), &wanted.Inline)
+	if err == nil && wanted.Secrets() != (catalog.Content{Inline: live.Component.Specs()}).Secrets() {
+		hosting.WarnOfUnsentSecrets(ctx, live.Ref)
+	}
+	return err
 }
 
 func planComponentOutputs(p *tf.Plan, first rollout.Step, edit rollout.Edit) {
@@ -123,12 +141,12 @@ func componentChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, e
 		// With no model of another resource, the arguments alone say whether it is the way back.
 		hasModel := hasAnyModel(p.Planned)
 		tried := hosting.Tryout{Fleet: fleet, Candidate: "tested on 1 candidate"}
-		tried.WayBack, tried.MayGoBack = !hasModel && forecast.WayBack, hasModel && r.HasPrevious()
+		tried.WayBack, tried.MayGoBack = !hasModel && forecast.WayBack && !forecast.Fetches, (hasModel && forecast.HasPrevious) || forecast.Fetches
 		how, known := tried.Words(p)
 		c.How, c.Open = append(c.How, how), c.Open || !known || !knowsSpecifications(p, r)
 	}
 	if edit.Adjusts {
-		before, after := p.Prior.Get("runtime_config").Get("copy_count"), p.Planned.Get("runtime_config").Get("copy_count")
+		before, after := p.Prior.Get("runtime_config").Get("desired_copy_count"), p.Planned.Get("runtime_config").Get("copy_count")
 		if after.IsSet() {
 			c.Why = append(c.Why, hosting.FromTo("copy_count", before.Int(), after.Int()))
 		} else {

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
@@ -58,6 +60,7 @@ func componentFleet(
 		return nil, nil, err
 	}
 	hosting.CatalogOf(region).LearnSecrets(*object.Convert[catalog.ComponentSpecs](&c.Input))
+	c.Withheld = slices.Sorted(maps.Keys(hosting.PrivateOf(m).Withheld))
 	c.Policy, c.Former = update.DeploymentConfig, *cmp.Or(hosting.PrivateOf(m).Former, &c.Before)
 	if update.RuntimeConfig != nil && changesCopies(prior, wanted) {
 		c.Copies = update.RuntimeConfig.CopyCount
@@ -117,7 +120,7 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) (err error) {
 		op.State = op.Fields.Only("status", "variant_name", "endpoint_arn", "last_modified_time").Flatten(live.Component, op.State)
 		setComponentDetails(op, live.Component)
 		op.SetString("arn", live.ARN)
-		hosting.SetReason(op, live)
+		hosting.SetReason(op, m)
 		op.Set("current_copy_count", cty.NumberIntVal(int64(current)))
 	}
 	former := hosting.PrivateOf(op.Private).Former
@@ -165,7 +168,7 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	op.SetName(m.Live.Ref.Name)
 	op.SetTags(seen.Tags)
 	op.State = op.Fields.Only("endpoint_name").Flatten(m.Live.Component, op.State)
-	if err := errors.Join(saveComponent(op, m), readSpecifications(op, m, c.Specs(m.Live, m.Record.Serving))); err != nil {
+	if err := errors.Join(saveComponent(op, m), readSpecifications(ctx, op, m, c.Specs(m.Live, m.Record.Serving))); err != nil {
 		return err
 	}
 	if seen.Orphaned {
@@ -181,7 +184,7 @@ func readInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	return err
 }
 
-func readSpecifications(op *tf.Operation, m *rollout.Machine, live catalog.ComponentSpecs) error {
+func readSpecifications(ctx context.Context, op *tf.Operation, m *rollout.Machine, live catalog.ComponentSpecs) error {
 	var written catalog.ComponentSpecs
 	err := expandComponent(op.Fields, op.State, &written)
 	switch {
@@ -196,6 +199,7 @@ func readSpecifications(op *tf.Operation, m *rollout.Machine, live catalog.Compo
 		return err
 	}
 	op.State = blocks.WithoutSecrets(op.Fields, op.State)
+	hosting.Withhold(ctx, op, m.Live.Ref)
 	return err
 }
 
@@ -218,15 +222,20 @@ func readCopyCount(ctx context.Context, op *tf.Operation, live *catalog.Live) er
 }
 
 func updateInferenceComponent(ctx context.Context, op *tf.Operation) error {
-	_, m, err := componentOf(op, op.ID())
+	c, m, err := componentOf(op, op.ID())
 	if err != nil {
 		return err
 	}
 	return hosting.UpdateFleet(ctx, op, m, func() error {
+		if err := hosting.AwaitRebuilds(ctx, op, c.Subject().Ref, c.Models()); err != nil {
+			return err
+		}
 		err := m.Update(ctx)
 		if m.ServesGoal() {
 			op.Commit(componentSpecs...)
-			hosting.PrivateOf(op.Private).Inherited = hosting.PrivateOf(op.Private).Inherited && !respecifies(op.Fields, op.Prior, op.Planned)
+		}
+		if own := hosting.PrivateOf(op.Private); m.ServesGoal() && respecifies(op.Fields, op.Prior, op.Planned) {
+			own.Inherited, own.Withheld = false, nil
 		}
 		return errors.Join(err, saveComponent(op, m))
 	})

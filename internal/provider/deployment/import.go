@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -31,7 +32,7 @@ func checkAtRest(state shape.Value) error {
 }
 
 // importChildren is the reverse of expandChildren, less what AWS is known to fill in.
-func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) error {
+func importChildren(ctx context.Context, op *tf.Operation, c catalog.Content, r *rollout.Record) error {
 	if len(c.Missing) > 0 {
 		return apierr.Problemf("Cannot import the deployment", "the endpoint's %s has been deleted, so its settings are unknown. "+
 			"Import it as a sagemaker_endpoint instead.", c.Missing[0])
@@ -66,6 +67,7 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 		})
 	}
 	op.State = blocks.WithoutSecrets(op.Fields, op.State)
+	hosting.Withhold(ctx, op, catalog.EndpointRef(op.ID()))
 	// The name of a deployment's own configuration tells whether AWS has filled in the rest.
 	bare := describedSpecFields().WithoutFills(op.State)
 	if configNameOf(op.Fields, bare, r) == r.Serving.Source {
@@ -77,6 +79,31 @@ func importChildren(op *tf.Operation, c catalog.Content, r *rollout.Record) erro
 	r.Serving.Imported = r.Serving.Source != name
 	r.Serving.Source, r.Serving.Revision = name, name
 	return err
+}
+
+// acceptWithheld is for arguments that only spell out the credentials which the import has left out, with the values that AWS holds.
+// The record then goes by their name, so that they start no rollout.
+func acceptWithheld(
+	ctx context.Context, region *tf.Region, fields shape.Fields, v shape.Value, own *hosting.Private, r *rollout.Record,
+) (accepted bool) {
+	bare, found := blocks.WithoutVariables(fields, v, func(key, _ string) bool { return own.Withheld[key] > 0 })
+	if len(found) == 0 || !maps.Equal(found, own.Withheld) || configNameOf(fields, bare, r) != r.Serving.Source {
+		return false
+	}
+	wanted, err := expandChildren(fields, v, r)
+	deployed, _ := hosting.CatalogOf(region).Content(ctx, []catalog.Ref{catalog.ConfigRef(r.Serving.Config)}, catalog.ThisRun)
+	if err != nil || len(deployed.Missing) > 0 || deployed.Config == nil {
+		return false
+	}
+	for variant, name := range wanted.ModelNames() {
+		if model := deployed.Model(deployed.ModelNames()[variant]); model == nil || !model.HasEnvironmentsOf(wanted.Model(name)) {
+			return false
+		}
+	}
+	name := wanted.Config.Ref().Name
+	r.Serving.Source, r.Serving.Revision, own.Withheld = name, name, nil
+	r.Serving.Imported = r.Serving.Config != name
+	return true
 }
 
 func accessOf(spec *catalog.Spec) string {
@@ -120,7 +147,9 @@ func keepImportedFills(p *tf.Plan) {
 	}
 	fields := describedSpecFields()
 	filled := fields.Filling(p.Exact, p.Prior)
-	if configNameOf(p.Fields, filled, r) != r.Serving.Source {
+	withheld := hosting.PrivateOf(p.Private).Withheld
+	bare, _ := blocks.WithoutVariables(p.Fields, filled, func(key, _ string) bool { return withheld[key] > 0 })
+	if configNameOf(p.Fields, bare, r) != r.Serving.Source {
 		return
 	}
 	for _, f := range fields {
@@ -137,7 +166,7 @@ var defaultMetrics = types.MetricsConfig{EnableDetailedObservability: aws.Bool(t
 	MetricPublishFrequencyInSeconds: 60}
 
 func withoutFills(described *catalog.Spec) *sagemaker.CreateModelInput {
-	model := described.Unpinned().Model
+	model := described.WithoutETags().Model
 	if execution := model.InferenceExecutionConfig; execution != nil && execution.Mode == types.InferenceExecutionModeSerial {
 		model.InferenceExecutionConfig = nil
 	}

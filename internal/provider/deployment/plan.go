@@ -65,6 +65,9 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	if err != nil {
 		return err
 	}
+	if own := *hosting.PrivateOf(p.Private); p.Updating() && d.known && acceptWithheld(ctx, p.Region, p.Fields, p.Exact, &own, r) {
+		p.Unknown("revision") // the apply comes to the same, and stores it
+	}
 	d.next, err = expandChildren(p.Fields, p.Revealed(), r)
 	defer func() {
 		hosting.RecordPlanned(p, catalog.EndpointRef, catalog.Planned{Spec: d.goal().Config, Sketch: d.sketch()})
@@ -77,7 +80,10 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		s := hosting.SizesOf(p, r, d.sketch())
 		hosting.AnnounceCreation(ctx, p, catalog.EndpointRef, d.sized, cmp.Or(s.Wanted.Instances().String(), "serverless"))
 		hosting.ReviewBudget(ctx, p, s, rollout.Create)
-		return hosting.CheckStages(ctx, p, s.Fleet())
+		return cmp.Or(hosting.AskForWithheld(p), hosting.CheckStages(ctx, p, s.Fleet()))
+	case d.known && p.IsOnline() && hosting.HasSecrets(p):
+		isNew := func(model *catalog.Spec) bool { return !slices.Contains(catalog.Refs(r.Serving.Objects), model.Ref()) }
+		hosting.WarnOfOtherSecrets(ctx, p, catalog.EndpointRef(p.Prior.Get("id").Str()), slices.DeleteFunc(slices.Clone(d.next.Models), isNew)...)
 	}
 	return d.planUpdate(ctx, r)
 }
@@ -123,11 +129,9 @@ func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err 
 	if hosting.StartsFleet(forecast.Next) || forecast.Next == rollout.Adjust {
 		hosting.ReviewBudget(ctx, p, s, forecast.Next)
 	}
-	if forecast.Next == rollout.Adjust {
-		hosting.CheckWeights(ctx, p, r.Serving.Declared, s.Declared)
-	}
 	if hosting.StartsFleet(forecast.Next) {
-		return hosting.CheckStages(ctx, p, s.Fleet())
+		hosting.CheckMarketplace(ctx, p, d.next.Content)
+		return cmp.Or(hosting.AskForWithheld(p), hosting.CheckStages(ctx, p, s.Fleet()))
 	}
 	return nil
 }
@@ -178,9 +182,12 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s h
 		default:
 			c.Why = []string{hosting.Untouched}
 		}
+		if how := s.ShiftWords(d.Plan, forecast); how != "" {
+			c.How, c.Open = append(c.How, how), c.Open || !d.Knows("rollout", "smoke_test")
+		}
 		return c, nil
 	}
-	c.Why = slices.Concat(c.Why, edits, hosting.Undoing(d.Plan, r))
+	c.Why = slices.Concat(c.Why, edits, hosting.Undoing(r))
 	if d.next.SeparatesSecrets {
 		c.Why = append(c.Why, "variants with different secrets have shared one model, and each gets its own")
 	}
@@ -194,9 +201,10 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s h
 		c.Why = []string{"its configuration or a model has been deleted"}
 	}
 	c.Why = append(c.Why, resizes...)
-	tried := hosting.Tryout{Fleet: s.Fleet(), WayBack: forecast.WayBack}
-	if d.next.Config.Config.ProductionVariants != nil && (!d.known || last.Config.Ref().Name != r.Serving.Source || d.next.Untried(last)) {
-		tried.Candidate = "tested on 1 candidate"
+	tried := hosting.Tryout{Fleet: s.Fleet(), Candidate: "tested on 1 candidate", WayBack: forecast.WayBack && !forecast.Fetches,
+		MayGoBack: forecast.Fetches}
+	if d.known && last.Config.Ref().Name == r.Serving.Source && maps.Equal(last.ModelNames(), d.next.ModelNames()) {
+		tried.Candidate = "what may have changed is tested on 1 candidate"
 	}
 	how, known := tried.Words(d.Plan)
 	c.How, c.Open = append(c.How, how), c.Open || !known

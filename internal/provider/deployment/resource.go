@@ -91,7 +91,7 @@ func readDeployment(ctx context.Context, op *tf.Operation) error {
 		op.Set("model_names", shape.MapVal(seen.Deployed.ModelNames()))
 	}
 	if op.Importing() {
-		if err := importChildren(op, seen.Deployed, m.Record); err != nil {
+		if err := importChildren(ctx, op, seen.Deployed, m.Record); err != nil {
 			return err
 		}
 		hosting.SaveRecord(op, m)
@@ -104,6 +104,7 @@ func updateDeployment(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
+	acceptWithheld(ctx, op.Region, op.Fields, op.Planned, hosting.PrivateOf(op.Private), r)
 	f, err := plannedFleet(op, r)
 	if err != nil {
 		return err
@@ -121,7 +122,10 @@ func updateDeployment(ctx context.Context, op *tf.Operation) error {
 		}
 		if name := f.Children.Config.Ref().Name; r.Serving.Source == name && (err == nil || op.Prior.Get("revision").Str() != name) {
 			op.Commit(deploymentArguments()...)
-			op.Set("model_names", shape.MapVal(f.Children.ModelNames()))
+			if !r.Serving.Imported {
+				op.Set("model_names", shape.MapVal(f.Children.ModelNames()))
+				hosting.PrivateOf(op.Private).Withheld = nil
+			}
 		}
 		return err
 	})

@@ -25,14 +25,15 @@ func checkEndpoint(ctx context.Context, p *tf.Plan, r *rollout.Record) {
 	}
 }
 
-// checkRebuiltModels covers an edit of a model with a fixed name, which its configuration does not notice.
-func checkRebuiltModels(ctx context.Context, p *tf.Plan) {
+// checkModels covers what only the models show, such as an edit under a fixed name, which their configuration does not notice.
+func checkModels(ctx context.Context, p *tf.Plan) {
 	name := p.Planned.Get("endpoint_config_name")
 	if !name.IsSet() || !p.IsOnline() {
 		return
 	}
 	// If it cannot be read, AWS has the word.
 	content, _ := hosting.CatalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(name.Str())})
+	hosting.CheckMarketplace(ctx, p, content)
 	for _, model := range content.Models {
 		if content.Config.Capacities().AnyServerless() && hosting.CatalogOf(p.Region).Planned(model.Ref()).Creates &&
 			model.NotServerless() != "" {
@@ -67,6 +68,9 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	f, err := endpointFleet(p.Region, p.Fields, p.Prior.Get("id").Str(), p.Planned)
 	if err != nil {
 		return err
+	}
+	if p.Knows("endpoint_config_name") {
+		hosting.ExpectRebuilds(ctx, p, f.Subject().Ref, f.Subject().Objects(f.Config))
 	}
 	forecast, err := hosting.ForecastFor(ctx, p, f, r, edit)
 	if err != nil || forecast.First == rollout.Done {
@@ -123,7 +127,7 @@ func planEndpointDeploy(ctx context.Context, p *tf.Plan, r *rollout.Record, fore
 	if !hosting.StartsFleet(forecast.Next) {
 		return nil
 	}
-	checkRebuiltModels(ctx, p)
+	checkModels(ctx, p)
 	hosting.ReviewBudget(ctx, p, s, forecast.Next)
 	return hosting.CheckStages(ctx, p, s.Fleet())
 }
@@ -136,12 +140,12 @@ func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s 
 	name := p.Planned.Get("endpoint_config_name")
 	c.Why = append(c.Why, hosting.Changing(hosting.Edited(p.Fields.Only("endpoint_config_name", "triggers"), p.Prior, p.Planned), "")...)
 	if name.Str() != r.Serving.Source {
-		c.Why = append(c.Why, hosting.Undoing(p, r)...)
+		c.Why = append(c.Why, hosting.Undoing(r)...)
 	}
 	if len(c.Why) == 0 {
 		c.Why = []string{"configuration " + name.Str() + " or one of its models is not what the instances were started from"}
 	}
-	how, known := hosting.Tryout{Fleet: s.Fleet(), Candidate: "any new model is tested on 1 candidate", MayGoBack: r.HasPrevious()}.Words(p)
+	how, known := hosting.Tryout{Fleet: s.Fleet(), Candidate: "any new model is tested on 1 candidate", MayGoBack: forecast.HasPrevious}.Words(p)
 	c.How = append(c.How, how)
 	if running := s.Live.Instances(); len(running) > 0 {
 		c.How = append(c.How, "beside the "+running.String()+" running now")

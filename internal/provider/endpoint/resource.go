@@ -116,6 +116,10 @@ func updateEndpoint(ctx context.Context, op *tf.Operation) error {
 		return err
 	}
 	return hosting.UpdateFleet(ctx, op, m, func() error {
+		config := catalog.ConfigRef(op.Planned.Get("endpoint_config_name").Str())
+		if err := hosting.AwaitRebuilds(ctx, op, catalog.EndpointRef(op.ID()), []catalog.Ref{config}); err != nil {
+			return err
+		}
 		err := m.Update(ctx)
 		hosting.SaveEndpoint(op, m)
 		op.SetString("endpoint_config_name", m.Record.Serving.Source)

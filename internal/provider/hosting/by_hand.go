@@ -18,7 +18,6 @@ type handChange string
 
 // The kinds of change by hand.
 const (
-	handContent       handChange = "content" // another configuration, or other models
 	HandSize          handChange = "size"
 	HandSpecification handChange = "specification"
 	HandCopies        handChange = "copies"

@@ -37,8 +37,8 @@ func PlanReplacement(ctx context.Context, p *tf.Plan) {
 }
 
 // Undoing words a rollout that leaves a configuration which somebody else has deployed.
-func Undoing(p *tf.Plan, r *rollout.Record) []string {
-	if !IsByHand(p, handContent) {
+func Undoing(r *rollout.Record) []string {
+	if !r.Serving.ByHand {
 		return nil
 	}
 	return []string{fmt.Sprintf("it undoes a change made by hand, the move to configuration %s", r.Serving.Source)}
@@ -57,11 +57,12 @@ func SaveEndpoint(op *tf.Operation, m *rollout.Machine) {
 	op.SetString("deployed_config_name", m.Record.Serving.Config)
 	if m.Live != nil && m.Live.Endpoint != nil && !m.Live.Created.After(m.Record.Created) {
 		SetLive(op, m.Live)
+		SetReason(op, m)
 	}
 	SaveRecord(op, m)
 }
 
-// SetLive records a read of an endpoint.
+// SetLive records a read of an endpoint, but for its failure reason.
 func SetLive(op *tf.Operation, live *catalog.Live) {
 	op.SetString("arn", live.ARN)
 	shown := *live.Endpoint
@@ -69,7 +70,6 @@ func SetLive(op *tf.Operation, live *catalog.Live) {
 		return strings.Compare(aws.ToString(a.VariantName), aws.ToString(b.VariantName))
 	})
 	op.State = op.Fields.Only(LiveAttributes...).Without("failure_reason").Flatten(&shown, op.State)
-	SetReason(op, live)
 }
 
 // LaunchEndpoint creates the endpoint, and keeps in state whatever comes to exist.
@@ -88,7 +88,6 @@ func LaunchEndpoint(ctx context.Context, op *tf.Operation, f fleet.Fleet) error 
 
 // RefreshEndpoint reads what an endpoint and a deployment share.
 func RefreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) (rollout.RefreshResult, error) {
-	known := m.Record.Serving.Source
 	seen, err := m.Refresh(ctx, LastApplyOf(op))
 	if err != nil {
 		return seen, err
@@ -111,7 +110,6 @@ func RefreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) 
 	}
 	SaveEndpoint(op, m)
 	NoteRefreshed(op, m.Live.Ref)
-	NoteHandChange(op, handContent, known != m.Record.Serving.Source)
 	return seen, nil
 }
 

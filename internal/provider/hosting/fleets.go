@@ -12,6 +12,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/redact"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -52,7 +53,7 @@ func StoredRecord(p *tf.Plan) *rollout.Record {
 // SaveRecord puts a machine's record in state.
 func SaveRecord(op *tf.Operation, m *rollout.Machine) {
 	r, own := m.Record, PrivateOf(op.Private)
-	*own = Private{Private: upgrade.Private{Record: r.JSON()}, ByHand: own.ByHand, Inherited: own.Inherited}
+	*own = Private{Private: upgrade.Private{Record: r.JSON()}, ByHand: own.ByHand, Inherited: own.Inherited, Withheld: own.Withheld}
 	SetHolder(op, m.Holder)
 	op.SetString("revision", r.Serving.Revision)
 	op.SetString("pending_rollout", "")
@@ -88,9 +89,19 @@ func SetLaunched(op *tf.Operation, name string, failure error) {
 	}
 }
 
+// withheldReason stands in failure_reason for one that cannot be masked.
+const withheldReason = "Withheld, since it may quote a secret that this run was not given. Describe it in AWS to read it."
+
 // SetReason keeps masked what the apply that met the failure has masked: a refresh is not given that apply's secrets.
-func SetReason(op *tf.Operation, live *catalog.Live) {
-	op.SetString("failure_reason", CatalogOf(op.Region).Secrets.HideAgain(live.Reason, op.State.Get("failure_reason").Str()))
+func SetReason(op *tf.Operation, m *rollout.Machine) {
+	reason, canMask := m.Reason()
+	switch shown := op.State.Get("failure_reason").Str(); {
+	case redact.IsMasked(reason, shown):
+	case canMask:
+		op.SetString("failure_reason", CatalogOf(op.Region).Secrets.Hide(reason))
+	default:
+		op.SetString("failure_reason", withheldReason)
+	}
 }
 
 // SetGone records that a refresh has not found the fleet.
@@ -124,7 +135,9 @@ func MachineFor(op *tf.Operation, f fleet.Fleet, r *rollout.Record) (*rollout.Ma
 
 // ForecastFor says what an apply would do.
 func ForecastFor(ctx context.Context, p *tf.Plan, f fleet.Fleet, r *rollout.Record, edit rollout.Edit) (rollout.Forecast, error) {
-	return RolloutsIn(p.Region).Machine(f, rollout.Request{}, r).Plan(ctx, edit)
+	var request rollout.Request
+	request.SmokeTests, _ = ExpandSmokeTests(p.Fields, p.Planned) // validation reports what is wrong with them
+	return RolloutsIn(p.Region).Machine(f, request, r).Plan(ctx, edit)
 }
 
 // LastApplyOf returns what state says of the last apply.
@@ -148,8 +161,9 @@ func DeleteFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine) erro
 
 // UpdateFleet changes the tags, and deploys if the plan has asked for that.
 func UpdateFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine, deploy func() error) error {
+	before, after := op.TagChange()
 	retag := func() error {
-		if before, after := op.TagChange(); !maps.Equal(before, after) {
+		if !maps.Equal(before, after) {
 			if err := m.Retag(ctx, before, after); err != nil {
 				return err
 			}
@@ -165,6 +179,8 @@ func UpdateFleet(ctx context.Context, op *tf.Operation, m *rollout.Machine, depl
 		return retag()
 	case op.Prior.Get("pending_rollout").IsSet():
 		slices.Reverse(steps) // the record may fill the room that new tags need
+	case !maps.Equal(before, after):
+		steps = slices.Insert(steps, 0, func() error { return m.Review(ctx) })
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

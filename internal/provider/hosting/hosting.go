@@ -51,6 +51,8 @@ type Private struct {
 	ByHand []handChange `json:"by_hand,omitempty"`
 	// Inherited is set while a component's specification is as hashicorp/aws stored it, with what AWS has filled in.
 	Inherited bool `json:"inherited,omitempty"`
+	// Withheld are the credentials that an import has left out of state, and how many containers have each.
+	Withheld map[string]int `json:"withheld,omitempty"`
 	// NeedsDeploy is set from the plan of an update that has more to do than tags, until its apply.
 	NeedsDeploy bool `json:"visit,omitempty"`
 }

@@ -124,6 +124,8 @@ func ChangeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) Change {
 		c.Why = []string{"it is " + status}
 	case f.First == rollout.Wait && r.Phase == rollout.Idle:
 		c.Kind, c.Why = newFleet, []string{"an update made by hand is under way, and is undone once it has ended"}
+	case r.Serving.RunsOtherImages:
+		c.Why = []string{"AWS shows it to run another image than its model holds"}
 	case f.Next == rollout.Verify:
 		c.Why = []string{"its instances have not passed the smoke tests yet"}
 	}
@@ -136,27 +138,32 @@ func ChangeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) Change {
 // Tryout is what decides how a new fleet gets its traffic, beside the rollout block.
 type Tryout struct {
 	Fleet guardrail.Fleet
-	// Candidate words the test on one; "" if there is nothing to test.
+	// Candidate words the test on one.
 	Candidate string
-	// WayBack says that it is the previous revision, and MayGoBack that this is not known.
+	// WayBack says that it is the previous revision, and MayGoBack that only the apply can tell.
 	WayBack, MayGoBack bool
 }
 
 // Words returns how the traffic moves, and whether that is certain.
 func (pr Tryout) Words(p *tf.Plan) (how string, known bool) {
 	block, tests, own := p.Planned.Get("rollout"), p.Planned.Get("smoke_test"), p.Planned.Get("deployment_config")
-	known = block.IsWhollyKnown() && own.IsWhollyKnown() && !tests.IsUnknown()
 	fast := block.IsSet() && block.Get("fast_revert").BoolOr(true)
-	how = stagesOf(p, pr.Fleet).String()
+	known = block.IsWhollyKnown() && own.IsWhollyKnown() && !tests.IsUnknown() && (!fast || tests.IsWhollyKnown())
+	policy := PolicyOf(p)
+	pr.Fleet.OwnPolicy = own.IsSet()
 	switch {
+	case fast && pr.WayBack && policy.HasLimits():
+		return fmt.Sprintf("back to the previous revision, all traffic at once, with its limits watched for %d s", policy.Bake()), known
 	case fast && pr.WayBack:
 		return "back to the previous revision, all traffic at once", known
-	case own.IsSet():
-		how = "the traffic moves as deployment_config says"
-	case p.Fields.Has("retain_deployment_config") && p.Planned.Get("retain_deployment_config").Bool():
+	case p.Fields.Has("retain_deployment_config") && p.Planned.Get("retain_deployment_config").Bool() && !own.IsSet():
 		how = "the traffic moves as it did the last time"
+	case len(pr.Fleet.Counts) == 0 && !own.IsSet():
+		how = "all traffic at once"
+	default:
+		how = policy.Words(pr.Fleet)
 	}
-	if testsFirst(p.Planned) && pr.Candidate != "" {
+	if testsFirst(p.Planned) {
 		how = pr.Candidate + ", then " + how
 	} else if tests.IsSet() {
 		how += ", then the smoke tests"
@@ -165,14 +172,6 @@ func (pr Tryout) Words(p *tf.Plan) (how string, known bool) {
 		how += " (at once, if it is the previous revision)"
 	}
 	return how, known
-}
-
-func stagesOf(p *tf.Plan, fleet guardrail.Fleet) guardrail.Stages {
-	var policy guardrail.Policy
-	if len(fleet.Counts) == 0 || expandGuards(p.Fields, p.Planned, &policy) != nil { // checkStages reports the error
-		return guardrail.Stages{}
-	}
-	return policy.StagesFor(fleet)
 }
 
 // PlanDeploy makes the apply visit the fleet, and leaves open what any visit may change.

@@ -3,7 +3,6 @@ package hosting
 import (
 	"cmp"
 	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -53,6 +52,12 @@ func ExpandSmokeTests(fields shape.Fields, v shape.Value) (tests []smoke.Test, _
 
 func expandGuards(fields shape.Fields, v shape.Value, policy *guardrail.Policy) error {
 	return fields.Only("rollout")[0].Children().Expand(v.Get("rollout"), policy)
+}
+
+// PolicyOf returns as much of the rollout block's as a plan knows.
+func PolicyOf(p *tf.Plan) (policy guardrail.Policy) {
+	_ = expandGuards(p.Fields, p.Planned, &policy) // CheckStages reports the error
+	return policy
 }
 
 func expandSmokeTest(fields shape.Fields, block shape.Value) (smoke.Test, error) {
@@ -106,15 +111,12 @@ func CheckStages(ctx context.Context, p *tf.Plan, fleet guardrail.Fleet) error {
 	return nil
 }
 
-// CheckWeights warns of a variant that gets its first traffic in place, where the user may count on a canary.
-func CheckWeights(ctx context.Context, p *tf.Plan, before, after catalog.Capacities) {
-	isSet := func(name string) bool { return p.Planned.Get("rollout").Get(name).IsSet() }
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if before[name].Weight == 0 && after[name].Weight > 0 && slices.ContainsFunc(slices.Concat(blocks.StagingArguments,
-			blocks.WatchingArguments), isSet) {
-			notice.Warn(ctx, "The rollout cannot be staged as written", "SageMaker has no guardrails for a change of weights, so variant %s gets "+
-				"its whole share at once, after its smoke tests and with no alarms. To be careful, raise its weight over several applies.", name)
-		}
+// CheckMarketplace warns of a model for which SageMaker may pass over the stages. Only its package's name shows that.
+func CheckMarketplace(ctx context.Context, p *tf.Plan, c catalog.Content) {
+	policy := PolicyOf(p)
+	if policy.Watches() && slices.ContainsFunc(c.Models, (*catalog.Spec).IsFromMarketplace) {
+		notice.Warn(ctx, "The rollout cannot be staged as written", "SageMaker has no guardrails for a Marketplace model, which this looks "+
+			"like. If it is one, all traffic moves at once, and the provider then watches it for %d s.", policy.Bake())
 	}
 }
 

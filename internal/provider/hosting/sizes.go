@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/budget"
@@ -53,11 +52,8 @@ func SizesOf(p *tf.Plan, r *rollout.Record, next *catalog.Spec) Sizes {
 		}
 	}
 	if next != nil {
-		var shadows []string
-		for _, v := range next.Config.ShadowProductionVariants {
-			shadows = append(shadows, aws.ToString(v.VariantName))
-		}
-		s.sameRoles = slices.Equal(shadows, s.shadows) && slices.Equal(slices.Sorted(maps.Keys(s.Live)), slices.Sorted(maps.Keys(declared)))
+		sameNames := slices.Equal(slices.Sorted(maps.Keys(s.Live)), slices.Sorted(maps.Keys(declared)))
+		s.sameRoles = sameNames && slices.Equal(next.Shadows(), s.shadows)
 	}
 	return s
 }
@@ -83,6 +79,15 @@ func (s Sizes) Fleet() guardrail.Fleet {
 		return guardrail.OfEndpoint(s.Live, s.Live, s.shadows)
 	}
 	return guardrail.OfEndpoint(s.Live, s.Wanted, s.shadows)
+}
+
+// ShiftWords says how the traffic moves between the variants in a change in place, or is "" if there is nothing to say.
+func (s Sizes) ShiftWords(p *tf.Plan, forecast rollout.Forecast) string {
+	policy := PolicyOf(p)
+	if forecast.WayBack && p.Planned.Get("rollout").Get("fast_revert").BoolOr(true) {
+		policy = policy.ForFastRevert()
+	}
+	return policy.ShiftWords(s.Live.Answering(s.shadows), s.Wanted.Answering(s.shadows))
 }
 
 // Peak returns the most instances that run at once. A candidate is no larger than the new fleet, and is gone before that starts.

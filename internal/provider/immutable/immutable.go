@@ -44,7 +44,18 @@ func (m Type) Into(r *tf.Resource) *tf.Resource {
 
 func (m Type) plan(ctx context.Context, p *tf.Plan) error {
 	hosting.PrivateOf(p.Private).Replaced = p.Creating()
-	if err := m.checkNameIsUnique(p); err != nil || !p.Building() {
+	if err := m.checkNameIsUnique(p); err != nil {
+		return err
+	}
+	if p.Updating() && p.Region != nil {
+		if err := hosting.NoteRebuild(p, m.Ref(p.Prior.Get("id").Str())); err != nil {
+			return err
+		}
+	}
+	if !p.Building() {
+		return m.warnOfOtherSecrets(ctx, p)
+	}
+	if err := hosting.AskForWithheld(p); err != nil {
 		return err
 	}
 	name := p.Config.Get("name")
@@ -74,6 +85,17 @@ func (m Type) plan(ctx context.Context, p *tf.Plan) error {
 		objects.RecordUnnamed(planned.Sketch)
 	}
 	return nil
+}
+
+func (m Type) warnOfOtherSecrets(ctx context.Context, p *tf.Plan) error {
+	if !p.IsOnline() || !hosting.HasSecrets(p) {
+		return nil
+	}
+	wanted, err := m.Expand(p.Fields, p.Revealed(), p.Prior.Get("id").Str())
+	if err == nil {
+		hosting.WarnOfOtherSecrets(ctx, p, wanted.Ref(), wanted)
+	}
+	return err
 }
 
 func (m Type) checkNameIsUnique(p *tf.Plan) error {
@@ -142,6 +164,7 @@ func (m Type) read(ctx context.Context, op *tf.Operation) error {
 	// Unless it has been replaced it is as it was written, whatever AWS has filled in since.
 	if spec.Created.After(instance.Created) {
 		m.record(op, spec)
+		hosting.Withhold(ctx, op, ref)
 	}
 	hosting.SetHolder(op, instance.Holder)
 	op.SetTags(spec.Tags)
@@ -180,6 +203,7 @@ func (m Type) update(ctx context.Context, op *tf.Operation) error {
 	own.Backups = order.Backups
 	if done {
 		op.Rebuilt()
+		own.Withheld = nil
 		m.record(op, spec)
 		m.noteDeclared(op, spec)
 	} else if spec != nil { // the old one has been put back

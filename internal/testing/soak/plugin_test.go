@@ -50,7 +50,7 @@ type plugin struct {
 func startPlugin(ctx context.Context, workspace string, transport http.RoundTripper, attempts int, log func(string, ...any)) plugin {
 	p := plugin{server: provider.New(provider.Options{Workspace: workspace, HTTPClient: &http.Client{Transport: transport}}), log: log}
 	urls := attrs{}
-	for _, service := range []string{"sagemaker", "sagemakerruntime", "appautoscaling", "logs", "cloudwatch", "sts"} {
+	for _, service := range []string{"sagemaker", "sagemakerruntime", "appautoscaling", "logs", "cloudwatch", "sts", "s3"} {
 		urls[service] = cty.StringVal(nowhere)
 	}
 	config := schemas()[""].decode(attrs{

@@ -1,0 +1,96 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
+)
+
+// This file words a check that what served has failed. That is done at the end of the run, when it is known what serves.
+
+// checkKind has the words for one kind of check.
+type checkKind struct{ failed, notRun, did string }
+
+var (
+	smokeTest = checkKind{proof.Failed, "Smoke test could not be run", "failed its smoke test"}
+	limits    = checkKind{"Rollout limit was broken", "Rollout limits could not be watched", "broke a limit of its rollout"}
+)
+
+type fault struct {
+	checkKind
+	report string
+	// ofWeights says that only the weights were new.
+	ofWeights bool
+	// fallback words what is gone back to, and is "" if there is nothing.
+	fallback string
+	// unreadable is why no way back was found, and wayBack why that has not passed its own smoke tests.
+	unreadable, wayBack error
+}
+
+// noteUnchecked is for a check that could not be run, in a run that has failed already.
+func (m *Machine) noteUnchecked(ctx context.Context, err error) {
+	if m.fault != nil {
+		m.fault.wayBack = err
+		return
+	}
+	notice.Warn(ctx, "What serves is not verified", "%s", apierr.Explain(err))
+}
+
+// withFault returns the error of a run. unfinished, if set, is what has stopped it from making things safe.
+func (m *Machine) withFault(failure, unfinished error) error {
+	if m.fault == nil {
+		return failure
+	}
+	text := fmt.Sprintf("%s %s, %s\n\n%s", m.subject.Ref, m.fault.did, m.outcome(unfinished), m.fault.report)
+	if errors.Is(failure, errFault) {
+		return apierr.Problemf(m.fault.failed, "%s", text)
+	}
+	summary := m.fault.failed
+	if first, ok := errors.AsType[*apierr.Problem](failure); ok {
+		summary = first.Summary
+	}
+	return apierr.Problemf(summary, "%w\n\nAn earlier apply had left what served unchecked, so it was checked after that: %s", failure, text)
+}
+
+// outcome ends the sentence that says which check has failed.
+func (m *Machine) outcome(unfinished error) string {
+	r, f := m.Record, m.fault
+	rolledBack := "and was rolled back to " + f.fallback
+	switch {
+	case f.ofWeights && r.Weights == nil:
+		return "and has its earlier weights again."
+	case f.ofWeights:
+		return "and may still have the new weights, because going back did not finish: " + explain(unfinished)
+	case f.unreadable != nil:
+		return "and the new model is still serving, because what served before could not be read: " + explain(f.unreadable) +
+			"\n\nThe next apply goes back."
+	case f.fallback == "" && r.Fallback.Source == "" && m.creating:
+		return "and is in service. It is new, so there is nothing to go back to. Fix the cause and apply again: it is replaced."
+	case f.fallback == "":
+		return "and there is nothing left to go back to: what served before has been deleted, replaced without a copy, or gone " +
+			"back to already. The model that failed is serving."
+	case r.Serving.Verified && unfinished != nil:
+		return rolledBack + ", which is serving again. The next apply finishes what is left: " + explain(unfinished)
+	case r.Serving.Verified:
+		return rolledBack + ", which is serving again."
+	case !r.WentBack:
+		return "and going back to " + f.fallback + " did not finish, so the new model may still be serving: " + explain(unfinished)
+	case smoke.IsFailure(f.wayBack):
+		return rolledBack + ", but that fails its smoke test too. Its artifact may have been overwritten, or the test may be for the new " +
+			"model only.\n\n" + explain(f.wayBack) + "\n\nThe first failure:"
+	}
+	return rolledBack + ", which could not be tested. The next apply does that: " + explain(cmp.Or(f.wayBack, unfinished))
+}
+
+func explain(err error) string {
+	if err == nil {
+		return "the fleet is not in service."
+	}
+	return apierr.Explain(err)
+}
