@@ -56,6 +56,19 @@ func (g Generation) Is(other Generation) bool {
 	return g.Source != "" && g.Source == other.Source && g.Triggers == other.Triggers && g.Asked.Is(other.Asked)
 }
 
+// AskedAs returns one of a redeploy's generations in the terms of the resource, whose state knows what it was made from.
+// Only what state knows counts as verified, since an action has tests of its own.
+func (g Generation) AskedAs(known Generation) Generation {
+	if g.Source == "" || g.Source != known.Source {
+		return g
+	}
+	g.Asked, g.Triggers, g.Revision, g.Essence, g.Declared = known.Asked, known.Triggers, known.Revision, known.Essence, known.Declared
+	if g.Verified = g.Verified && known.Verified && g.Config == known.Config; g.Verified {
+		g.Proof, g.NewSecrets = known.Proof, known.NewSecrets
+	}
+	return g
+}
+
 // IsKnown reports whether the record says what the generation's objects hold.
 func (g Generation) IsKnown() bool { return g.Held.Hash != "" && g.Held != catalog.Unreadable }
 

@@ -80,8 +80,8 @@ func (s Series) alarm(stem string, limit Limit) *cloudwatch.PutMetricAlarmInput 
 	return in
 }
 
-// Trip words an item of an alarm's history, or returns "" if the alarm did not go off in it.
-func Trip(item types.AlarmHistoryItem) string {
+// Trip words an item of an alarm's history, and is "" if the alarm did not go off in it. cause names the limit, or the user's alarm.
+func Trip(item types.AlarmHistoryItem) (cause, words string) {
 	var data struct {
 		NewState struct {
 			StateValue, StateReason string
@@ -95,13 +95,13 @@ func Trip(item types.AlarmHistoryItem) string {
 	_ = json.Unmarshal([]byte(aws.ToString(item.HistoryData)), &data) // what cannot be read is left out
 	state, name := data.NewState, aws.ToString(item.AlarmName)
 	if state.StateValue != string(types.StateValueAlarm) {
-		return ""
+		return "", ""
 	}
 	// terraform-rollout/<kind>/<fleet>/<incarnation>/<attempt>/<metric>[/<variant>[/both]]
 	const metricAt = 5
 	parts := strings.Split(name, "/")
 	if !strings.HasPrefix(name, AlarmPrefix) || len(parts) <= metricAt {
-		return fmt.Sprintf("Your alarm %q went off: %s", name, state.StateReason)
+		return name, fmt.Sprintf("Your alarm %q went off: %s", name, state.StateReason)
 	}
 	evidence, where := state.StateReasonData, "the component (old and new copies together)"
 	switch rest := parts[metricAt+1:]; len(rest) {
@@ -112,9 +112,9 @@ func Trip(item types.AlarmHistoryItem) string {
 	}
 	limit := Limit{Metric: parts[metricAt], Statistic: evidence.Statistic, Threshold: evidence.Threshold}
 	if len(evidence.RecentDatapoints) == 0 {
-		return fmt.Sprintf("The alarm for %s went off on %s: %s", limit.Argument(), where, state.StateReason)
+		return limit.Argument(), fmt.Sprintf("The alarm for %s went off on %s: %s", limit.Argument(), where, state.StateReason)
 	}
-	return limit.Broken(slices.Max(evidence.RecentDatapoints), where)
+	return limit.Argument(), limit.Broken(slices.Max(evidence.RecentDatapoints), where)
 }
 
 // IsOurs reports whether a rollback configuration, which may be nil, names an alarm that a rollout made for itself.

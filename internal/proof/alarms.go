@@ -119,9 +119,10 @@ func (a Alarms) Delete(ctx context.Context, names []string) ([]string, error) {
 	return nil, nil
 }
 
-// Trips words those of the alarms that have gone off since a time. They may have calmed down again, so it asks their history.
+// Trips words those of the alarms that have gone off since a time, one for each limit. They may have calmed down again, so it asks
+// their history.
 func (a Alarms) Trips(ctx context.Context, names []string, since time.Time) string {
-	var lines []string
+	var lines, causes []string
 	for _, name := range names {
 		history, err := a.AWS.CloudWatch().DescribeAlarmHistory(ctx, &cloudwatch.DescribeAlarmHistoryInput{
 			AlarmName: &name, HistoryItemType: types.HistoryItemTypeStateUpdate, StartDate: &since, AlarmTypes: alarmTypes,
@@ -131,9 +132,8 @@ func (a Alarms) Trips(ctx context.Context, names []string, since time.Time) stri
 			break
 		}
 		for _, item := range history.AlarmHistoryItems {
-			if line := guardrail.Trip(item); line != "" && !slices.Contains(lines, line) {
-				lines = append(lines, line)
-				break
+			if cause, line := guardrail.Trip(item); line != "" && !slices.Contains(causes, cause) {
+				lines, causes = append(lines, line), append(causes, cause)
 			}
 		}
 	}

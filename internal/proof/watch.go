@@ -63,18 +63,32 @@ func (w Watch) since(at time.Time) time.Time {
 	return slices.MaxFunc([]time.Time{at, w.Live.Modified}, time.Time.Compare)
 }
 
-// IsFailing reports whether the latest minute has broken a limit. An error says that the limits could not be kept.
-func (w Watch) IsFailing(ctx context.Context) (bool, error) {
+// IsFailing reports whether the latest minute since the fleet's last change has broken a limit. An error says that the limits
+// could not be kept. Just after a rollback there is no such minute, and an earlier breach may be of either fleet. If it is patient, it
+// then waits for one.
+func (w Watch) IsFailing(ctx context.Context, isPatient bool) (bool, error) {
 	if !w.Policy.HasLimits() {
 		return false, nil
 	}
+	start := time.Now()
 	for _, s := range w.series() {
-		r, err := w.measure(ctx, s, w.Policy.LimitsOf(s), w.since(time.Now().Add(-lookBack)))
-		if err != nil {
-			return false, fmt.Errorf("the metrics for the limits of its rollout cannot be read: %w", err)
-		}
-		if last := len(r.minutes) - 1; last >= 0 && r.breaches[r.minutes[last]] != "" {
-			return true, nil
+		for {
+			r, err := w.measure(ctx, s, w.Policy.LimitsOf(s), w.since(start.Add(-lookBack)))
+			if err != nil {
+				return false, fmt.Errorf("the metrics for the limits of its rollout cannot be read: %w", err)
+			}
+			if len(r.minutes) > 0 && r.breaches[r.minutes[len(r.minutes)-1]] != "" {
+				return true, nil
+			}
+			if len(r.minutes) > 0 || !isPatient || time.Since(start) > (lateMinutes+1)*time.Minute {
+				break
+			}
+			if earlier, _ := w.measure(ctx, s, w.Policy.LimitsOf(s), start.Add(-lookBack)); len(earlier.breaches) == 0 {
+				break
+			}
+			if !wait.Sleep(ctx, lookInterval) {
+				return false, ctx.Err()
+			}
 		}
 	}
 	return false, nil

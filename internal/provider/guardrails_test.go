@@ -36,7 +36,8 @@ func TestRevertIsTheQuickWayOut(t *testing.T) {
 			e.ApplyOnly(with(stacks.V1), "-var=drift=0")
 			acctest.Equal(t, "a candidate", slices.ContainsFunc(e.Sim.Calls(), stacks.IsCandidate), false)
 			body := stacks.LastBody(e, map[bool]string{false: "UpdateEndpoint", true: "UpdateInferenceComponent"}[name == "component"])
-			acctest.Equal(t, "guardrails in "+body, strings.Contains(body, "DeploymentConfig"), false)
+			acctest.Equal(t, "steps or the user's alarm in "+body, strings.Contains(body, "LINEAR") || strings.Contains(body, "checkouts"), false)
+			acctest.Equal(t, "the limits in "+body, strings.Contains(body, "terraform-rollout/"), name != "component")
 
 			// What was fled from has to prove itself again.
 			e.ApplyFails(with(stacks.V2)).Says("Rollback alarm is going off")
@@ -84,7 +85,7 @@ func TestRolloutBlockIsChecked(t *testing.T) {
 	e.PlanChanges(stacks.Stack{Endpoint: "rollout { test_before_traffic = true }"}.HCL()).IsQuiet()
 }
 
-func TestPlanSeesThroughAnUnknownConfigurationAndWarnsOfWeights(t *testing.T) {
+func TestPlanSeesThroughAnUnknownConfigurationAndSaysHowWeightsMove(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	guards := stacks.Watched("canary_percent = 25")
 	with := func(count int, weight string) string {
@@ -93,5 +94,34 @@ func TestPlanSeesThroughAnUnknownConfigurationAndWarnsOfWeights(t *testing.T) {
 		return stacks.Stack{Count: count, Endpoint: guards}.HCL() + strings.Replace(pair, "live", "pair", 1)
 	}
 	e.ApplyOnly(with(4, "0"))
-	e.PlanChanges(with(1, "1"), "-json").Says("a variant has 1", "variant b gets its whole share at once")
+	e.PlanChanges(with(1, "1")).Says("a variant has 1", "25% of the traffic moves first, watched by the provider")
+}
+
+func TestProviderWatchesWhereSageMakerCannot(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image string) string {
+		return stacks.Deployment(fmt.Sprintf("variant {\n image = %q\n%s}", image, stacks.Serverless), stacks.Watched(""))
+	}
+	e.ApplyOnly(with(stacks.V1))
+	e.ApplyFails(with(stacks.Flaky)).Says("watched by the provider for 300 s", "Rollout limit was broken", "which is serving again",
+		"rollout.max_error_percent is 1, and 20% of the requests")
+	e.Serves("live", stacks.V1)
+	e.PlanIsEmpty(with(stacks.V1))
+	e.Destroy()
+}
+
+func TestWeightsMoveByTheCanary(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image, weight string) string {
+		return stacks.Deployment(stacks.Variant("a", stacks.V1), stacks.Variant("b", image, "weight = "+weight),
+			stacks.Watched("canary_percent = 25"))
+	}
+	e.ApplyOnly(with(stacks.Flaky, "0"))
+	e.ApplyFails(with(stacks.Flaky, "3")).Says("Rollout limit was broken", "has its earlier weights again")
+	acctest.Equal(t, "the flaky model's share", e.AWS.Shares("live")[stacks.Flaky], 25)
+	e.PlanIsEmpty(with(stacks.Flaky, "0"))
+
+	e.ApplyOnly(with(stacks.V2, "0"))
+	e.Apply(with(stacks.V2, "3"))
+	acctest.Equal(t, "the good model's share", e.AWS.Shares("live")[stacks.V2], 75)
 }

@@ -55,7 +55,7 @@ func TestUnwatchedGenerationIsVerifiedAfterAnotherEditFails(t *testing.T) {
 		e.ApplyFails(with(stacks.Unanswering, stacks.TestAfter)).Says("Smoke test failed", "was rolled back")
 		e.Serves("live", stacks.V1)
 		e.Apply(with(stacks.V1, stacks.TestAfter))
-		e.Holds(1, 1)
+		stacks.HoldsOnlyWhatIsNeeded(e)
 	})
 }
 

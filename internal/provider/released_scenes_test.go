@@ -84,7 +84,7 @@ func overflowing(tags int) releasedScene {
 			acctest.Equal(e.T, "policies", len(stacks.AutoscaledTarget(e, stacks.AutoscaledID, 1, 4).Policies), 1)
 			acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.c5.xlarge")
 			acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 			noRecord(e)
 		},
 	}
@@ -108,7 +108,7 @@ func killedRedeploy(operation string) releasedScene {
 			noRecord(e)
 			e.Apply(strings.Replace(hcl, stacks.V1, stacks.V2, 1))
 			e.Serves("live", stacks.V2)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 		},
 	}
 }
@@ -128,7 +128,7 @@ var releasedScenes = map[string]releasedScene{
 		converge: func(e *acctest.Env, hcl string) {
 			e.Apply(hcl)
 			e.Serves("live", stacks.V2)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint"), 0)
 			acctest.Equal(e.T, "the last request", stacks.LastBody(e, "InvokeEndpoint"), "{}")
 			noRecord(e)
@@ -143,7 +143,7 @@ var releasedScenes = map[string]releasedScene{
 		converge: func(e *acctest.Env, hcl string) {
 			e.Apply(hcl)
 			stacks.ComponentServes(e, stacks.V3, 1)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateInferenceComponent"), 0)
 		},
 	},
@@ -159,7 +159,7 @@ var releasedScenes = map[string]releasedScene{
 			acctest.Equal(e.T, "policies and schedules", []int{len(target.Policies), len(target.ScheduledActions)}, []int{1, 1})
 			acctest.Equal(e.T, "instance type", e.Endpoint("live").Variants[0].InstanceType, "ml.c5.xlarge")
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint"), 0)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 		},
 	},
 	"smoke-test-rolled-back": {
@@ -172,7 +172,7 @@ var releasedScenes = map[string]releasedScene{
 			e.Serves("live", stacks.V1)
 			e.Apply(strings.Replace(hcl, stacks.Unanswering, stacks.V2, 1))
 			e.Serves("live", stacks.V2)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 		},
 	},
 	"smoke-test-left-serving": {
@@ -186,7 +186,7 @@ var releasedScenes = map[string]releasedScene{
 			acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint"), 0)
 			e.Apply(strings.Replace(hcl, stacks.Unanswering, stacks.V2, 1))
 			e.Serves("live", stacks.V2)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 		},
 	},
 	"killed-with-a-candidate": {
@@ -201,7 +201,7 @@ var releasedScenes = map[string]releasedScene{
 			acctest.Equal(e.T, "updates", stacks.Updates(e), 1)
 			stacks.NoCandidate(e)
 			noRecord(e)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 		},
 	},
 	"killed-under-alarms": {
@@ -216,7 +216,7 @@ var releasedScenes = map[string]releasedScene{
 			acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
 			acctest.Equal(e.T, "alarms", e.AWS.Alarms(), nil)
 			noRecord(e)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 		},
 	},
 	"rolled-back-with-a-deposed-model": {
@@ -242,7 +242,7 @@ var releasedScenes = map[string]releasedScene{
 			live := livingObject(e, "endpoint", "live")
 			e.Apply(withDependent(stacks.V1, 0))
 			acctest.Equal(e.T, "the endpoint", livingObject(e, "endpoint", "live"), live)
-			e.Holds(1, 1)
+			stacks.HoldsOnlyWhatIsNeeded(e)
 		},
 	},
 	"settled-and-then-stripped": {

@@ -114,3 +114,37 @@ func TestBadSecretsAreRefusedWithoutAnEcho(t *testing.T) {
 	})
 	e.PlanFails(hcl).Says(messages...).Omits(stacks.Hush)
 }
+
+func TestImportLeavesCredentialsInAWS(t *testing.T) {
+	stacks.NeedsWriteOnly(t)
+	e := acctest.New(t, acctest.Options{Env: []string{"TF_LOG_PROVIDER=TRACE", "TF_LOG_CORE=WARN", "TF_LOG_PATH=trace.log"}})
+	const environment = `environment = { MAX_TOKENS = "512", HF_TOKEN = "` + stacks.Hush + `" }`
+	e.Neighbour().ApplyOnly(stacks.Stack{Container: environment}.HCL())
+	e.File("variables.tf", stacks.EphemeralWord)
+	hcl := stacks.ProviderBlock("") + stacks.ImportByID(stacks.DeploymentAddress, "live")
+	planned := e.PlanChanges(hcl, "-generate-config-out=found.tf", "-out=saved.plan").Says("Credentials were left out", "HF_TOKEN")
+	found := e.Read("found.tf")
+	acctest.Equal(t, "what is in "+found, []bool{strings.Contains(found, "MAX_TOKENS"), strings.Contains(found, stacks.Hush)}, []bool{true, false})
+	keepsSecrets(e, planned, e.Apply(hcl))
+	acctest.Equal(t, "rollouts", stacks.Updates(e), 0)
+
+	e.File("found.tf", "")
+	with := func(more string) string {
+		return stacks.Deployment(stacks.Variant("main", stacks.V2, `environment = { MAX_TOKENS = "512" }`, more))
+	}
+	e.PlanFails(with("")).Says("A credential is missing", "HF_TOKEN", "secret_environment_wo")
+	given := with("secret_environment_wo = jsonencode({ HF_TOKEN = var.word })\nsecret_environment_wo_version = 1")
+	keepsSecrets(e, e.Apply(given, "-var=word="+stacks.Hush+"2"))
+	acctest.Equal(t, "token", e.Endpoint("live").Variants[0].Environment["HF_TOKEN"], stacks.Hush+"2")
+}
+
+func TestQueryLeavesCredentialsInAWS(t *testing.T) {
+	stacks.NeedsQueriesAndActions(t)
+	e := acctest.New(t, acctest.Options{})
+	e.Neighbour().ApplyOnly(stacks.Stack{Container: `environment = { HF_TOKEN = "` + stacks.Hush + `" }`}.HCL())
+	e.File("main.tf", stacks.ProviderBlock(""))
+	e.File("find.tfquery.hcl", listBlock("sagemaker_model", "")+listBlock("sagemaker_deployment", ""))
+	e.Exits(0, "query", "-json", "-generate-config-out=found.tf").Omits(stacks.Hush)
+	e.Exits(0, "apply", "-auto-approve").Says("2 imported, 0 added, 0 changed").Omits(stacks.Hush)
+	acctest.Equal(t, "the token is stored", strings.Contains(e.Read("found.tf")+e.Read("terraform.tfstate"), stacks.Hush), false)
+}

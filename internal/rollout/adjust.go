@@ -30,7 +30,7 @@ func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
 		return false, err
 	}
 	if slices.ContainsFunc(m.resize.Changes, func(c fleet.Change) bool { return len(c.Watched) > 0 }) {
-		if err := m.lookAtServing(ctx); err != nil {
+		if err := m.lookAtServing(ctx, false); err != nil {
 			return false, err
 		}
 		if err := m.alarms.RequireCalm(ctx, m.watchedPolicy().Alarms, false); err != nil {

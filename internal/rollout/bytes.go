@@ -21,7 +21,7 @@ func (m *Machine) hasChecks() bool {
 	return len(m.SmokeTests) > 0 || m.TestFirst || m.FastRevert || m.Guards.Watches()
 }
 
-// chooseBytes reads the artifacts. The first time, it also looks at what serves, and settles whether this is a fast revert.
+// chooseBytes reads the artifacts, and looks at what serves. The first time, it settles whether this is a fast revert.
 func (m *Machine) chooseBytes(ctx context.Context) (err error) {
 	if !m.hasChecks() {
 		return nil
@@ -34,25 +34,26 @@ func (m *Machine) chooseBytes(ctx context.Context) (err error) {
 	if !m.proven {
 		m.bytes.Artifacts = artifacts
 	}
-	if m.chosen || m.Live == nil {
+	if m.Live == nil {
 		return nil
 	}
-	if err := m.lookAtServing(ctx); err != nil {
-		return err
+	if !m.chosen {
+		if m.fast, err = m.isFastRevert(ctx, artifacts); err != nil {
+			return err
+		}
+		if previous := m.Record.previous(); m.fast {
+			m.bytes.Digests, m.proven = previous.Digests, previous.Knows(m.content, artifacts)
+		}
 	}
-	m.fast, err = m.isFastRevert(ctx, artifacts)
-	if previous := m.Record.previous(); m.fast {
-		m.bytes.Digests, m.proven = previous.Digests, previous.Knows(m.content, artifacts)
-	}
-	m.chosen = err == nil
-	return err
+	m.chosen = true
+	return m.lookAtServing(ctx, !m.fast && (m.proven || !m.TestFirst)) // only the last look before the update has to be sure
 }
 
 // lookAtServing notes its digests, for the way back, and whether it keeps the limits.
-func (m *Machine) lookAtServing(ctx context.Context) (err error) {
+func (m *Machine) lookAtServing(ctx context.Context, isPatient bool) (err error) {
 	g := &m.Record.Serving
 	g.Digests = m.Live.Digests().With(g.Digests)
-	g.Failing, err = m.watchOf(m.Guards, m.answering()).IsFailing(ctx)
+	g.Failing, err = m.watchOf(m.Guards, m.answering()).IsFailing(ctx, isPatient)
 	return err
 }
 

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
@@ -119,7 +117,7 @@ func (m *Machine) Redeploy(ctx context.Context) error {
 	switch {
 	case m.Live == nil:
 		return apierr.Problemf("Nothing to redeploy", "%s does not exist in %s.", ref, m.region.AWS.Region)
-	case r.Phase != Idle && !strings.HasPrefix(r.Target.Triggers, fleet.OnDemand):
+	case r.Phase != Idle && !r.isRedeploy():
 		return apierr.Problemf("Nothing was redeployed", "%s has an unfinished rollout. Apply its configuration first.", ref)
 	case r.Phase == Idle && m.status() != InService:
 		return apierr.Problemf("Nothing was redeployed", "%s is %s. Try again once it is InService.", ref, m.Live.Status)

@@ -4,6 +4,7 @@ package rollout
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
@@ -110,6 +111,9 @@ func (r *Record) isFailedCreate() bool {
 	return !r.Unborn && r.Phase != Idle && r.Fallback.Source == "" && !r.Serving.Verified
 }
 
+// isRedeploy reports whether an action has written the record. It has seen no state.
+func (r *Record) isRedeploy() bool { return strings.HasPrefix(r.Target.Triggers, fleet.OnDemand) }
+
 // explains reports whether a fleet runs one of the record's generations.
 func (r *Record) explains(live *catalog.Live) bool {
 	return r.Serving.Shows(live) || r.Target.Shows(live) || r.Fallback.Shows(live)
@@ -159,6 +163,10 @@ func (r *Record) merge(tagged *Record) {
 		own := *r
 		*r = *tagged
 		r.Created, r.Made, r.Declared, r.Reviewed = own.Created, catalog.Union(own.Made, tagged.Made), own.Declared, own.Reviewed
+		if tagged.isRedeploy() {
+			r.Serving, r.Target, r.Fallback = r.Serving.AskedAs(own.Serving), r.Target.AskedAs(own.Serving), r.Fallback.AskedAs(own.Serving)
+			r.Previous = own.Previous
+		}
 	})
 }
 

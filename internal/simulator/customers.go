@@ -18,6 +18,9 @@ const (
 	sluggishLatency = 2 * time.Second
 )
 
+// wordCandidate is in the name of a component that no customer knows of.
+const wordCandidate = "candidate"
+
 // served is how one request went.
 type served struct {
 	failed, brokeOff bool
@@ -107,7 +110,7 @@ func (r *Region) isKeptByConfig(metric string, isAsync bool) bool {
 // mid-stream are its variant's, which it shares with its neighbours.
 func (r *Region) componentSamples(c *component, next workload, share float64) func() []sample {
 	old, busy := c.release.workload, r.busy(c.endpoint)
-	if c.carrier().desired == 0 {
+	if c.carrier().desired == 0 || strings.Contains(c.name, wordCandidate) {
 		busy = 0
 	}
 	return func() []sample {

@@ -72,7 +72,9 @@ func (r *Redeploy) Goal(ctx context.Context, s fleet.State, _ bool) (fleet.Gener
 			v.ServerlessConfig.MaxConcurrency = &now.MaxConcurrency
 		}
 	})
-	g.Declared, g.Objects = content.Config.Capacities(), catalog.IDs(append(content.Config.Models(), catalog.ConfigRef(g.Source))...)
+	// Copies are among the objects of the update that makes them, or that goes on using them.
+	originals := slices.DeleteFunc(content.Config.Models(), custody.IsCopy)
+	g.Declared, g.Objects = content.Config.Capacities(), catalog.IDs(append(originals, catalog.ConfigRef(g.Source))...)
 	return g, content, nil
 }
 

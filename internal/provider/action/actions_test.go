@@ -50,12 +50,12 @@ func TestRedeployAction(t *testing.T) {
 			live := e.Endpoint("live")
 			acctest.Equal(t, "rollouts and instances", []int{live.Rollouts, live.Variants[0].Count}, []int{2, 4})
 			acctest.Equal(t, "a model that does not pin the old artifact", strings.Contains(live.Variants[0].Model, "-tf"), true)
-			e.Holds(2, 2)
+			e.Holds(2, 1)
 
 			picky := strings.Replace(hcl, stacks.Canary, stacks.SmokeWith(`response_pattern = "never"`), 1)
 			e.ApplyFails(picky, stacks.Invoke("redeploy")).Says("answered no customer")
 			e.PlanIsEmpty(hcl)
-			e.Holds(2, 2)
+			e.Holds(2, 1)
 
 			e.Apply(strings.Replace(hcl, stacks.V1, stacks.V2, 1)).Omits("by hand")
 			stop()
@@ -76,6 +76,7 @@ func TestRolloutAfterARedeployKeepsTheCountAndTheNewArtifact(t *testing.T) {
 	e.ApplyOnly(with(2, "")).Says("new instances serve")
 	e.ApplyOnly(with(3, ""))
 	stacks.ScaleByHand(e, "main")
+	e.AWS.Overwrite("s3://models/model.tar.gz", "retrained")
 	e.ApplyOnly(with(3, ""), stacks.Invoke("redeploy")).IsQuiet()
 	e.PlanChanges(with(4, "")).Says("the instance_count of main goes from 6 to 4").Omits("by hand")
 
@@ -96,6 +97,7 @@ func redeployed(t *testing.T) (e *acctest.Env, edited func(more string) string) 
 			stacks.Action("redeploy", stacks.OnLive)
 	}
 	e.ApplyOnly(with(""))
+	e.AWS.Overwrite("s3://models/model.tar.gz", "retrained")
 	e.ApplyOnly(with(""), stacks.Invoke("redeploy"))
 	return e, func(more string) string { return with("kms_key_arn = \"key\"\n" + more) }
 }

@@ -66,13 +66,14 @@ func RolloutField() shape.Field {
 			"tests there. Defaults to `true` if there is a `smoke_test`."),
 		shape.Int("canary_percent", "Give the new model this share of the traffic first, and then the rest.").Between(1, 50),
 		shape.Int("step_percent", "Move the traffic in steps of this share.").Between(10, 50),
-		shape.Int("bake_seconds", "How long each share is watched. Defaults to `300`.").Between(0, 3600),
+		shape.Int("bake_seconds", "How long each share is watched, by SageMaker or else by the provider. Defaults to `300`.").Between(0, 3600),
 		shape.Float("max_error_percent", "Roll back if the new fleet fails more than this percentage of a minute's requests.").Between(0, 99),
 		shape.Int("max_latency_ms", "Roll back if the 95th percentile of the new fleet's model latency is above this in any minute.").
 			Between(1, 3_600_000),
 		shape.Set("alarms", "The names of CloudWatch alarms of your own, which roll back too.").Items(0, guardrail.MostAlarms).MaxLength(255).
 			Check("", checkAlarmName),
-		shape.Bool("fast_revert", "Go back to the previous verified revision with no candidate, no steps and no alarms. Defaults to `true`."),
+		shape.Bool("fast_revert", "Go back to the previous release with no candidate, no steps and none of your `alarms`, if it has passed "+
+			"the present smoke tests. The limits still watch it. Defaults to `true`."),
 	).Local()
 }
 

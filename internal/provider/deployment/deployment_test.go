@@ -31,11 +31,12 @@ func TestDeploymentRollsOut(t *testing.T) {
 		children := append(e.AWS.Configs(), e.AWS.Models()...)
 		const vpc = "vpc_config {\n subnets = [\"subnet-1\"]\n security_group_ids = [\"sg-1\"]\n}"
 		e.ApplyFails(pair(stacks.Broken, `tags = { team = "a" }`, vpc)).Says("Rollout was rolled back", "ModuleNotFoundError")
+		acctest.Equal(e.T, "children", append(e.AWS.Configs(), e.AWS.Models()...), children)
 		e.ApplyFails(pair(stacks.Unanswering, `tags = { team = "a" }`,
 			"smoke_test {\n body = \"{}\"\n target_variant = \"b\"\n attempts = 1\n}", stacks.WithoutCandidate)).
 			Says("Smoke test failed", "was rolled back")
 		e.Serves("live", stacks.V1, stacks.V3)
-		acctest.Equal(e.T, "children", append(e.AWS.Configs(), e.AWS.Models()...), children)
+		e.Holds(2, 2) // it has gone back to a copy, which names the digests
 		e.PlanIsEmpty(pair(stacks.V3, `tags = { team = "a" }`))
 
 		rollouts := e.Endpoint("live").Rollouts

@@ -20,10 +20,11 @@ func TestPlanTellsANewFleetFromAResize(t *testing.T) {
 
 	out := e.ApplyOnly(with(stacks.V2, 4)).IsQuiet().
 		Says(stacks.Planned("new fleet: the image of main changes; tested on 1 candidate, then a 25% canary " +
-			"for 300 s; up to 8 ml.m5.large at once"))
+			"for 300 s, watched by SageMaker; up to 8 ml.m5.large at once"))
 	out.Omits("- variant_name", "~ status", "instance_count", "failure_reason", "pending_rollout")
 	acctest.Equal(t, "unknown values", out.Count("(known after apply)"), 4)
-	acctest.Equal(t, "image in state", e.Attr(stacks.DeploymentAddress, "production_variants.0.deployed_images.0.specified_image"), stacks.V2)
+	image := e.Attr(stacks.DeploymentAddress, "production_variants.0.deployed_images.0.specified_image")
+	acctest.Equal(t, "the image in state is by digest", strings.HasPrefix(image, "registry.example/app@sha256:"), true)
 
 	e.ApplyOnly(with(stacks.V1, 4)).Says("new fleet: the image of main changes; back to the previous revision, all traffic at once")
 	out = e.ApplyOnly(with(stacks.V1, 6)).Says(stacks.Planned("in place: the instance_count of main goes from 4 to 6")).Omits("~ revision")

@@ -2,6 +2,7 @@ package deployment_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
@@ -15,11 +16,26 @@ func TestAReasonStaysMaskedAfterARefresh(t *testing.T) {
 	e.ApplyFails(stacks.Deployment(stacks.Variant("a", stacks.V1, stacks.SecretOf(2))), "-var=word="+stacks.Hush+"2").Omits(stacks.Hush)
 	e.Exits(0, "apply", "-refresh-only", "-auto-approve").Omits(stacks.Hush)
 	acctest.Equal(t, "reason", e.Attr(stacks.DeploymentAddress, "failure_reason"), "bad token ***")
-
-	e.AWS.SetStatus("live", "Failed", "old token "+stacks.Hush+"1")
 	reader := e.Neighbour()
 	reader.ApplyOnly(`data "sagemaker_endpoint" "e" { name = "live" }`)
+	acctest.Equal(t, "a data source withholds it", strings.HasPrefix(reader.Attr("data.sagemaker_endpoint.e", "failure_reason"), "Withheld"), true)
+
+	e.AWS.SetStatus("live", "Failed", "old token "+stacks.Hush+"1")
+	reader.ApplyOnly(`data "sagemaker_endpoint" "e" { name = "live" }`)
 	acctest.Equal(t, "reason in a data source", reader.Attr("data.sagemaker_endpoint.e", "failure_reason"), "old token ***")
+}
+
+func TestAReasonThatCannotBeMaskedIsNotStored(t *testing.T) {
+	e := stacks.WithWord(t)
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("a", stacks.V1)))
+	e.AWS.FailNextUpdate("live", "InService", "bad token "+stacks.Hush)
+	next := stacks.Deployment(stacks.Variant("a", stacks.V1, stacks.SecretOf(1)))
+	_, release := e.Interrupt(next, acctest.CtrlC, acctest.On("UpdateEndpoint"), "-var=word="+stacks.Hush)
+	release()
+	e.Exits(0, "apply", "-refresh-only", "-auto-approve").Omits(stacks.Hush)
+	acctest.Equal(t, "it is withheld", strings.HasPrefix(e.Attr(stacks.DeploymentAddress, "failure_reason"), "Withheld"), true)
+	e.Apply(next, "-var=word=right")
+	acctest.Equal(t, "reason", e.Attr(stacks.DeploymentAddress, "failure_reason"), "")
 }
 
 func TestAnInterruptedRolloutLeavesNoStaleSecret(t *testing.T) {

@@ -17,8 +17,10 @@ func TestModelThatFailsUnderLoadGetsOnlyTheCanary(t *testing.T) {
 			return stacks.Stack{Image: image, Count: 4, Endpoint: stacks.SmokeTest + "\n" + stacks.Watched("canary_percent = 25")}.HCL()
 		}
 		e.ApplyOnly(with(stacks.V1)).IsQuiet()
-		e.ApplyFails(with(stacks.Flaky)).Says("Rollout was rolled back",
-			"rollout.max_error_percent is 1, and 20% of the requests to the new fleet of variant main failed")
+		out := e.ApplyFails(with(stacks.Flaky)).Says("Rollout was rolled back", "rollout.max_error_percent is 1, and")
+		// AWS may have no series for the new fleet alone.
+		acctest.Equal(e.T, "reasons in "+out.Text, out.Count("20% of the requests to the new fleet of variant main failed")+
+			out.Count("5% of the requests to variant main (old and new fleet together) failed"), 1)
 		e.ApplyFails(with(sluggish)).Says("rollout.max_latency_ms is 800, and the 95th percentile was 2000 ms").Omits("rollout.max_error_percent")
 		e.Serves("live", stacks.V1)
 		acctest.Equal(e.T, "alarms between rollouts", e.AWS.Alarms(), nil)

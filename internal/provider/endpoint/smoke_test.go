@@ -51,7 +51,7 @@ func TestFailedSmokeTestWithNothingToGoBackTo(t *testing.T) {
 	e.ApplyOnly(s.HCL())
 
 	acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: new("app")})
-	e.ApplyFails(s.With(stacks.Unanswering).HCL()).Says("nothing left to go back to", "The new model is serving")
+	e.ApplyFails(s.With(stacks.Unanswering).HCL()).Says("nothing left to go back to", "The model that failed is serving")
 	e.ApplyFails(s.With(stacks.Unanswering).HCL()).Says("Smoke test failed")
 	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 1)
 	e.Apply(s.HCL())

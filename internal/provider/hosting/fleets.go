@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/go-cty/cty"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
@@ -102,6 +103,23 @@ func SetReason(op *tf.Operation, m *rollout.Machine) {
 	default:
 		op.SetString("failure_reason", withheldReason)
 	}
+}
+
+// SetReasonOfOthers is SetReason for an endpoint without a record. Reading its models teaches what to hide.
+// The reason of one that is in service is about models that it has not moved to, whose secrets are not known.
+func SetReasonOfOthers(ctx context.Context, op *tf.Operation, live *catalog.Live) error {
+	objects := CatalogOf(op.Region)
+	if live.Reason == "" {
+		op.SetString("failure_reason", "")
+		return nil
+	}
+	content, err := objects.Content(ctx, live.Deployed(), catalog.ThisRun)
+	if content.HasSecrets() && live.Status == catalog.InService {
+		op.SetString("failure_reason", withheldReason)
+	} else {
+		op.SetString("failure_reason", objects.Secrets.Hide(live.Reason))
+	}
+	return apierr.IgnoreDenied(err)
 }
 
 // SetGone records that a refresh has not found the fleet.

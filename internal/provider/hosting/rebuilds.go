@@ -21,6 +21,9 @@ func incarnationOf(arn string, created time.Time) string {
 	return strings.ToLower(arn) + " " + strconv.FormatInt(created.UnixMilli(), 10)
 }
 
+// These are the values of a rebuiltKey.
+const rebuilt, stays = "yes", "no"
+
 func rebuiltKey(arn string, created time.Time) string {
 	return "rebuilt " + incarnationOf(arn, created)
 }
@@ -34,10 +37,13 @@ const referAdvice = "Write the name as a reference, such as model_name = sagemak
 func NoteRebuild(p *tf.Plan, ref catalog.Ref) error {
 	arn, created := p.Prior.Get("arn").Str(), PrivateOf(p.Private).Created
 	if !p.Private.Rebuilding {
-		p.Notes.Put(rebuiltKey(arn, created), "")
+		p.Notes.Put(rebuiltKey(arn, created), stays)
 		return nil
 	}
-	p.Notes.Put(rebuiltKey(arn, created), "yes")
+	if p.Notes.Get(rebuiltKey(arn, created)) == stays { // that was an earlier run block of `terraform test`
+		p.Notes.Put(servedKey(arn, created), "")
+	}
+	p.Notes.Put(rebuiltKey(arn, created), rebuilt)
 	if fleet := p.Notes.Get(servedKey(arn, created)); fleet != "" {
 		return tf.AttributeErrorf("name", "The edit would not reach what serves", "%s is edited, but %s has been planned without that and "+
 			"would go on serving the old one. Nothing tells Terraform that it comes second. %s", ref, fleet, referAdvice)
@@ -56,7 +62,7 @@ func ExpectRebuilds(ctx context.Context, p *tf.Plan, fleet catalog.Ref, refs []c
 		if spec.ARN == "" { // this process has planned it
 			continue
 		}
-		isRebuilt := func() bool { return p.Notes.Get(rebuiltKey(spec.ARN, spec.Created)) != "" }
+		isRebuilt := func() bool { return p.Notes.Get(rebuiltKey(spec.ARN, spec.Created)) == rebuilt }
 		if !isRebuilt() {
 			p.Notes.Put(servedKey(spec.ARN, spec.Created), fleet.String())
 		}
@@ -76,7 +82,7 @@ func AwaitRebuilds(ctx context.Context, op *tf.Operation, fleet catalog.Ref, ref
 			return errPending
 		}
 		for _, spec := range content.Specs() {
-			if pending = spec.Ref(); op.Notes.Get(rebuiltKey(spec.ARN, spec.Created)) != "" {
+			if pending = spec.Ref(); op.Notes.Get(rebuiltKey(spec.ARN, spec.Created)) == rebuilt {
 				return errPending
 			}
 		}

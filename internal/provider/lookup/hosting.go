@@ -73,13 +73,10 @@ func readEndpointData(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return op.NoMatch(err, apierr.Endpoint, "name")
 	}
-	if e.Reason != "" { // reading the models teaches what to hide in it
-		_, err := hosting.CatalogOf(op.Region).Content(ctx, []catalog.Ref{catalog.ConfigRef(e.Config)}, catalog.ThisRun)
-		if err != nil && !apierr.Is(err, apierr.Denied) {
-			return err
-		}
-	}
 	hosting.SetLive(op, e)
+	if err := hosting.SetReasonOfOthers(ctx, op, e); err != nil {
+		return err
+	}
 	op.SetString("endpoint_config_name", e.Config)
 
 	options := op.AWS.Runtime().Options()

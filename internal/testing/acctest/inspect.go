@@ -20,6 +20,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
@@ -83,21 +85,30 @@ func (e *Env) Endpoint(name string) simulator.EndpointView {
 	return view
 }
 
-// Serves requires an endpoint to be in service with these images, one per variant.
+// Serves requires an endpoint to be in service with these images, in the order of its variants' names.
 func (e *Env) Serves(endpoint string, images ...string) {
 	e.T.Helper()
 	view := e.Endpoint(endpoint)
 	got := []string{view.Status}
+	slices.SortFunc(view.Variants, func(a, b simulator.VariantView) int { return strings.Compare(a.Name, b.Name) })
 	for _, v := range view.Variants {
 		got = append(got, v.Image)
 	}
 	Equal(e.T, "endpoint "+endpoint, got, append([]string{"InService"}, images...))
 }
 
-// Holds requires the region to hold so many configurations and models.
+// Holds requires the region to hold so many configurations and models, beside the copies of models that are serving.
 func (e *Env) Holds(configs, models int) {
 	e.T.Helper()
-	if c, m := e.AWS.Configs(), e.AWS.Models(); len(c) != configs || len(m) != models {
+	history, serving := e.AWS.History(), map[string]bool{}
+	for _, launch := range history.Launches {
+		for _, id := range launch.Sources {
+			name := history.Object(id).Name
+			serving[name] = serving[name] || launch.Serves()
+		}
+	}
+	isServingCopy := func(model string) bool { return serving[model] && custody.IsCopy(catalog.ModelRef(model)) }
+	if c, m := e.AWS.Configs(), slices.DeleteFunc(e.AWS.Models(), isServingCopy); len(c) != configs || len(m) != models {
 		e.T.Fatalf("the region holds configurations %v and models %v, want %d and %d", c, m, configs, models)
 	}
 }

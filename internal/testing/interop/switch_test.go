@@ -1,11 +1,13 @@
 package interop_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/interop"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
@@ -32,7 +34,7 @@ func TestSwitchingBackAndForth(t *testing.T) {
 	e.File("terraform.tfvars", `image = "`+v2+`"`)
 	e.Exits(0, "apply", "-auto-approve")
 	e.Serves("guarded", v2, v2)
-	e.File("ignore_override.tf", "provider \"aws\" {\n ignore_tags { key_prefixes = [\"terraform-provider-sagemaker:\"] }\n}")
+	e.File("ignore_override.tf", ignoreOurTags)
 	become(e, interop.Original, interop.AWSSource).Says("No changes.")
 
 	become(e, interop.Moved, tfcli.Source()).
@@ -63,6 +65,58 @@ func TestGoingBackFromACopy(t *testing.T) {
 
 	// AWS learns of a policy only with the next rollout.
 	e.PlanChanges(withPolicy).Says("+ deployment_config")
+}
+
+// These are the steps of "Go back" in the guide to migration.
+const (
+	limits        = "smoke_test { body = \"{}\" }\nrollout { max_error_percent = 1 }\n"
+	lastRollout   = "smoke_test { body = \"{}\" }\ntriggers = { leaving = 1 }" + allAtOnce
+	neverReplaced = allAtOnce + "lifecycle { prevent_destroy = true }\n"
+	ignoreOurTags = "provider \"aws\" {\n ignore_tags { key_prefixes = [\"terraform-provider-sagemaker:\"] }\n}"
+)
+
+// keepsServing applies the last step, and requires that hashicorp/aws has the same endpoint, and nothing to change.
+func keepsServing(e *acctest.Env, name, hcl string) {
+	e.T.Helper()
+	e.File("ignore_override.tf", ignoreOurTags)
+	e.Sim.ResetCalls()
+	e.Apply(hcl)
+	interop.ManagedBy(e, interop.AWSSource)
+	e.Serves(name, v2)
+	acctest.Equal(e.T, "deletions", e.Sim.Count("DeleteEndpoint"), 0)
+}
+
+func TestGoingBackAfterARolloutWithLimits(t *testing.T) {
+	e := withAWS(t, interop.AWS6)
+	const name = "app"
+	with := func(stem, image, more string) string {
+		return strings.Replace(stack(name, stem, stem, image), "  endpoint_config_name", more+"  endpoint_config_name", 1)
+	}
+	e.ApplyOnly(interop.Switched(with("first", v1, limits)))
+	e.ApplyOnly(interop.Switched(with("second", v2, limits)))
+	e.PlanFails(with("second", v2, neverReplaced)).Says("prevent_destroy") // if the first step is left out
+
+	e.ApplyOnly(interop.Switched(with("second", v2, lastRollout)))
+	keepsServing(e, name, with("second", v2, neverReplaced))
+}
+
+func TestGoingBackFromADeployment(t *testing.T) {
+	e := withAWS(t, interop.AWS6)
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", v1), limits))
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", v2), limits))
+
+	e.ApplyOnly(stacks.Deployment(stacks.Variant("main", v2), lastRollout))
+	keepsServing(e, "live", stacks.ImportByID("aws_sagemaker_endpoint.live", "live")+fmt.Sprintf(`
+removed {
+  from = sagemaker_deployment.d
+  lifecycle { destroy = false }
+}
+resource "aws_sagemaker_endpoint" "live" {
+  name                 = "live"
+  endpoint_config_name = %q
+  %s
+}`, e.Attr(stacks.DeploymentAddress, "deployed_config_name"), neverReplaced))
+	acctest.Equal(t, "writes", e.Writes(), nil)
 }
 
 const allAtOnce = `

@@ -26,10 +26,10 @@ type account struct {
 }
 
 // inAccount plays a story on a fake clock. It returns the invariant that broke, if one did, and what happened.
-func inAccount(t *testing.T, story func(*account)) (failure *violation, trace []string) {
+func inAccount(t *testing.T, quirks simulator.Quirks, story func(*account)) (failure *violation, trace []string) {
 	t.Helper()
 	synctest.Test(t, func(*testing.T) {
-		a := &account{sim: simulator.New(simulator.Options{Durations: brief, DiscardCalls: true}), tolerated: map[int]bool{}}
+		a := &account{sim: simulator.New(simulator.Options{Durations: brief, Quirks: quirks, DiscardCalls: true}), tolerated: map[int]bool{}}
 		a.aws, a.hands = a.sim.Region(region), newHands(a.sim)
 		a.ours, a.theirs = newWorkspace(a, ourWorkspace), newWorkspace(a, rivalWorkspace)
 		a.sim.Intercept(a.intercept)
@@ -47,6 +47,31 @@ func inAccount(t *testing.T, story func(*account)) (failure *violation, trace []
 		story(a)
 	})
 	return failure, trace
+}
+
+// eitherWay plays a story that must end well, under both readings of AWS's unconfirmed behaviours. A destroy must then leave nothing.
+func eitherWay(t *testing.T, story func(*account)) {
+	t.Helper()
+	for _, quirks := range []simulator.Quirks{{}, simulator.AllQuirks()} {
+		failure, trace := inAccount(t, quirks, func(a *account) {
+			story(a)
+			a.tearDownBoth()
+		})
+		if failure != nil {
+			t.Fatalf("with quirks %v, %s: %s\n%s", quirks != simulator.Quirks{}, failure.invariant, failure.detail, strings.Join(trace, "\n"))
+		}
+	}
+}
+
+// once does something just before the next call that a test picks.
+func (a *account) once(picks func(simulator.Call) bool, do func()) {
+	var once sync.Once
+	a.sim.Intercept(func(c simulator.Call) *simulator.Fault {
+		if picks(c) {
+			once.Do(do)
+		}
+		return nil
+	})
 }
 
 func (a *account) logf(format string, args ...any) {

@@ -52,8 +52,13 @@ type blueprint struct {
 	count               int
 	// refused gives the model an artifact that CreateModel does not find.
 	refused bool
+	// artifact is the model's, and secret the value of a write-only variable at secretVersion.
+	artifact, secret string
+	secretVersion    int
 
 	tested, guarded, rolling bool
+	// more, if set, edits the arguments of each fleet.
+	more func(attrs)
 	// twin adds a second endpoint on the configuration, or a second component on the model.
 	twin bool
 	// untestedTwin leaves out the twin's smoke test, so that it moves on to any model.
@@ -77,9 +82,21 @@ func (b blueprint) but(edit func(*blueprint)) blueprint {
 	return b
 }
 
+// and returns a blueprint whose fleets have one more edit.
+func (b blueprint) and(edit func(attrs)) blueprint {
+	earlier := b.more
+	b.more = func(a attrs) {
+		if earlier != nil {
+			earlier(a)
+		}
+		edit(a)
+	}
+	return b
+}
+
 func (b blueprint) String() string {
 	notes := []string{b.image[strings.LastIndex(b.image, "/")+1:]}
-	for _, note := range []string{b.modelName, b.configName, b.instanceType, b.borrowedModel, b.borrowedConfig, string(b.dependent)} {
+	for _, note := range []string{b.modelName, b.configName, b.instanceType, b.borrowedModel, b.borrowedConfig, string(b.dependent), b.secret} {
 		if note != "" {
 			notes = append(notes, note)
 		}
@@ -188,7 +205,14 @@ func (b blueprint) host(cty.Value) attrs {
 func (b blueprint) container() attrs {
 	a := attrs{"image": cty.StringVal(b.image)}
 	if b.refused {
-		a["model_data_url"] = cty.StringVal("s3://models/missing.tar.gz")
+		b.artifact = "s3://models/missing.tar.gz"
+	}
+	if b.artifact != "" {
+		a["model_data_url"] = cty.StringVal(b.artifact)
+	}
+	if b.secret != "" {
+		a["secret_environment_wo"] = cty.StringVal(`{"GREETING": "` + b.secret + `"}`)
+		a["secret_environment_wo_version"] = number(b.secretVersion)
 	}
 	return a
 }
@@ -240,6 +264,9 @@ func (b blueprint) fleet(slot int) func(cty.Value) attrs {
 				tags[fmt.Sprint("key", i)] = cty.StringVal("value")
 			}
 			a["tags"] = cty.MapVal(tags)
+		}
+		if b.more != nil {
+			b.more(a)
 		}
 		return a
 	}

@@ -58,6 +58,7 @@ func (w *workspace) checkRun(err error) {
 	if r.breach != nil {
 		panic(r.breach)
 	}
+	w.checkProven(now)
 	if errors.Is(err, errKilled) {
 		return
 	}
@@ -77,19 +78,31 @@ func (w *workspace) checkRun(err error) {
 	}
 }
 
+// checkProven requires that a run starts no bytes which fail a test on a fleet that has a candidate. A create has nothing else to serve.
+func (w *workspace) checkProven(now truth) {
+	for _, l := range now.Launches[len(w.run.before.Launches):] {
+		fleet := now.Object(l.Fleet)
+		_, served := w.run.before.serving(l.Fleet)
+		if l.Fails && served && w.wanted.guarded && w.isTested(fleet) {
+			violated(badBytesServed, "%s has started %v", refOf(fleet), l.Images)
+		}
+	}
+}
+
 // checkServing requires what a green apply promises.
 func (w *workspace) checkServing(now truth) {
 	b := w.wanted
 	for _, name := range b.fleets() {
 		fleet, _ := now.find(name)
 		l, _ := now.serving(fleet.ID)
-		if b.tests(name.name) && failsSmokeTest(l) {
+		if b.tests(name.name) && l.Fails {
 			violated(notTested, "%s serves %v", name, l.Images)
 		}
-		if status, image := w.statusOf(name), w.wantedImage(now); status != inService || !slices.Equal(l.Images, []string{image}) {
+		if status, image := w.statusOf(name), w.wantedImage(now); status != inService || !slices.Contains(l.Images, image) {
 			violated(notServed, "%s is %q with %v, want %s", name, status, l.Images, image)
 		}
-		if view, _ := w.aws.Endpoint(name.name); name.kind == endpointKind && view.Variants[0].InstanceType != cmp.Or(b.instanceType, small) {
+		view, _ := w.aws.Endpoint(name.name)
+		if name.kind == endpointKind && view.Variants[0].MaxConcurrency == 0 && view.Variants[0].InstanceType != cmp.Or(b.instanceType, small) {
 			violated(notServed, "%s runs on %s", name, view.Variants[0].InstanceType)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
 var (
@@ -158,7 +160,7 @@ func (s story) enumerate(t *testing.T, offset int, count *tally) {
 	defer found.report(t, s.name)
 	var main *attempt
 	note := func(r *attempt) { main = r }
-	failure, trace := inAccount(t, func(a *account) { s.open(a, mishap{}, note) })
+	failure, trace := inAccount(t, simulator.Quirks{}, func(a *account) { s.open(a, mishap{}, note) })
 	if main == nil {
 		found.add(variation{sequel: thenRevert}, failure, trace)
 		return
@@ -182,7 +184,7 @@ func (s story) enumerate(t *testing.T, offset int, count *tally) {
 			continue
 		}
 		counter := &count.run
-		failure, trace := inAccount(t, func(a *account) {
+		failure, trace := inAccount(t, simulator.Quirks{}, func(a *account) {
 			s.open(a, v.mishap, note)
 			endings[v.mishap] = a.ending()
 			if isRepeat() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -41,6 +42,7 @@ func (w *wire) RoundTrip(req *http.Request) (resp *http.Response, err error) {
 		}
 	}()
 	recorder := httptest.NewRecorder()
+	req.Body = cmp.Or[io.ReadCloser](req.Body, http.NoBody)
 	w.sim.ServeHTTP(recorder, req)
 	if recorder.Code == noAnswer {
 		<-req.Context().Done()

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
@@ -27,9 +28,10 @@ const (
 
 // hands are a colleague's clients.
 type hands struct {
-	sageMaker *sagemaker.Client
-	scaling   *aas.Client
-	runtime   *sagemakerruntime.Client
+	sageMaker  *sagemaker.Client
+	scaling    *aas.Client
+	runtime    *sagemakerruntime.Client
+	cloudWatch *cloudwatch.Client
 }
 
 func newHands(sim *simulator.Simulator) hands {
@@ -37,7 +39,7 @@ func newHands(sim *simulator.Simulator) hands {
 		Region: region, BaseEndpoint: aws.String(nowhere), HTTPClient: &http.Client{Transport: &wire{sim: sim}},
 		Credentials: credentials.NewStaticCredentialsProvider(colleague, "dummy", ""),
 	}
-	return hands{sagemaker.NewFromConfig(config), aas.NewFromConfig(config), sagemakerruntime.NewFromConfig(config)}
+	return hands{sagemaker.NewFromConfig(config), aas.NewFromConfig(config), sagemakerruntime.NewFromConfig(config), cloudwatch.NewFromConfig(config)}
 }
 
 func call[In, Out, Option any](operation func(context.Context, *In, ...Option) (*Out, error), in *In) error {
@@ -117,6 +119,7 @@ const (
 	sameRival      meddling = "another workspace applies the same"
 	otherRival     meddling = "another workspace applies another image"
 	namesakeRival  meddling = "another workspace asks for the names of what serves"
+	moveTag        meddling = "the image's tag is moved to bytes that fail"
 	loseHost       meddling = "the component's endpoint is deleted"
 	failHost       meddling = "the component's endpoint fails"
 )
@@ -132,11 +135,22 @@ func (w *world) meddle(m meddling) {
 		w.compete(rivalImage)
 	case namesakeRival:
 		w.competeForNames()
+	case moveTag:
+		if w.SmokeTest && w.Guarded && !isBad(w.wish.image) { // only a candidate can keep them out
+			w.logf("by hand: %s", m)
+			w.movedTag = w.wish.image
+			w.aws.MoveTag(w.movedTag, unanswering)
+		}
 	case loseHost, failHost:
 		w.meddleWithSide(m)
 	default:
 		w.meddleWithMain(m)
 	}
+}
+
+func (w *world) mendTag() {
+	w.aws.MoveTag(w.movedTag, w.movedTag)
+	w.movedTag = ""
 }
 
 func (w *world) meddleWithMain(m meddling) {

@@ -27,6 +27,9 @@ type facts struct {
 	// destroying is set while a destroy runs, and imports counts those that were needed.
 	destroying bool
 	imports    int
+	// movedTag stands for bytes that fail, for one turn. beganFlaky is set once an endpoint has been created on such a model.
+	movedTag   string
+	beganFlaky bool
 
 	known   map[ref]bool // has been in state since it was created
 	letGo   map[ref]bool // Terraform has asked for its deletion since it was created
@@ -187,7 +190,7 @@ func (w *world) checkRedRun(before truth, err error, wx weather) {
 		// What went live unwatched is tested once an apply asks for it. One that fails to move on from it leaves it as it was.
 		was, _ := before.serving(fleet.ID)
 		asked := map[string]string{endpointKind: w.wish.image, componentKind: w.side.wish.image}[name.kind]
-		if back, ok := now.wayBack(fleet.ID); ok && failed && w.mustGoBack(now, fleet) && (asked == unanswering || !failsSmokeTest(was)) {
+		if back, ok := now.wayBack(fleet.ID); ok && failed && w.mustGoBack(now, fleet) && (asked == unanswering || !was.Fails) {
 			violated(badModelLive, "%s has not gone back to %v", name, back.Images)
 		}
 	}
@@ -292,6 +295,9 @@ func (w *world) checkServing() {
 	}
 	if w.SmokeTest && w.wish.image == unanswering && !f.unverified {
 		violated(notTested, "endpoint %q", name)
+	}
+	if w.Guarded && w.wish.image == flaky && !w.beganFlaky {
+		violated("success, but a limit is broken", "endpoint %q", name)
 	}
 }
 

@@ -92,6 +92,7 @@ func (s sequence) play(w *world) {
 		if t.Destroy && err == nil && w.side.err == nil && allKnown {
 			w.checkLeftovers()
 		}
+		w.mendTag()
 		w.followAdvice(err)
 		// An import takes the configuration's present content for what is deployed, so it comes before any edit.
 		if _, isLost := w.lost[ref{endpointKind, w.name(w.wish, 2)}]; isLost && !w.Deployment {
@@ -204,7 +205,7 @@ func sometimes(t *rapid.T, label string, n int) bool {
 }
 
 var realistic = simulator.Durations{Create: 50 * time.Second, Update: 70 * time.Second, Rollback: 40 * time.Second, Scale: 20 * time.Second,
-	Delete: 15 * time.Second}
+	Delete: 15 * time.Second, Minute: 5 * time.Second}
 
 var layouts = rapid.Custom(func(t *rapid.T) layout {
 	l := layout{
@@ -277,7 +278,7 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 	}
 	if sometimes(t, "meddle", 2) {
 		n.Meddle = oneOf(t, "meddling", autoscale, namesakeRival, otherRival, sameRival, loseHost, failHost,
-			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint, lendConfig)
+			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint, lendConfig, moveTag, moveTag)
 	}
 	if sometimes(t, "denied", 4) {
 		actions := rapid.SampledFrom([]string{addTags, "sagemaker:DeleteTags", "sagemaker:InvokeEndpoint", listEndpoints, "logs:*",

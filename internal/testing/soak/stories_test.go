@@ -97,7 +97,7 @@ func stories() []story {
 		staleBackup("stale-backup", fixedNames),
 		unreadWayBack("revert-after-failed-read", fixedNames),
 		sharedWayBack("shared-way-back", generatedNames),
-	}, neighbourStories()...)
+	}, slices.Concat(neighbourStories(), byteStories())...)
 }
 
 // rollingUnderQuota has room for one batch, and not for a second fleet.
@@ -156,7 +156,7 @@ func unreadWayBack(name string, b blueprint) story {
 	}}
 }
 
-func servesBadModel(l simulator.Launch) bool { return l.Serves() && failsSmokeTest(l) }
+func servesBadModel(l simulator.Launch) bool { return l.Serves() && l.Fails }
 
 // sharedWayBack has the first of two fleets end unverified on a bad model, because its test is denied once it serves.
 // The second has no test, and so moves on and cleans up in the same run.

@@ -6,19 +6,28 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
-// noteExposure learns of the two ways in which a model may rightly get traffic that it has not earned:
-// a create has nothing else to serve, and SageMaker has no guardrails for an update that changes the variants.
+// noteExposure learns of the two ways in which a model may rightly get traffic that it has not earned: a create has nothing
+// else to serve, and SageMaker has no guardrails for an update that changes the variants, so the provider's watch comes after it.
 func (w *world) noteExposure(c simulator.Call, before simulator.EndpointView) {
 	switch {
 	case c.AccessKey == rivalWorkspace || isCandidate(c.Name):
 	case c.Operation == "CreateInferenceComponent":
-		w.excused[sideComponent+w.side.wish.image] = true
+		w.excused[sideComponent+w.pulled(w.side.wish.image)] = true
 	case isOfSide(c):
 	case c.Operation == "CreateEndpoint":
-		w.excused[w.wish.image] = true
+		w.excused[w.pulled(w.wish.image)], w.excused[w.pulled(v1)] = true, true
+		w.beganFlaky = w.beganFlaky || w.wish.image == flaky
 	case c.Operation == "UpdateEndpoint" && w.wish.image == flaky:
 		w.excused[flaky] = w.excused[flaky] || w.Serverless || len(before.Variants) != len(w.variants(w.wish))
 	}
+}
+
+// pulled returns what stands for the bytes of a tag.
+func (w *world) pulled(tag string) string {
+	if tag == w.movedTag {
+		return unanswering
+	}
+	return tag
 }
 
 // checkShares requires that a model which fails its test has answered nobody, and that one which fails under load has had only the canary.
@@ -33,12 +42,12 @@ func (w *world) checkShares() {
 	for name := range w.fleets {
 		for image, limit := range most {
 			if got := w.aws.Shares(name)[image]; got > limit && !w.excused[image] && !isCandidate(name) && name != borrower {
-				violated("a bad model answered customers", "%s had %v%% of %s", image, got, name)
+				violated(badBytesServed, "%s had %v%% of %s", image, got, name)
 			}
 		}
 	}
 	if got := w.aws.Shares(sideComponent)[unanswering]; w.SmokeTest && got > 0 && !w.excused[sideComponent+unanswering] {
-		violated("a bad model answered customers", "%s had %v%% of the component", unanswering, got)
+		violated(badBytesServed, "%s had %v%% of the component", unanswering, got)
 	}
 }
 

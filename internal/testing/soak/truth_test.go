@@ -19,6 +19,7 @@ const (
 	notServed      = "success, but the wanted content is not served"
 	notTested      = "success, but the smoke test cannot have passed"
 	badModelLive   = "a model that fails its test stayed live"
+	badBytesServed = "a bad model answered customers"
 	neededDeleted  = "something in use was deleted"
 	nameLeftEmpty  = "the name of a serving model was left empty"
 	noConvergence  = "no convergence"
@@ -45,8 +46,6 @@ func isFree(o simulator.Object) bool { return o.Kind == modelKind || o.Kind == c
 
 func isFleet(o simulator.Object) bool { return o.Kind == endpointKind || o.Kind == componentKind }
 
-func failsSmokeTest(l simulator.Launch) bool { return slices.Contains(l.Images, unanswering) }
-
 func (t truth) find(r ref) (simulator.Object, bool) { return t.Living(r.kind, r.name) }
 
 func (t truth) living() []simulator.Object {
@@ -71,9 +70,9 @@ func (t truth) serving(fleet int) (simulator.Launch, bool) {
 
 // wayBack returns the last good launch of a fleet that now serves a model which fails the smoke test.
 func (t truth) wayBack(fleet int) (simulator.Launch, bool) {
-	if now, ok := t.serving(fleet); ok && failsSmokeTest(now) {
+	if now, ok := t.serving(fleet); ok && now.Fails {
 		for _, l := range slices.Backward(t.Launches) {
-			if l.Fleet == fleet && !l.Promoted.IsZero() && !failsSmokeTest(l) {
+			if l.Fleet == fleet && !l.Promoted.IsZero() && !l.Fails {
 				return l, true
 			}
 		}

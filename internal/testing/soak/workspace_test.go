@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
 // workspace is one state, and the configuration that was last applied to it. Its name is its access key.
@@ -20,6 +23,8 @@ type workspace struct {
 	// unsaved is what killed creates have left outside state, by the name that the configuration gave them.
 	unsaved   []unsavedCreate
 	wasKilled bool
+	// afterPlan, if set, comes between the next plan and its apply, as with a saved plan.
+	afterPlan func()
 }
 
 func newWorkspace(a *account, name string) *workspace {
@@ -114,6 +119,10 @@ func (w *workspace) terraform(title string, destroy bool, m mishap) error {
 	r.destroying = destroy
 	err := c.plan(w.provider(c), destroy)
 	r.idle = err == nil && c.isEmpty()
+	if meanwhile := w.afterPlan; meanwhile != nil {
+		w.afterPlan = nil
+		meanwhile()
+	}
 	if r.idle {
 		c.save(c.state)
 	} else if err == nil {
@@ -145,6 +154,46 @@ func (w *workspace) mustFail(b blueprint, m mishap) {
 	}
 	if m.kind != "" && !w.run.hasStruck {
 		check(fmt.Errorf("the run never got to %v", m.at))
+	}
+}
+
+// mustRefuse is for a run that has to be red, and to say why.
+func (w *workspace) mustRefuse(b blueprint, saying ...string) {
+	err := w.apply(b)
+	for _, words := range saying {
+		mustFail(err, strings.ToLower(words))
+	}
+}
+
+// mustHaveWarned requires a warning of the last run, or its absence.
+func (w *workspace) mustHaveWarned(saying string, wanted bool) {
+	if all := strings.Join(w.run.warnings, "\n"); strings.Contains(all, saying) != wanted {
+		violated(fmt.Sprintf("the warning %q is there: %v", saying, wanted), "%s", all)
+	}
+}
+
+// mustHaveStarted requires how many candidates the last run has started.
+func (w *workspace) mustHaveStarted(candidates int) {
+	made := truthOf(w.aws).Objects[len(w.run.before.Objects):]
+	made = slices.DeleteFunc(made, func(o simulator.Object) bool { return !isFleet(o) || !isCandidate(o.Name) })
+	if len(made) != candidates {
+		violated(fmt.Sprint("the run starts ", candidates, " candidates"), "%v", made)
+	}
+}
+
+// mustServe requires what the fleet runs, in the order of its variants, and that it answers.
+func (w *workspace) mustServe(images ...string) {
+	now := truthOf(w.aws)
+	fleet, _ := now.find(w.wanted.fleets()[0])
+	if l, _ := now.serving(fleet.ID); l.Fails || !slices.Equal(l.Images, images) {
+		violated(fmt.Sprint("it serves ", images), "it serves %v, which fails: %v", l.Images, l.Fails)
+	}
+}
+
+// mustHaveHad requires the highest share of the fleet's traffic that a model has had.
+func (w *workspace) mustHaveHad(model string, percent float64) {
+	if shares := w.aws.Shares(w.wanted.name(fleetSlot)); math.Round(shares[model]) != percent {
+		violated(fmt.Sprintf("%s has had %v%% of the traffic", model, percent), "%v", shares)
 	}
 }
 

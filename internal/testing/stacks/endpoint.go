@@ -30,11 +30,11 @@ func BareModel(body string) string {
 	return "resource \"sagemaker_model\" \"m\" {\n name = \"m\"\n" + RoleArgument + body + "\n}\n"
 }
 
-// HoldsOnlyWhatIsNeeded allows for the copy that an endpoint runs if its configuration has kept its name.
+// HoldsOnlyWhatIsNeeded allows for the copy that an endpoint runs if its configuration has kept its name, or its images are pinned.
 func HoldsOnlyWhatIsNeeded(e *acctest.Env) {
 	e.T.Helper()
 	configs := 1
-	if e.Endpoint("live").Config != e.Attr("sagemaker_endpoint_configuration.c", "name") {
+	if strings.Contains(e.Endpoint("live").Config, "-tf") {
 		configs++
 	}
 	e.Holds(configs, 1)

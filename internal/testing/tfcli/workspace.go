@@ -66,7 +66,7 @@ func New(o Options) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("configuring the CLI: %w", err)
 	}
-	own := []string{"TF_CLI_CONFIG_FILE=" + config, "TF_CLI_ARGS=-no-color", "TF_INPUT=0"}
+	own := []string{"TF_CLI_CONFIG_FILE=" + config, "TF_CLI_ARGS=-no-color", "TF_INPUT=0", "XDG_CACHE_HOME=" + filepath.Join(dir, ".tfcli")}
 	return &Workspace{Dir: dir, cli: o.CLI, env: slices.Concat(Environ(o.EndpointURL), own, o.Env)}, nil
 }
 
