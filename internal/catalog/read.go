@@ -29,7 +29,7 @@ func (c *Catalog) Spec(ctx context.Context, ref Ref, maxAge time.Duration) (*Spe
 	}
 	// A new object can be invisible to a read. Believing that would leave it
 	// unswept, or its models unprotected, so an unexpected absence is confirmed.
-	expected := c.absent.Get(ref)
+	expected := c.absent.Get(ref) && (!c.created.Get(ref) || c.gone.Get(ref))
 	var spec *Spec
 	err := wait.Retry(ctx, wait.SecondLook, func(err error) bool { return !expected && apierr.Missing(err, ref.Kind) }, func() (err error) {
 		spec, err = c.describe(ctx, ref)
@@ -65,7 +65,7 @@ func (c *Catalog) NoteDeleted(ref Ref) {
 	c.MayBeAbsent(ref)
 }
 
-// MayBeAbsent says that it is no surprise if the next read does not find an object.
+// MayBeAbsent says that it is no surprise if the next read does not find an object, unless this run has made it.
 func (c *Catalog) MayBeAbsent(ref Ref) { c.absent.Store(ref, true) }
 
 // ExpectPresent has the next read of an object confirm that it is absent.
