@@ -84,8 +84,8 @@ func (g *Gate) mayRun(need Need, spec *catalog.Spec, since time.Time) bool {
 	})
 }
 
-// dropSpareBackup is for an object that stays, although an attempt to replace it may have backed it up. What it cannot delete stays
-// in the order.
+// dropSpareBackup is for an object that needs none, although an attempt to replace it may have backed it up. What it cannot delete
+// stays in the order.
 func (g *Gate) dropSpareBackup(ctx context.Context, o *Order, stays *catalog.Spec) {
 	spare := []catalog.Ref{BackupOf(stays.ID())}
 	if kept, err := g.Collect(ctx, Leftovers{Backups: spare, Quiet: true}); err != nil || len(kept) > 0 {

@@ -114,6 +114,8 @@ func (g *Gate) putOver(ctx context.Context, o *Order, old *catalog.Spec) (_ *cat
 		err = refusal(o, old, mark, need)
 	case verdict == BackUpThenReplace:
 		err = g.backUp(ctx, o, old, need)
+	case o.Edits != nil: // a run that was killed may have backed it up, for a fleet that has gone since
+		g.dropSpareBackup(ctx, o, old)
 	}
 	if err != nil {
 		return nil, false, err
