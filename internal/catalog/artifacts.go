@@ -46,7 +46,7 @@ func (c *Catalog) ReadArtifacts(ctx context.Context, artifacts []Artifact) ETags
 		if etag != "" {
 			etags[artifact.URL] = object.Hash(etag)
 		}
-		c.AWS.WarnIfDenied(ctx, err, "it cannot tell whether an artifact has been overwritten, and a revert is tested on a candidate too")
+		c.AWS.WarnIfDenied(ctx, err, "it cannot tell whether an artifact has been overwritten, and a revert takes all the checks")
 	}
 	return etags
 }

@@ -95,6 +95,29 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 	return found, nil
 }
 
+// FindSpareCopies finds the copies that this workspace has made since a time, and that nothing needs.
+func (g *Gate) FindSpareCopies(ctx context.Context, since time.Time) (found []catalog.ID, _ error) {
+	start := time.Now()
+	for _, kind := range []apierr.Subject{apierr.EndpointConfig, apierr.Model} {
+		for entry, err := range g.List(ctx, kind, catalog.Filter{NameContains: new("-tf"), CreatedAfter: justBefore(since)}) {
+			var spec *catalog.Spec
+			if err == nil && IsCopy(entry.Ref) {
+				spec, err = g.Lookup(ctx, entry.Ref, catalog.ThisRun)
+			}
+			if spec != nil && g.MarkOf(spec).CopyOf != "" && g.MarkOf(spec).Workspace == g.Workspace {
+				var need Need
+				if need, err = g.Needs(ctx, spec, start); err == nil && !need.Any() {
+					found = append(found, spec.ID())
+				}
+			}
+			if err != nil {
+				return found, err
+			}
+		}
+	}
+	return found, nil
+}
+
 // IsImportable reports whether a listed object is the user's own: not one that the provider has made for itself, nor one on its way out.
 func (g *Gate) IsImportable(ctx context.Context, entry catalog.Entry) (bool, error) {
 	if isCandidate := candidateName.MatchString(entry.Ref.Name); isCandidate || entry.Status != "" {

@@ -136,4 +136,6 @@ type Resize struct {
 	Orders  []custody.Order
 	Wanted  catalog.Capacities
 	Changes []Change
+	// Grows says that it starts instances or copies.
+	Grows bool
 }

@@ -47,7 +47,7 @@ type Generation struct {
 	ByHand  bool `json:"by_hand,omitempty"`
 	// NewSecrets says that its secrets may not be those of the generation before it.
 	NewSecrets bool `json:"new_secrets,omitempty"`
-	// Failing says that it was breaking a limit when the rollout away from it began.
+	// Failing says that it was breaking a limit when the rollout away from it began, or that this was a fast revert.
 	Failing bool `json:"failing,omitempty"`
 }
 

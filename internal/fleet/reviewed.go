@@ -59,9 +59,9 @@ func (r *Reviewed) CheckSizes(live *catalog.Live, wanted catalog.Capacities, isS
 	return nil
 }
 
-// AtLeast returns the size to ask for. What the plan has shown as no decrease must not shrink what an autoscaler has grown since.
+// AtLeast returns the size to ask for. It does not shrink what an autoscaler has grown since the plan.
 func AtLeast(wanted, reviewed, now int32) int32 {
-	if wanted >= reviewed {
+	if now > reviewed {
 		return max(wanted, now)
 	}
 	return wanted

@@ -37,6 +37,8 @@ type Watch struct {
 	Began time.Time
 	// Staged says that SageMaker was asked to watch that update, under the same alarms.
 	Staged bool
+	// LooksBack has the minutes since Began judged too. It is for a watch that was broken off, where the old fleet had kept the limits.
+	LooksBack bool
 }
 
 // SeriesOf names the metrics of a component, or those of an endpoint but for the variant.
@@ -97,7 +99,10 @@ func (w Watch) IsFailing(ctx context.Context, isPatient bool) (bool, error) {
 // Run watches for as long as the policy bakes, unless the metrics show that SageMaker has done that.
 // It returns a smoke.Failure only if the model is to blame.
 func (w Watch) Run(ctx context.Context) error {
-	if w.Live.IsAtZero() || (w.Staged && w.wasIdle(ctx)) {
+	if err := w.judgePast(ctx); err != nil {
+		return err
+	}
+	if w.Live.IsAtZero() || (w.Staged && len(w.Policy.Alarms) == 0 && w.wasIdle(ctx)) {
 		w.warnOfNoTraffic(ctx)
 		return nil
 	}
@@ -118,6 +123,22 @@ func (w Watch) Run(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
+}
+
+func (w Watch) judgePast(ctx context.Context) error {
+	if !w.LooksBack || w.Began.IsZero() || !w.Policy.HasLimits() {
+		return nil
+	}
+	for _, s := range w.series() {
+		r, err := w.measure(ctx, s, w.Policy.LimitsOf(s), w.Began)
+		if breach := r.firstBreach(); breach != "" {
+			return &smoke.Failure{Report: breach}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // minutes is how many of them the policy bakes for.
@@ -178,7 +199,7 @@ func (w Watch) checkAlarms(ctx context.Context) error {
 func (w Watch) wasIdle(ctx context.Context) bool {
 	return !slices.ContainsFunc(w.series(), func(s guardrail.Series) bool {
 		requests, err := w.read(ctx, s, guardrail.Limit{Metric: s.Requests(), Statistic: "Sum"}, w.Began.Add(-lookBack), time.Now().Add(time.Hour))
-		return (err != nil && w.Policy.HasLimits()) || requests.highest() > 0
+		return err != nil || requests.highest() > 0
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
@@ -26,6 +27,9 @@ func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
 	if m.Live.IsAtZero() && len(m.SmokeTests) > 0 && !m.proven { // it may never have had an instance to test
 		r.Serving.Verified, m.seen.Checked = false, false
 	}
+	if err := m.checkGrowth(ctx); err != nil {
+		return false, err
+	}
 	if err := m.testNewcomers(ctx); err != nil {
 		return false, err
 	}
@@ -36,9 +40,23 @@ func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
 		if err := m.alarms.RequireCalm(ctx, m.watchedPolicy().Alarms, false); err != nil {
 			return false, err
 		}
-		r.Weights = m.Live.Capacities().Weights()
+		r.Weights, r.Previous.Tried = m.Live.Capacities().Weights(), r.Previous.Tried || m.fast
 	}
 	return true, nil
+}
+
+// checkGrowth refuses to add instances or copies that would fetch an artifact which no test has seen.
+func (m *Machine) checkGrowth(ctx context.Context) error {
+	if len(m.SmokeTests) == 0 || m.arrived || !m.resize.Grows {
+		return nil
+	}
+	changed := m.region.ReadArtifacts(ctx, m.content.Artifacts()).Changed(m.Record.Serving.Artifacts)
+	if len(changed) == 0 {
+		return nil
+	}
+	return apierr.Problemf("An artifact has changed", "%s keeps its size. %s has been overwritten since it was tested, and new instances "+
+		"would fetch that. Roll it out with this edit: change triggers, or give the artifact a key of its own.", m.subject.Ref,
+		strings.Join(changed, " and "))
 }
 
 // testNewcomers tests the variants that are about to get their first traffic.

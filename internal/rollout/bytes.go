@@ -41,8 +41,8 @@ func (m *Machine) chooseBytes(ctx context.Context) (err error) {
 		if m.fast, err = m.isFastRevert(ctx, artifacts); err != nil {
 			return err
 		}
-		if previous := m.Record.previous(); m.fast {
-			m.bytes.Digests, m.proven = previous.Digests, previous.Knows(m.content, artifacts)
+		if m.fast {
+			m.bytes.Digests, m.proven = m.Record.previous().Digests, true
 		}
 	}
 	m.chosen = true
@@ -54,13 +54,14 @@ func (m *Machine) lookAtServing(ctx context.Context, isPatient bool) (err error)
 	g := &m.Record.Serving
 	g.Digests = m.Live.Digests().With(g.Digests)
 	g.Failing, err = m.watchOf(m.Guards, m.answering()).IsFailing(ctx, isPatient)
+	g.Failing = g.Failing || m.fast
 	return err
 }
 
-// isFastRevert reports whether the goal is the previous release, and nothing shows that it would fetch other bytes.
+// isFastRevert reports whether the goal is the previous release, and is sure to fetch the same bytes.
 func (m *Machine) isFastRevert(ctx context.Context, artifacts catalog.ETags) (bool, error) {
 	r := m.Record
-	if !m.FastRevert || !r.isPrevious(m.goal.Generation, m.checker.Fingerprints()) || len(artifacts.Changed(r.previous().Artifacts)) > 0 {
+	if !m.FastRevert || !r.isPrevious(m.goal.Generation, m.checker.Fingerprints()) || !r.previous().Knows(m.content, artifacts) {
 		return false, nil
 	}
 	differ, err := m.hasNewSecrets(ctx)
@@ -96,8 +97,9 @@ func (m *Machine) unpin(ctx context.Context, refusal error) error {
 	if len(m.bytes.Digests) == 0 || !apierr.Is(refusal, apierr.Invalid) {
 		return refusal
 	}
-	if m.fast { // the previous image may be gone, so its tag has to prove itself
+	if m.fast || m.keepsDigests { // an old image may be gone, so its tag has to prove itself
 		m.bytes.Digests, m.fast, m.proven, m.seen.Prepared = nil, false, false, false
+		m.keepsDigests, m.pullsAfresh = false, true
 		return nil
 	}
 	kept := maps.Clone(m.bytes.Digests)

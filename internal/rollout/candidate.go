@@ -33,7 +33,7 @@ func (m *Machine) planCandidate(ctx context.Context) (err error) {
 	r, name := m.Record, m.candidateRef().Name
 	var served catalog.Content
 	hasPassed := r.Serving.Verified && !r.Serving.ByHand && r.Serving.HasPassed(m.checker.Fingerprints())
-	if hasPassed && r.Serving.Triggers == r.Target.Triggers && m.Live.Endpoint != nil {
+	if hasPassed && !m.pullsAfresh && r.Serving.Triggers == r.Target.Triggers && m.Live.Endpoint != nil {
 		if served, err = m.served(ctx); err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (m *Machine) planCandidate(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if candidate.Create == nil {
+	if m.keepsDigests = len(candidate.Kept) > 0; candidate.Create == nil {
 		m.proven, m.bytes.Digests = true, candidate.Kept.With(m.bytes.Digests)
 		return nil
 	}

@@ -111,7 +111,7 @@ func (m *Machine) delete(ctx context.Context) error {
 	return err
 }
 
-// findStrays looks by name for the candidate, the alarms and the overflow of a rollout whose record may not be in the tags:
+// findStrays looks by name for the candidate, copies, alarms and overflow of a rollout whose record may not be in the tags:
 // the fleet is gone, another tool has removed them, or they are full. A role that may not look cannot have made any.
 func (m *Machine) findStrays(ctx context.Context, last LastApply) error {
 	r, ref, status := m.Record, m.candidateRef(), m.status()
@@ -132,6 +132,11 @@ func (m *Machine) findStrays(ctx context.Context, last LastApply) error {
 				r.Remember(m.store.record.Objects()...)
 			}
 		}
+	}
+	if status < Busy && m.subject.Deployment == "" { // a deployment's sweep finds its own
+		copies, err := m.region.FindSpareCopies(ctx, r.Created)
+		r.Remember(copies...)
+		errs = append(errs, err)
 	}
 	r.Candidate = r.Candidate || (live != nil && live.Status != catalog.Deleting) || config != nil
 	// Who has no rollout block need not be able to reach CloudWatch, and nor need the refresh of a fleet that stays.

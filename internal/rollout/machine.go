@@ -110,6 +110,10 @@ type attempt struct {
 	tested catalog.Content
 	// chosen is set once it is settled whether this is a fast revert. proven is set once the bytes are known to pass the smoke tests.
 	chosen, fast, proven bool
+	// keepsDigests says that a variant skips the candidate by the digests that it runs. pullsAfresh is set once AWS has refused those.
+	keepsDigests, pullsAfresh bool
+	// unmaskable is a failure reason that may quote the secrets of an earlier run.
+	unmaskable string
 	// sent is set once the update has been sent, and arrived once it has ended well.
 	sent, arrived bool
 	// remedied holds the refusals of the update that a step has answered already.

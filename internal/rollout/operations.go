@@ -148,5 +148,5 @@ func (m *Machine) Redeploy(ctx context.Context) error {
 
 // Reason returns the fleet's failure reason if this run knows all the secrets that it may quote.
 func (m *Machine) Reason() (_ string, canMask bool) {
-	return m.Live.Reason, m.Live.Reason == "" || !m.Record.SentSecrets || m.sent
+	return m.Live.Reason, m.Live.Reason == "" || !m.Record.SentSecrets || (m.sent && m.Live.Reason != m.unmaskable)
 }

@@ -75,7 +75,7 @@ func (m *Machine) planUpdate(ctx context.Context) (err error) {
 	if m.update, err = m.fleet.Update(ctx, m.state()); err != nil || m.Live == nil {
 		return err
 	}
-	m.update.Guarded.OldIsBad = m.fast || m.Record.Serving.Failing
+	m.update.Guarded.OldIsBad = m.Record.Serving.Failing
 	return m.checkStages(ctx)
 }
 

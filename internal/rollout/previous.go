@@ -10,6 +10,8 @@ type Release struct {
 	fleet.Proof
 	// OtherSecrets says that its secrets may not be those that serve now. No hash of a secret is ever stored.
 	OtherSecrets bool `json:"other_secrets,omitempty"`
+	// Tried says that it has had its fast revert. If it does not serve now, that has failed.
+	Tried bool `json:"tried,omitempty"`
 }
 
 // previous is Previous once the rollout is over.
@@ -40,5 +42,6 @@ func (r *Record) isPrevious(g fleet.Generation, tests []string) bool {
 }
 
 func (r *Record) hasPrevious(tests []string) bool {
-	return r.previous().Essence != "" && r.previous().HasPassed(tests)
+	previous := r.previous()
+	return previous.Essence != "" && !previous.Tried && previous.HasPassed(tests)
 }

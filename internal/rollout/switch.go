@@ -13,6 +13,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
@@ -20,11 +21,19 @@ import (
 
 func (m *Machine) noteSwitch(context.Context) (save bool, _ error) {
 	r := m.Record
-	r.SentSecrets = r.SentSecrets || m.content.Secrets() != ""
+	m.noteSending()
+	r.SentSecrets, r.Previous.Tried = r.SentSecrets || m.content.Secrets() != "", r.Previous.Tried || m.fast
 	if m.Guards.Watches() {
 		r.Began = slices.MaxFunc([]time.Time{time.Now(), m.Live.Modified}, time.Time.Compare).UTC().Truncate(time.Millisecond)
 	}
 	return true, nil
+}
+
+// noteSending comes before each update. A reason that AWS shows before this run's first is not one that it can mask.
+func (m *Machine) noteSending() {
+	if m.Record.SentSecrets && !m.sent {
+		m.unmaskable = m.Live.Reason
+	}
 }
 
 func (m *Machine) switchOver(ctx context.Context) (err error) {
@@ -39,8 +48,15 @@ func (m *Machine) switchOver(ctx context.Context) (err error) {
 		return nil
 	}
 	before := fleet.Shown(m.Live)
+	if m.Guards.HasLimits() && m.stages.Watched && len(m.newAlarms) == 0 && !m.fast {
+		notice.Warn(ctx, "SageMaker does not watch the limits", "%s is breaking a limit already, and its metrics do not tell old copies from "+
+			"new. So only the provider watches the new ones, once they have all the traffic.", m.subject.Ref)
+	}
 	update := m.update.Send(m.stages, slices.Concat(m.newAlarmNames(), m.policy().Alarms))
 	sent, err := m.send(ctx, m.unlessResized(update))
+	if m.fast && !sent && isSettled(Switch, err) {
+		m.Record.Previous.Tried = false
+	}
 	switch {
 	case sent:
 		m.seen.Underway, m.overtaken = true, m.overtaken || (!m.arrived && fleet.Shown(m.Live) != before)

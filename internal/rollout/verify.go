@@ -31,7 +31,7 @@ func (m *Machine) verify(ctx context.Context) error {
 func (m *Machine) watch(ctx context.Context) error {
 	m.seen.Tested = false
 	w := m.watchOf(m.watchedPolicy(), m.answering())
-	w.Began, w.Staged = m.Record.Began, m.arrived && m.stages.Watched
+	w.Began, w.Staged, w.LooksBack = m.Record.Began, m.arrived && m.stages.Watched, !m.arrived && !m.Record.Fallback.Failing
 	w.Policy.Alarms = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Policy.Alarms, m.update.Alarms))))
 	if err := m.onSameInstances(ctx, limits, w.Run); err != nil {
 		return m.blame(ctx, err, limits)

@@ -167,6 +167,7 @@ func (m *Machine) reassemble(ctx context.Context) error {
 
 func (m *Machine) noteRevert(context.Context) (save bool, _ error) {
 	r, shown := m.Record, fleet.Shown(m.Live)
+	m.noteSending()
 	r.Started, r.Retreating = m.Live.Modified, true
 	r.Serving.Shown, r.Target.Shown, r.Fallback.Shown = shown, shown, ""
 	return true, nil

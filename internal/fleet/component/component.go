@@ -147,10 +147,11 @@ func (c *Component) Resize(ctx context.Context, s fleet.State, _ catalog.Capacit
 	if err := c.keepGrowth(ctx, s); err != nil {
 		return fleet.Resize{}, err
 	}
-	if desired, _ := s.Live.Component.Copies(); c.Copies == nil || *c.Copies == desired {
+	before, _ := s.Live.Component.Copies()
+	if c.Copies == nil || *c.Copies == before {
 		return fleet.Resize{}, nil
 	}
-	return fleet.Resize{Changes: []fleet.Change{{
+	return fleet.Resize{Grows: *c.Copies > before, Changes: []fleet.Change{{
 		Reached: func(live *catalog.Live) bool {
 			desired, current := live.Component.Copies()
 			return desired == *c.Copies && current == desired
@@ -169,7 +170,7 @@ func (c *Component) Resize(ctx context.Context, s fleet.State, _ catalog.Capacit
 	}}}, nil
 }
 
-// keepGrowth is for copies that have been added since the plan. An autoscaler's stay, unless the plan has shown a decrease.
+// keepGrowth is for copies that have been added since the plan. An autoscaler's stay.
 func (c *Component) keepGrowth(ctx context.Context, s fleet.State) error {
 	now, _ := s.Live.Component.Copies()
 	if c.Copies == nil || s.Reviewed == nil || now <= max(s.Reviewed.Copies, *c.Copies) {

@@ -123,6 +123,7 @@ func (e *Endpoint) Resize(_ context.Context, s fleet.State, to catalog.Capacitie
 	shift := policy.ShiftFor(live.Answering(s.Live.Shadows()), to.Answering(s.Live.Shadows()))
 	for _, step := range resizeSteps(live, to) {
 		if step[0].DesiredWeight == nil {
+			resize.Grows = resize.Grows || aws.ToInt32(step[0].DesiredInstanceCount) > live[*step[0].VariantName].Count
 			resize.Changes = append(resize.Changes, e.resizeBy(step, nil))
 			continue
 		}

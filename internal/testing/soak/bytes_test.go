@@ -1,8 +1,11 @@
 package soak
 
 import (
+	"context"
+	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/hashicorp/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
@@ -195,4 +198,51 @@ func TestImageOfAWSShipsWhetherOrNotItsDigestIsTaken(t *testing.T) {
 			t.Fatalf("%v\n%s", failure, trace)
 		}
 	}
+}
+
+func TestDigestThatIsGoneGivesWayToItsTag(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		b := generatedNames.but(guarded)
+		a.ours.mustApply(b)
+		endpoint := must(a.sageMaker.DescribeEndpoint(context.Background(), &sagemaker.DescribeEndpointInput{EndpointName: new("live")}))
+		expired := *endpoint.ProductionVariants[0].DeployedImages[0].ResolvedImage
+		a.sim.Intercept(func(c simulator.Call) *simulator.Fault {
+			if c.Operation == "CreateModel" && strings.Contains(string(c.Body), expired) {
+				return simulator.Refuse("Requested image " + expired + " not found.")
+			}
+			return nil
+		})
+		a.aws.MoveTag(v1, unanswering)
+		a.ours.mustRefuse(b.but(oneMore), "failed on a candidate")
+	})
+}
+
+func TestCountIsNotRaisedOverAnOverwrittenArtifact(t *testing.T) {
+	t.Parallel()
+	for _, b := range []blueprint{oneDeployment, fixedComponent} {
+		eitherWay(t, func(a *account) {
+			b := b.but(guarded).but(withArtifact)
+			a.ours.mustApply(b)
+			a.aws.Overwrite(artifact, "unanswering")
+			a.ours.mustRefuse(b.but(oneMore), "An artifact has changed", "keeps its size")
+			a.ours.converge(b.but(oneCopy))
+		})
+	}
+}
+
+func TestReasonOfAnEarlierRunStaysWithheld(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		with := func(value string, version int) blueprint {
+			container := fixedComponent.but(secret(value, version)).container()
+			return fixedComponent.and(ownContainer(v1)).and(inBlock("specification", attrs{"container": blocks(container)}))
+		}
+		a.ours.mustApply(with("first-secret", 1))
+		a.aws.FailNextComponentUpdate("live", "bad token second-secret")
+		a.ours.mustFail(with("second-secret", 2), killedAt("UpdateInferenceComponent", 1))
+		a.rest()
+		a.ours.converge(with("third-secret", 3))
+		if reason := text(a.ours.state[fleetSlot].current.value, "failure_reason"); !strings.HasPrefix(reason, "Withheld") {
+			violated("the reason is withheld", "%s", reason)
+		}
+	})
 }

@@ -83,3 +83,29 @@ func TestFastRevertIsNotForWhatAnOperatorHasFledFrom(t *testing.T) {
 		})
 	}
 }
+
+func TestFastRevertThatHasFailedIsNotRepeated(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		b := oneDeployment.but(guarded)
+		a.aws.SetIdle("live", true)
+		a.ours.mustApply(b.with(flaky))
+		a.ours.mustApply(b.with(v2))
+		a.aws.SetIdle("live", false)
+		for candidates := range 2 {
+			a.ours.mustRefuse(b.with(flaky), "rollout.max_error_percent")
+			a.ours.mustHaveStarted(candidates)
+		}
+	})
+}
+
+func TestFastRevertIsNotForBytesThatCannotBeTold(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		b := oneDeployment.but(guarded).but(withArtifact)
+		a.sim.Deny("s3:GetObject")
+		a.ours.mustApply(b)
+		a.ours.mustApply(b.with(v2))
+		a.aws.Overwrite(artifact, "flaky")
+		a.ours.mustRefuse(b, "rollout.max_error_percent")
+		a.ours.mustHaveHad(v1+" flaky", canaryPercent)
+	})
+}

@@ -199,3 +199,16 @@ func TestFixForAModelThatHasJustBegunToFailIsRolledOut(t *testing.T) {
 		w.edit(newImage)
 	})
 }
+
+func TestBreachWhileNobodyWatchedCounts(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		b := fixedComponent.but(guarded).but(oneCopy)
+		a.ours.mustApply(b)
+		a.ours.mustFail(b.with(flaky), mishap{kind: kill, at: callID{"GetMetricStatistics", 1}, since: b.updateCall()})
+		a.rest()
+		a.aws.SetIdle(b.name(hostSlot), true)
+		a.aws.ScaleComponent("live", 1)
+		a.ours.mustRefuse(b.with(flaky), limitBroken)
+		a.ours.mustServe(v1)
+	})
+}

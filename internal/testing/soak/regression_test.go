@@ -296,3 +296,15 @@ func TestRuntimeOutageBlamesNoModel(t *testing.T) {
 		w.mustRun(v2)
 	})
 }
+
+func TestCopiesOfAKilledRolloutGoWithAnEndpointThatIsDeletedByHand(t *testing.T) {
+	l := allPrefixed
+	l.SmokeTest, l.Guarded = true, true
+	regress(t, l, func(w *world) {
+		w.mustServe()
+		w.edit(newCount)
+		mustFail(w.apply(on("PutMetricAlarm", kill)), "killed")
+		w.meddle(deleteEndpoint)
+		w.rest()
+	})
+}

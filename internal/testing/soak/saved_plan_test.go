@@ -42,13 +42,16 @@ func (a *account) scale(b blueprint, count int) func() {
 	return func() { a.aws.Scale(b.name(fleetSlot), mainVariant, count) }
 }
 
-func TestReviewedIncreaseShrinksNothing(t *testing.T) {
+func TestReviewedCountShrinksNothingThatHasGrownSince(t *testing.T) {
 	eachFleet(t, func(a *account, b blueprint) {
 		b = b.but(scalable)
 		a.ours.mustApply(b)
 		a.ours.afterPlan = a.scale(b, 6)
 		a.ours.mustApply(b.but(counting(3)))
 		a.ours.mustRun(6)
+		a.ours.afterPlan = a.scale(b, 8)
+		a.ours.mustApply(b)
+		a.ours.mustRun(8)
 	})
 }
 
