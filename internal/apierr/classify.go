@@ -258,3 +258,6 @@ func IsGarbled(err error) bool {
 	_, garbled := errors.AsType[*smithy.DeserializationError](err)
 	return garbled
 }
+
+// CannotStart reports whether a failure reason says that a container died before it could write a log.
+func CannotStart(reason string) bool { return strings.Contains(reason, "CannotStartContainerError") }

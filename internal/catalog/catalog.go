@@ -25,6 +25,6 @@ type Catalog struct {
 
 	planned    object.SyncMap[Ref, Planned]
 	successors object.SyncMap[Ref, Planned]
-	unnamed    unnamed
+	unnamed    object.SyncMap[apierr.Subject, *unnamed]
 	arriving   object.SyncMap[apierr.Subject, bool] // this run plans to create one of the kind
 }

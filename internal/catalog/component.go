@@ -94,14 +94,19 @@ func (c *Catalog) IsOrphan(ctx context.Context, l *Live) (bool, error) {
 	return err == nil && (host == nil || host.Created.After(l.Created) || host.IsDead()), err
 }
 
-// AdaptersOf returns the adapters of a component on an endpoint.
-func (c *Catalog) AdaptersOf(ctx context.Context, endpoint, base string) ([]Ref, error) {
-	neighbours, err := c.ComponentsOn(ctx, endpoint)
-	var adapters []Ref
-	for _, other := range neighbours {
-		if strings.EqualFold(other.Component.Base(), base) {
-			adapters = append(adapters, other.Ref)
+// AdaptersOf returns the adapters of a component on an endpoint. What a component's base is never changes, so any read of this run will do.
+func (c *Catalog) AdaptersOf(ctx context.Context, endpoint, base string) (adapters []Ref, _ error) {
+	for entry, err := range c.List(ctx, apierr.Component, Filter{Endpoint: &endpoint, ByName: true}) {
+		var live *Live
+		if err == nil {
+			live, err = c.Since(ctx, entry.Ref, entry.Created)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if live != nil && live.Component != nil && strings.EqualFold(live.Component.Base(), base) {
+			adapters = append(adapters, live.Ref)
 		}
 	}
-	return adapters, err
+	return adapters, nil
 }

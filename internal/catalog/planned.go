@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
@@ -39,25 +40,36 @@ func (c *Catalog) ExpectNew(kind apierr.Subject) { c.arriving.Store(kind, true) 
 // ExpectsNew reports what ExpectNew has noted.
 func (c *Catalog) ExpectsNew(kind apierr.Subject) bool { return c.arriving.Get(kind) }
 
-// unnamed stands for the configurations that are planned without a name.
+// unnamed stands for the objects of one kind that are planned without a name.
 type unnamed struct {
 	mu     sync.Mutex
 	sketch *Spec
 	vary   bool
 }
 
+func (c *Catalog) unnamedOf(kind apierr.Subject) *unnamed {
+	return c.unnamed.LoadOrStore(kind, new(unnamed))
+}
+
 // RecordUnnamed notes the Planned.Sketch of one.
-func (c *Catalog) RecordUnnamed(sketch *Spec) {
-	u := &c.unnamed
+func (c *Catalog) RecordUnnamed(kind apierr.Subject, sketch *Spec) {
+	u := c.unnamedOf(kind)
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.vary = u.vary || sketch == nil || (u.sketch != nil && !maps.Equal(u.sketch.Capacities(), sketch.Capacities()))
+	u.vary = u.vary || sketch == nil || (u.sketch != nil && !u.sketch.looksLike(sketch))
 	u.sketch = sketch
 }
 
-// AnyUnnamed returns one of them if all have the same sizes, so that it does not matter which one an endpoint means. Otherwise it is nil.
-func (c *Catalog) AnyUnnamed() *Spec {
-	u := &c.unnamed
+// looksLike compares what a plan asks of an object whose name it does not know.
+func (s *Spec) looksLike(other *Spec) bool {
+	return maps.Equal(s.Capacities(), other.Capacities()) && slices.Equal(s.Images(), other.Images()) &&
+		slices.Equal(s.Packages(), other.Packages())
+}
+
+// AnyUnnamed returns one of them if all have the same sizes, images and packages, so that it does not matter which one is meant.
+// Otherwise it is nil.
+func (c *Catalog) AnyUnnamed(kind apierr.Subject) *Spec {
+	u := c.unnamedOf(kind)
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.vary {

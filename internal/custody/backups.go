@@ -33,6 +33,11 @@ func (g *Gate) backUp(ctx context.Context, o *Order, old *catalog.Spec, need Nee
 	if !isRefusal(err) {
 		return err
 	}
+	if name, status, _ := g.Unapproved(ctx, old); name != "" {
+		return apierr.Problemf("No way back to the old model", "%s was left as it is: %s. Its package, %s, is %s, so AWS would never "+
+			"make that model again. Give the new one another name, or use name_prefix, and the old one is kept until the rollout is over.",
+			old.Ref(), need, name, status)
+	}
 	// The old one could not be put back either. So ask first: AWS finds a name taken only once it would allow the call.
 	if refusal := g.send(ctx, o.Spec, o.Tags); !apierr.Is(refusal, apierr.AlreadyExists) {
 		return cmp.Or(refusal, err)

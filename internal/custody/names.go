@@ -53,6 +53,9 @@ func CandidateOf(fleet catalog.Ref, incarnation string) catalog.Ref {
 	return catalog.Ref{Kind: fleet.Kind, Name: shortened(fleet.Name, 42) + "-tfcandidate-" + incarnation}
 }
 
+// IsCandidate reports whether a fleet is named like one.
+func IsCandidate(fleet catalog.Ref) bool { return candidateName.MatchString(fleet.Name) }
+
 // ChildStem starts the name of each of a deployment's children. It leaves room for a hash, and for the suffix of a copy.
 func ChildStem(deployment string) string { return shortened(deployment, 35) + "-" }
 
@@ -120,7 +123,7 @@ func (g *Gate) FindSpareCopies(ctx context.Context, since time.Time) (found []ca
 
 // IsImportable reports whether a listed object is the user's own: not one that the provider has made for itself, nor one on its way out.
 func (g *Gate) IsImportable(ctx context.Context, entry catalog.Entry) (bool, error) {
-	if isCandidate := candidateName.MatchString(entry.Ref.Name); isCandidate || entry.Status != "" {
+	if isCandidate := IsCandidate(entry.Ref); isCandidate || entry.Status != "" {
 		return !isCandidate && entry.Status != catalog.Deleting, nil
 	}
 	spec, err := g.Lookup(ctx, entry.Ref, catalog.ThisRun)

@@ -121,6 +121,18 @@ type Candidate struct {
 	Config *catalog.Spec
 	// Due picks the variants to test.
 	Due proof.Due
+	// Adapters are loaded into a component's candidate once that is in service.
+	Adapters []Adapter
+	// OnlyHosts says that the candidate is a copy of an adapter's base, so that the tests are for that adapter.
+	OnlyHosts bool
+}
+
+// Adapter is the candidate of one.
+type Adapter struct {
+	Ref catalog.Ref
+	// Of is the adapter that it stands for.
+	Of     *catalog.Live
+	Create func(context.Context, object.Tags) error
 }
 
 // WayBack is the content of the fallback, as it was when that served.

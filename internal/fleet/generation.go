@@ -45,6 +45,8 @@ type Generation struct {
 	// Until then, OnTrial says that a rollout has put it in the place of another, and ByHand that somebody else has.
 	OnTrial bool `json:"on_trial,omitempty"`
 	ByHand  bool `json:"by_hand,omitempty"`
+	// NewBase says that an adapter has not passed its tests since its base had a rollout.
+	NewBase bool `json:"new_base,omitempty"`
 	// NewSecrets says that its secrets may not be those of the generation before it.
 	NewSecrets bool `json:"new_secrets,omitempty"`
 	// Failing says that it was breaking a limit when the rollout away from it began, or that this was a fast revert.

@@ -91,6 +91,11 @@ func (r *Region) SendDelete(ctx context.Context, ref catalog.Ref) (err error) {
 }
 
 func (r *Region) deleteComponent(ctx context.Context, live *catalog.Live) error {
+	if custody.IsCandidate(live.Ref) && live.Component.Base() == "" {
+		if err := r.deleteAdapters(ctx, live); err != nil {
+			return err
+		}
+	}
 	// The deletion of a base's last adapter may take a moment to show.
 	refusal := wait.Retry(ctx, wait.Visibility/6, wait.On(apierr.InUse), func() error { return r.SendDelete(ctx, live.Ref) })
 	if !apierr.Is(refusal, apierr.InUse) {
@@ -103,6 +108,18 @@ func (r *Region) deleteComponent(ctx context.Context, live *catalog.Live) error 
 	return apierr.Problemf("Inference component still has adapters", "%s was not deleted, because it is the base of %s.\n\n"+
 		"Those that Terraform manages are replaced along with it if their base_inference_component_name refers to this resource. "+
 		"Delete the others first.", live.Ref, catalog.List(adapters))
+}
+
+// deleteAdapters is for a candidate. It gets adapters only from a role that may list them.
+func (r *Region) deleteAdapters(ctx context.Context, base *catalog.Live) error {
+	adapters, err := r.AdaptersOf(ctx, aws.ToString(base.Component.EndpointName), base.Ref.Name)
+	for _, ref := range adapters {
+		live, _ := r.LastSeen(ref)
+		if err := r.Delete(ctx, Deletion{Ref: ref, Created: live.Created}); err != nil {
+			return err
+		}
+	}
+	return apierr.IgnoreDenied(err)
 }
 
 // clearComponents keeps an endpoint's deletion from leaving components behind,

@@ -48,6 +48,14 @@ func ProcessorOf(instanceType string) Processor {
 // HasOwnDisks reports whether an instance type has NVMe disks, and so takes no volume size.
 func HasOwnDisks(instanceType string) bool { return ownDisks.MatchString(Family(instanceType)) }
 
+var defaultDrivers = map[string]int{
+	"g4dn": 470, "g5": 470, "p4d": 470, "p4de": 470, "g6": 535, "g6e": 535, "p5": 535, "p5e": 550, "p5en": 550,
+	"p6-b200": 580, "p6-b300": 580, "g7": 580, "g7e": 580,
+}
+
+// DefaultDriver returns the version of NVIDIA's driver that SageMaker gives an instance type unless it is told otherwise, or 0.
+func DefaultDriver(instanceType string) int { return defaultDrivers[Family(instanceType)] }
+
 // accelerators holds their number by family and size. The size "" stands for the family's other sizes.
 var accelerators = map[string]map[string]int{
 	"g4dn": {"": 1, "12xlarge": 4},

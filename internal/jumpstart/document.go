@@ -1,4 +1,4 @@
-// Package jumpstart reads the document with which SageMaker's public hub describes a model. It makes no call.
+// Package jumpstart reads the document with which a hub of SageMaker describes a model. It makes no call.
 package jumpstart
 
 import (
@@ -41,8 +41,8 @@ type document struct {
 	HostingResourceRequirements                                                       needs
 
 	DefaultPayloads map[string]struct {
-		ContentType, Accept string
-		Body                scalar
+		ContentType, Accept, CustomAttributes string
+		Body                                  scalar
 	}
 }
 

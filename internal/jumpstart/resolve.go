@@ -28,7 +28,7 @@ type Model struct {
 	InferenceAmiVersion                                                                            string
 	MinMemoryRequiredInMb, NumberOfAcceleratorDevicesRequired                                      *int32
 
-	SampleBody, SampleContentType, SampleAccept string
+	SampleBody, SampleContentType, SampleAccept, SampleCustomAttributes string
 
 	// Gated says that it may be used only under Licences, which are objects in S3.
 	Gated    bool
@@ -36,7 +36,11 @@ type Model struct {
 }
 
 // Data is an artifact in S3. Only an additional one has a channel.
-type Data struct{ ChannelName, S3URI, S3DataType, CompressionType string }
+type Data struct {
+	ChannelName, S3URI, S3DataType, CompressionType string
+	// Gated says that AWS serves it only to who accepts its licence.
+	Gated bool
+}
 
 // Choice is what the user has asked for. Either may be empty.
 type Choice struct{ ConfigName, InstanceType string }
@@ -129,13 +133,15 @@ func (m *Model) addData(d document) {
 		if strings.HasSuffix(d.Artifact, "/") {
 			kind, compression = "S3Prefix", "None"
 		}
-		m.Data = Data{"", d.Artifact, cmp.Or(d.HostingArtifactS3DataType, kind), cmp.Or(d.HostingArtifactCompressionType, compression)}
+		kind, compression = cmp.Or(d.HostingArtifactS3DataType, kind), cmp.Or(d.HostingArtifactCompressionType, compression)
+		m.Data = Data{"", d.Artifact, kind, compression, d.GatedBucket || d.Licence != ""}
 	}
 	m.Licences = []string{d.Licence}
 	for _, purpose := range slices.Sorted(maps.Keys(d.HostingAdditionalDataSources)) {
 		for _, c := range d.HostingAdditionalDataSources[purpose] {
 			source := c.S3DataSource
-			data := Data{c.ChannelName, aws.ToString(source.S3Uri), string(source.S3DataType), string(source.CompressionType)}
+			data := Data{c.ChannelName, aws.ToString(source.S3Uri), string(source.S3DataType), string(source.CompressionType), c.Licence != ""}
+			data.Gated = data.Gated || (m.Data.Gated && bucketOf(data.S3URI) == bucketOf(m.Data.S3URI))
 			m.AdditionalModelDataSources, m.Licences = append(m.AdditionalModelDataSources, data), append(m.Licences, c.Licence)
 		}
 	}
@@ -143,11 +149,17 @@ func (m *Model) addData(d document) {
 	m.Gated = d.GatedBucket || len(m.Licences) > 0
 }
 
+func bucketOf(uri string) string {
+	bucket, _, _ := strings.Cut(strings.TrimPrefix(uri, "s3://"), "/")
+	return bucket
+}
+
 // addSample takes the first by name that holds its whole request. Others refer to a file in S3.
 func (m *Model) addSample(d document) {
 	for _, name := range slices.Sorted(maps.Keys(d.DefaultPayloads)) {
 		if payload := d.DefaultPayloads[name]; payload.Body != "" && !strings.Contains(string(payload.Body), "$s3") {
 			m.SampleBody, m.SampleContentType, m.SampleAccept = string(payload.Body), payload.ContentType, payload.Accept
+			m.SampleCustomAttributes = payload.CustomAttributes
 			return
 		}
 	}

@@ -47,7 +47,7 @@ func TestResolve(t *testing.T) {
 		{InstanceType: "ml.m5.large"}: {
 			ConfigName: "also", InstanceType: "ml.m5.large", Image: "cpu", Data: top, VolumeSizeInGB: aws.Int32(64),
 			Environment: map[string]string{"REPLACED": "x"}, Gated: true, Licences: []string{"s3://hub/eula"},
-			AdditionalModelDataSources: []Data{{"draft", "s3://hub/d/", "S3Prefix", "None"}},
+			AdditionalModelDataSources: []Data{{"draft", "s3://hub/d/", "S3Prefix", "None", true}},
 		},
 		{"sold", "ml.m5.large"}: {ConfigName: "sold", InstanceType: "ml.m5.large", ModelPackageName: "arn:package",
 			VolumeSizeInGB: aws.Int32(64)},

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -55,8 +56,9 @@ func TakingTraffic(weights catalog.Capacities) Due {
 func (c *Checker) Fingerprints() (all []string) {
 	for _, test := range c.Tests {
 		in := test.Request
-		request := []*string{in.ContentType, in.Accept, in.TargetVariant, in.TargetModel, in.TargetContainerHostname}
-		all = append(all, object.Hash(string(in.Body), request, test.InputLocation, test.Stream, fmt.Sprint(test.Expect), test.MaxLatency))
+		request := []*string{in.ContentType, in.Accept, in.TargetVariant, in.TargetModel, in.TargetContainerHostname, in.CustomAttributes}
+		limits := []time.Duration{test.MaxLatency, test.MaxFirstChunk}
+		all = append(all, object.Hash(string(in.Body), request, test.InputLocation, test.Stream, fmt.Sprint(test.Expect), limits))
 	}
 	return all
 }
@@ -104,6 +106,24 @@ func (c *Checker) Ask(ctx context.Context, live *catalog.Live, isDue Due) error 
 			return &smoke.Failure{Report: fmt.Sprint(t, " ", err)}
 		}
 		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AskAdapter finds out whether an adapter that answers its base's requests now still does so on a candidate of that base.
+// Its own tests are another resource's, so any answer will do.
+func (c *Checker) AskAdapter(ctx context.Context, live, candidate *catalog.Live) error {
+	for i, test := range c.Tests {
+		if !live.IsAtZero() {
+			if _, err := c.runner().Fetch(ctx, test, targetOn(live, "")); smoke.IsFailure(err) {
+				continue
+			}
+		}
+		if _, err := c.runner().Fetch(ctx, test, targetOn(candidate, "")); smoke.IsFailure(err) {
+			return &smoke.Failure{Report: fmt.Sprintf("On adapter %q, the request of %s %s", live.Ref.Name, trial{test: i}, err)}
+		} else if err != nil {
 			return err
 		}
 	}

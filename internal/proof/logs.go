@@ -26,6 +26,9 @@ const (
 	lastEventLag    = time.Hour
 )
 
+const driverHint = "On a GPU, the usual cause is a driver that is too old for the image. Set the variant's inference_ami_version: " +
+	"al2023-ami-sagemaker-inference-gpu-4-1 for CUDA 13, or al2-ami-sagemaker-inference-gpu-3-1 for CUDA 12."
+
 // logQuery says where to look for the logs of a failure.
 type logQuery struct {
 	logs   *cloudwatchlogs.Client
@@ -50,6 +53,9 @@ func (c *Checker) Diagnose(ctx context.Context, live *catalog.Live, since time.T
 	q.shared = owner != live.Ref.Name
 	hide := c.Secrets.Hide
 	text := fmt.Sprintf("Reason: %s\n\nLog group: %s", hide(cmp.Or(reason, "SageMaker gave none.")), q.group)
+	if apierr.CannotStart(reason) {
+		text = strings.Replace(text, "\n\nLog group:", "\n\n"+driverHint+"\n\nLog group:", 1)
+	}
 	if q.lines <= 0 {
 		return text
 	}

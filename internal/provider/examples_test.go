@@ -31,6 +31,8 @@ var exampleSeeds = map[string]func(*acctest.Env){
 // exampleSequels try what an example's comments promise, once it is applied.
 var exampleSequels = map[string]func(*acctest.Env, string){
 	"scenarios/open-llm":           checkExampleToken,
+	"scenarios/jumpstart":          checkExampleIsolation,
+	"scenarios/shared-gpu":         stopExampleModel,
 	"scenarios/ab-traffic-shift":   shiftExampleTraffic,
 	"scenarios/canary-with-alarms": tripExampleCanary,
 }
@@ -103,7 +105,7 @@ func TestExamples(t *testing.T) {
 				if strings.Contains(hcl, "secret_environment_wo") {
 					stacks.NeedsWriteOnly(t)
 				}
-				runExample(acctest.New(t, acctest.Options{Env: []string{"TF_VAR_hf_token=" + exampleToken}}), name, hcl)
+				runExample(acctest.New(t, acctest.Options{Env: []string{"TF_VAR_hf_token=" + exampleToken, "TF_VAR_accept_eula=true"}}), name, hcl)
 			})
 		}
 	}
@@ -204,4 +206,14 @@ const exampleToken = "hf_made_up"
 func checkExampleToken(e *acctest.Env, _ string) {
 	acctest.Equal(e.T, "the container's token", e.Endpoint("gemma").Variants[0].Environment["HF_TOKEN"], exampleToken)
 	acctest.Equal(e.T, "it is in state", strings.Contains(e.Read("terraform.tfstate"), exampleToken), false)
+}
+
+func checkExampleIsolation(e *acctest.Env, _ string) {
+	stacks.Sent(e, "CreateModel", `"EnableNetworkIsolation":true`, `"AcceptEula":true`)
+	stacks.Sent(e, "CreateEndpointConfig", `"InstanceType":"ml.g5.4xlarge"`, `"ModelDataDownloadTimeoutInSeconds":1200`)
+}
+
+func stopExampleModel(e *acctest.Env, hcl string) {
+	e.ApplyFails(hcl, "-var=release=faltering").Says("failed on a candidate", "reported a failure in mid-stream")
+	acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
 }

@@ -69,8 +69,11 @@ func (m *Machine) prove(ctx context.Context) error {
 		return apierr.Problemf("Candidate failed to start", "%s The new model did not start on a candidate, %s.%s\n\n%s",
 			m.unchanged(), live.Ref, advice, m.checker.Diagnose(ctx, live, live.Created, live.Reason))
 	}
-	if err = m.compareWithLive(ctx); err == nil {
+	if err = m.compareWithLive(ctx); err == nil && !m.candidate.OnlyHosts {
 		err = m.checker.Ask(ctx, live, m.candidate.Due)
+	}
+	if err == nil {
+		err = m.proveAdapters(ctx)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -81,7 +84,10 @@ func (m *Machine) prove(ctx context.Context) error {
 	case err != nil:
 		return apierr.Problemf("Smoke test could not be run", "%s The new model could not be tested on its candidate.\n\n%w", m.unchanged(), err)
 	}
-	m.proven, m.seen.Unproven, m.bytes.Digests = true, false, m.candidate.Kept.With(m.bytes.Digests).With(live.Digests())
+	m.proven, m.seen.Unproven, m.bytes.Digests = true, false, m.candidate.Kept.With(m.bytes.Digests)
+	if !m.candidate.OnlyHosts {
+		m.bytes.Digests = m.bytes.Digests.With(live.Digests())
+	}
 	m.checker.CompareWithNothing() // by the time that it serves, the live model's answers are old
 	return nil
 }
@@ -110,11 +116,16 @@ func (m *Machine) startCandidate(ctx context.Context) (*catalog.Live, error) {
 			return nil, err
 		}
 	}
+	return m.startScratch(ctx, ref, m.candidate.Create)
+}
+
+// startScratch creates a candidate, or an adapter of one, and returns it once it is at rest.
+func (m *Machine) startScratch(ctx context.Context, ref catalog.Ref, create func(context.Context, object.Tags) error) (*catalog.Live, error) {
 	tags := m.Tags
 	if len(tags) < object.MaxTags { // its name is enough to know it by
-		tags = mark.On(tags)
+		tags = custody.Mark{Role: custody.Scratch, Workspace: m.region.Workspace}.On(tags)
 	}
-	if err := m.candidate.Create(ctx, tags); err != nil {
+	if err := create(ctx, tags); err != nil {
 		return nil, err
 	}
 	return m.region.Await(ctx, catalog.Watch{Ref: ref, Done: catalog.Resting})

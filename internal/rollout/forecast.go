@@ -20,6 +20,8 @@ type Edit struct {
 	Checks bool
 	// Replaces and Adjusts say that, even for the same generation, it needs new instances or a change in place.
 	Replaces, Adjusts bool
+	// BaseMoves says that this run may roll an adapter's base out.
+	BaseMoves bool
 }
 
 // Forecast is what Decide says of an apply before it begins.
@@ -47,6 +49,9 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	if unseen || (r.Phase == Idle && !e.Checks) {
 		assumed.Serving.Verified = true
 	}
+	if e.BaseMoves && e.Checks {
+		assumed.Serving.Verified = false
+	}
 	var goal Goal
 	var content catalog.Content
 	if !e.Unknown {
@@ -72,11 +77,25 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	if goal.Asked == fleet.NotMadeYet {
 		f.Open = r.Phase != Idle || (goal.Source == r.Serving.Source && goal.Triggers == r.Serving.Triggers && !m.isSureToChange(ctx))
 	}
+	if f.Next == Prepare && goal.Asked != fleet.NotMadeYet && !m.region.AWS.Offline {
+		err = m.region.RequireApproved(ctx, content.Models...)
+	}
+	if f.Next != Prepare {
+		m.warnOfRejection(ctx, content)
+	}
 	if f.First == Done && r.Serving.Config != "" {
 		m.warnOfOldSecrets(ctx, content)
 		err = m.warnOfMissing(ctx)
 	}
 	return f, err
+}
+
+func (m *Machine) warnOfRejection(ctx context.Context, serving catalog.Content) {
+	name, status, _ := m.region.Unapproved(ctx, serving.Models...) // if it cannot be read, nothing can be said
+	if name != "" {
+		notice.Warn(ctx, "The model package that serves is "+string(status), "%s serves %s, which is no longer Approved. It goes on "+
+			"serving until you deploy another version, and gets no new fleet.", m.subject.Ref, name)
+	}
 }
 
 // isSureToChange reports whether the objects that were asked for are as they were deployed, and are going to be otherwise.

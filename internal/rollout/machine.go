@@ -209,6 +209,7 @@ func (m *Machine) decide(ctx context.Context) (step Step, err error) {
 	if m.seen.Status == InService && !m.goal.Failed && m.Record.Serving.Is(m.goal.Generation) {
 		if m.seen.Fits = m.arrived; !m.seen.Prepared {
 			m.seen.Fits, err = m.fleet.Fits(ctx, m.state())
+			m.seen.Fits = m.seen.Fits && !m.needsOwnBase()
 		}
 	}
 	if err != nil {

@@ -35,7 +35,7 @@ func (m *Machine) open(ctx context.Context, trust bool) error {
 	if r.Phase == Idle && !m.Live.IsRollingOut() && m.isRespecified(r.Reviewed) {
 		r.Serving.ByHand, r.Serving.NewSecrets, r.Serving.Passed = true, true, nil
 	}
-	return m.catchUp(ctx, trust)
+	return cmp.Or(m.catchUp(ctx, trust), m.followBase(ctx))
 }
 
 // knowMade tells the gate what the record knows to be the fleet's own.

@@ -69,6 +69,9 @@ func (m *Machine) chooseTarget(ctx context.Context) (save bool, err error) {
 
 // planUpdate works out the update from the last read. It is done again whenever much time has passed.
 func (m *Machine) planUpdate(ctx context.Context) (err error) {
+	if err := m.region.RequireApproved(ctx, m.content.Models...); err != nil {
+		return err
+	}
 	if err := m.chooseBytes(ctx); err != nil {
 		return err
 	}

@@ -50,6 +50,8 @@ type Record struct {
 
 	// Previous is what served before Serving, if a fast revert may go back to it.
 	Previous Release `json:"previous_release,omitzero"`
+	// Base stands for what an adapter's base was last seen to run.
+	Base string `json:"base,omitempty"`
 	// Reviewed is kept only in state.
 	Reviewed *fleet.Reviewed `json:"reviewed,omitempty"`
 
@@ -178,8 +180,8 @@ func (r *Record) rest(kept []catalog.Ref) {
 	made = made[max(0, len(made)-mostLeftovers):]
 	*r = Record{
 		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Previous: r.previous(), Candidate: r.Candidate,
-		Made: made, Declared: r.Declared, SentSecrets: r.SentSecrets,
+		Made: made, Declared: r.Declared, SentSecrets: r.SentSecrets, Base: r.Base,
 		Leftovers: slices.DeleteFunc(slices.Clone(made), func(id catalog.ID) bool { return !slices.Contains(kept, id.Ref) }),
 	}
-	r.Serving.Shown, r.Serving.NewSecrets, r.Serving.Failing = "", false, false
+	r.Serving.Shown, r.Serving.NewSecrets, r.Serving.Failing, r.Serving.NewBase = "", false, false, false
 }

@@ -19,6 +19,9 @@ import (
 
 func (m *Machine) verify(ctx context.Context) error {
 	m.seen.Checked = true
+	if err := m.followBase(ctx); err != nil {
+		return err
+	}
 	if err := m.test(ctx); err != nil {
 		return m.blame(ctx, err, smokeTest)
 	}
@@ -126,6 +129,10 @@ func (m *Machine) blame(ctx context.Context, verdict error, kind checkKind) erro
 	if r.WentBack && m.fault != nil {
 		m.fault.wayBack = &smoke.Failure{Report: report}
 		return errFault
+	}
+	if r.Serving.NewBase && !r.Serving.OnTrial {
+		return apierr.Problemf(kind.failed, "Adapter %q %s on the new copies of its base, %q, and those are serving. Revert the edit of the "+
+			"base, or fix the adapter. Every apply fails until it passes.\n\n%s", m.subject.Name, kind.did, m.Live.Component.Base(), report)
 	}
 	r.Phase, m.fault = Reverting, &fault{checkKind: kind, report: report}
 	if !r.WentBack {

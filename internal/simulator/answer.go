@@ -103,7 +103,8 @@ func (w workload) chosenBy(q *request) (workload, error) {
 
 // play is a simulated container. Unless it is told what to reply, it says what it is and what it was sent.
 func (r *Region) play(q *request, w workload, to responder) answer {
-	if w.failsEveryRequest() || strings.Contains(to.adapter, wordUnanswering) {
+	misfit := to.adapter != "" && w.is(wordUnadaptable)
+	if w.failsEveryRequest() || misfit || strings.Contains(to.adapter, wordUnanswering) {
 		const complaint = "RuntimeError: the model has no predict function"
 		to.log.write(r.now(), `ERROR "POST /invocations HTTP/1.1" 500 `+complaint)
 		return answer{status: http.StatusInternalServerError, body: []byte(complaint)}
@@ -114,7 +115,11 @@ func (r *Region) play(q *request, w workload, to responder) answer {
 		"input": string(q.Body),
 	})
 	reply.setText("target_model", q.in.str("TargetModel"))
+	reply.setText("custom_attributes", q.in.str("CustomAttributes"))
 	body := cmp.Or(w.variable(variableReply), string(encodeJSON(reply)))
+	if w.is(wordFaltering) && q.Operation == "InvokeEndpointWithResponseStream" {
+		body += "\n" + `{"token": {"id": -1, "text": ""}, "generated_text": "", "details": {"finish_reason": "error"}}` + "\n"
+	}
 	return answer{status: http.StatusOK, contentType: "application/json", body: []byte(body), truncated: w.is(wordTruncating)}
 }
 

@@ -17,6 +17,8 @@ const (
 	wordSluggish    = "sluggish"
 	wordTruncating  = "truncating"
 	wordStuttering  = "stuttering"
+	wordFaltering   = "faltering"
+	wordUnadaptable = "unadaptable"
 	wordMistyped    = "mistyped"
 	wordMissing     = "missing"
 	wordVanishing   = "vanishing"

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -134,7 +135,7 @@ func (r *Region) launchVariant(e *endpoint, v *variant) (failure string) {
 	if r.exhausted[v.instanceType] {
 		return noCapacity
 	}
-	if reason := v.downloadFailure(); reason != "" || v.hostsComponents() {
+	if reason := cmp.Or(v.downloadFailure(), v.driverFailure(v)); reason != "" || v.hostsComponents() {
 		return reason
 	}
 	for range min(max(v.desired.count, 1), maxLoggingInstances) {

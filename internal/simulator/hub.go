@@ -1,35 +1,34 @@
 package simulator
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
 
-// The public hub has a made-up model under any name, in each version from 1.0.0 up to this one.
-const newestHubVersion = "3.0.0"
+const (
+	publicHub = "SageMakerPublicHub"
+	// gatedBucket starts the name of the bucket that holds the artifacts of gated models.
+	gatedBucket = "s3://jumpstart-private-cache-prod-"
+	// wordDrafted gives a made-up model a second artifact, with a licence of its own.
+	wordDrafted = "drafted"
+)
 
-// gatedBucket starts the name of the bucket that holds the artifacts of gated models.
-const gatedBucket = "s3://jumpstart-private-cache-prod-"
-
+// describeHubContent takes any other name for that of a private hub, which refers to each model of the public one.
 func (r *Region) describeHubContent(q *request) (doc, error) {
-	version := cmp.Or(q.in.str("HubContentVersion"), newestHubVersion)
-	isKnown := version == newestHubVersion || strings.HasPrefix(version, "1.") || strings.HasPrefix(version, "2.")
-	isPublicModel := q.in.str("HubName") == "SageMakerPublicHub" && q.in.str("HubContentType") == "Model"
-	if !isPublicModel || strings.Contains(q.Name, wordMissing) || !isKnown {
-		return nil, badRequest("ResourceNotFound", "The hub has no such content.")
-	}
-	status := "Supported"
-	if strings.HasPrefix(version, "1.") {
-		status = "Deprecated"
+	hub, kind := q.in.str("HubName"), q.in.str("HubContentType")
+	m, exists := findHubModel(q.Name, q.in.str("HubContentVersion"))
+	if !exists || kind != map[bool]string{true: "Model", false: "ModelReference"}[hub == publicHub] || strings.Contains(hub, wordMissing) {
+		return nil, badRequest("ResourceNotFound", "The hub has no such content, or the simulator knows nothing of it.")
 	}
 	return doc{
-		"HubName": "SageMakerPublicHub", "HubContentName": q.Name, "HubContentType": "Model", "HubContentVersion": version,
-		"HubContentStatus": "Available", "SupportStatus": status, "HubContentDocument": string(encodeJSON(r.hubDocument(q.Name, version))),
+		"HubName": hub, "HubContentName": m.id, "HubContentType": kind, "HubContentVersion": m.version, "HubContentStatus": "Available",
+		"HubContentArn": r.arn("hub-content", hub+"/"+kind+"/"+m.id), "HubContentDocument": string(encodeJSON(r.hubDocument(m))),
+		"SupportStatus": map[bool]string{false: "Supported", true: "Deprecated"}[m.isDeprecated],
 	}, nil
 }
 
-func (r *Region) hubDocument(name, version string) doc {
+func (r *Region) hubDocument(m hubModel) doc {
+	name, version := m.id, m.version
 	registry, public := "763104351884.dkr.ecr."+r.name+".amazonaws.com/", "s3://jumpstart-cache-prod-"+r.name
 	variable := func(name string, value any) doc { return doc{"Name": name, "Default": value, "Scope": "container"} }
 	top := doc{
@@ -50,13 +49,28 @@ func (r *Region) hubDocument(name, version string) doc {
 				}}}},
 			},
 			"lmi": doc{
-				"HostingEcrUri":                registry + "djl-inference:simulated",
+				"HostingEcrUri": registry + "djl-inference:simulated-cu130", "InferenceAmiVersion": "al2023-ami-sagemaker-inference-gpu-4-1",
 				"DefaultInferenceInstanceType": "ml.g6.2xlarge", "SupportedInferenceInstanceTypes": []any{"ml.g5.2xlarge", "ml.g6.2xlarge"},
 				"InferenceEnvironmentVariables": []any{variable("HF_MODEL_ID", "/opt/ml/model")},
 			},
 		},
 	}
-	if strings.Contains(name, wordGated) {
+	if m.sizes != "" {
+		var instanceTypes []any
+		for size := range strings.FieldsSeq(m.sizes) {
+			instanceTypes = append(instanceTypes, "ml."+size)
+		}
+		for _, config := range []string{"tgi", "lmi"} {
+			component := top.sub("InferenceConfigComponents", config)
+			component["DefaultInferenceInstanceType"], component["SupportedInferenceInstanceTypes"] = instanceTypes[0], instanceTypes
+		}
+	}
+	if strings.Contains(name, wordDrafted) {
+		source := doc{"S3Uri": gatedBucket + r.name + "/draft/", "S3DataType": "S3Prefix", "CompressionType": "None"}
+		draft := doc{"ChannelName": "draft_model", "S3DataSource": source, "HostingEulaUri": public + "/licences/draft.txt"}
+		top["HostingAdditionalDataSources"] = doc{"speculative_decoding": []any{draft}}
+	}
+	if m.isGated {
 		top["GatedBucket"], top["HostingEulaUri"] = true, public+"/licences/"+name+".txt"
 		top["HostingArtifactUri"] = gatedBucket + r.name + "/" + name + "/v" + version + "/"
 	}

@@ -131,6 +131,9 @@ func (r *Region) invokeAsync(q *request) (doc, error) {
 			reply[member] = strings.TrimSuffix(folder, "/") + "/" + id + suffix
 		}
 	}
+	if output.has("KmsKeyId") {
+		r.encrypted = append(r.encrypted, id)
+	}
 	locate("OutputLocation", output.str("S3OutputPath"), ".out")
 	locate("FailureLocation", output.str("S3FailurePath"), "-error.out")
 	if e.serving.variants[0].current.count == 0 {

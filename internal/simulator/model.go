@@ -67,6 +67,9 @@ func (r *Region) checkModel(model doc) error {
 		if _, err := r.unpack(c); err != nil {
 			return err
 		}
+		if err := r.checkApproval(c); err != nil {
+			return err
+		}
 		for key, value := range c.strMap("Environment") {
 			environment += len(key) + len(value)
 		}

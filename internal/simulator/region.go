@@ -44,6 +44,8 @@ type Region struct {
 	logGroups map[string]logGroup
 	// objects are those in S3, by URL.
 	objects map[string][]byte
+	// encrypted are the IDs of the asynchronous requests whose answers need a KMS key.
+	encrypted []string
 	// images has the bytes of the tags that have been moved, and of the digests that have been pulled.
 	images map[string]string
 	// traffic has each endpoint's past and present, with that of its components, by lower-cased name. idle are those without customers.

@@ -117,6 +117,15 @@ func (r *Region) listPackages(q *request) (doc, error) {
 	})
 }
 
+// checkApproval refuses a container whose package is a version that is not Approved.
+func (r *Region) checkApproval(container doc) error {
+	p, ok := r.packages.get(r.nameIn(kindPackage, container.str("ModelPackageName")))
+	if ok && p.body.has("ModelPackageVersion") && p.body.str("ModelApprovalStatus") != "Approved" {
+		return invalid(`Invalid approval status "%s" of model package %s: it must be Approved.`, p.body.str("ModelApprovalStatus"), p.arn)
+	}
+	return nil
+}
+
 // unpack returns the containers that a model's container stands for: a package's, or else itself.
 // A package of another account or region cannot be looked into, and is taken to work.
 func (r *Region) unpack(container doc) ([]doc, error) {

@@ -153,8 +153,13 @@ func (r *Region) launchRelease(c *component, rel *release) (failure string) {
 	if rel.oversized {
 		return noRoom
 	}
-	if reason := rel.downloadFailure(); reason != "" {
+	host := c.endpoint.serving.variant(c.variant)
+	if reason := cmp.Or(rel.downloadFailure(), rel.driverFailure(host)); reason != "" {
 		return reason
+	}
+	if c.desired > 0 && host.current.count == 0 && host.spec.sub("ManagedInstanceScaling").str("Status") == "ENABLED" {
+		host.current.count, host.desired.count = 1, 1
+		r.recount(c.endpoint)
 	}
 	for range min(max(c.desired, 1), maxLoggingInstances) {
 		rel.log = r.boot(rel.workload, c.logGroup(), c.variant, c.modified)

@@ -24,7 +24,9 @@ const (
 
 // queue sends a request to an asynchronous endpoint, and waits for the answer or the failure to show in S3.
 func (r Runner) queue(ctx context.Context, in *sagemakerruntime.InvokeEndpointInput, inputLocation string) (body []byte, _ error) {
-	request := &sagemakerruntime.InvokeEndpointAsyncInput{EndpointName: in.EndpointName, ContentType: in.ContentType, Accept: in.Accept}
+	request := &sagemakerruntime.InvokeEndpointAsyncInput{
+		EndpointName: in.EndpointName, ContentType: in.ContentType, Accept: in.Accept, CustomAttributes: in.CustomAttributes,
+	}
 	if inputLocation != "" {
 		request.InputLocation = &inputLocation
 	} else {
@@ -50,8 +52,8 @@ func (r Runner) queue(ctx context.Context, in *sagemakerruntime.InvokeEndpointIn
 		return failuref("SageMaker wrote a failure to %s: %s", failure, r.excerpt(string(complaint), longestReply))
 	})
 	if apierr.Is(err, apierr.NotFound) {
-		return nil, fmt.Errorf("no answer could be read from %s within %s. The queue may be long, or s3:GetObject denied. "+
-			"Without s3_failure_path, a request that has failed leaves no trace either", output, queuePatience)
+		return nil, fmt.Errorf("no answer could be read from %s within %s. The queue may be long, or s3:GetObject or kms:Decrypt "+
+			"denied. Without s3_failure_path, a request that has failed leaves no trace either", output, queuePatience)
 	}
 	return body, err
 }

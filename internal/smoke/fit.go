@@ -21,6 +21,9 @@ const (
 
 // CannotPass says why a test could never pass against an endpoint's content, or returns "".
 func (t Test) CannotPass(c catalog.Content) string {
+	if t.Stream && t.Request.TargetModel != nil {
+		return "a streamed request cannot name a target_model"
+	}
 	if c.Config == nil {
 		return ""
 	}

@@ -39,19 +39,18 @@ func (t Test) addressed(to Target) *sagemakerruntime.InvokeEndpointInput {
 }
 
 // send makes one request.
-func (r Runner) send(ctx context.Context, test Test, to Target) (Answer, error) {
-	invoke := r.invoke
+func (r Runner) send(ctx context.Context, test Test, to Target) (answer Answer, err error) {
+	in, start := test.addressed(to), time.Now()
 	switch {
 	case to.Async:
-		invoke = func(ctx context.Context, in *sagemakerruntime.InvokeEndpointInput) ([]byte, error) {
-			return r.queue(ctx, in, test.InputLocation)
-		}
+		answer.Body, err = r.queue(ctx, in, test.InputLocation)
 	case test.Stream:
-		invoke = r.stream
+		answer, err = r.stream(ctx, in)
+	default:
+		answer.Body, err = r.invoke(ctx, in)
 	}
-	start := time.Now()
-	body, err := invoke(ctx, test.addressed(to))
-	return Answer{Body: body, Took: time.Since(start)}, r.blame(err)
+	answer.Took = time.Since(start)
+	return answer, r.blame(err)
 }
 
 // blame turns the errors that are the model's doing into a Failure.
@@ -80,29 +79,35 @@ func (r Runner) invoke(ctx context.Context, in *sagemakerruntime.InvokeEndpointI
 }
 
 // stream reads a reply to its end, since an error can follow the 200.
-func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointInput) ([]byte, error) {
+func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointInput) (a Answer, _ error) {
 	bounded, cancel := context.WithTimeout(ctx, streamDeadline)
 	defer cancel()
+	start := time.Now()
 	out, err := r.AWS.Runtime().InvokeEndpointWithResponseStream(bounded,
 		object.Convert[sagemakerruntime.InvokeEndpointWithResponseStreamInput](in))
 	if err != nil {
-		return nil, err
+		return a, err
 	}
 	events := out.GetStream()
 	defer events.Close()
-	var body []byte
 	for event := range events.Events() {
-		if part, ok := event.(*runtimetypes.ResponseStreamMemberPayloadPart); ok {
-			body = append(body, part.Value.Bytes...)
+		if len(a.Body) == 0 {
+			a.FirstChunk = time.Since(start)
 		}
-		if len(body) > largestAnswer {
-			return nil, errTooLarge
+		if part, ok := event.(*runtimetypes.ResponseStreamMemberPayloadPart); ok {
+			a.Body = append(a.Body, part.Value.Bytes...)
+		}
+		if len(a.Body) > largestAnswer {
+			return a, errTooLarge
 		}
 	}
 	if bounded.Err() != nil && ctx.Err() == nil {
-		return nil, fmt.Errorf("the reply did not end within %s", streamDeadline)
+		return a, fmt.Errorf("the reply did not end within %s", streamDeadline)
 	}
-	return body, events.Err()
+	if failure := failedChunk(a.Body); failure != nil {
+		return a, failuref("the model server reported a failure in mid-stream: %s", r.excerpt(string(failure), longestReply))
+	}
+	return a, events.Err()
 }
 
 // CheckPermission returns the denial of a call that a test is going to need, or nil. It asks in a way that AWS refuses

@@ -27,9 +27,9 @@ type Test struct {
 	Attempts      int
 
 	// Each of these may be left out.
-	Expect        *regexp.Regexp
-	MaxLatency    time.Duration
-	MaxDifference *float64
+	Expect                    *regexp.Regexp
+	MaxLatency, MaxFirstChunk time.Duration
+	MaxDifference             *float64
 }
 
 // Target is the model that is asked. Variant and Component may be empty.
@@ -41,7 +41,8 @@ type Target struct {
 // Answer is a model's whole reply.
 type Answer struct {
 	Body []byte
-	Took time.Duration
+	// FirstChunk is how long a streamed one took to begin.
+	Took, FirstChunk time.Duration
 }
 
 // Failure blames the model. Any other error means that a test could not be run.
@@ -117,7 +118,11 @@ func persist(ctx context.Context, most int, attempt func() error) error {
 	return err
 }
 
-func (t Test) isSlow(a Answer) bool { return t.MaxLatency > 0 && a.Took > t.MaxLatency }
+func (t Test) isSlow(a Answer) bool {
+	return t.beginsLate(a) || (t.MaxLatency > 0 && a.Took > t.MaxLatency)
+}
+
+func (t Test) beginsLate(a Answer) bool { return t.MaxFirstChunk > 0 && a.FirstChunk > t.MaxFirstChunk }
 
 func (r Runner) judge(test Test, answer Answer, live *Answer) error {
 	if test.Expect != nil && !test.Expect.Match(answer.Body) {
@@ -131,6 +136,10 @@ func (r Runner) judge(test Test, answer Answer, live *Answer) error {
 		if d != nil {
 			return r.explainDifference(d, *test.MaxDifference, live.Body, answer.Body)
 		}
+	}
+	if test.beginsLate(answer) {
+		return failuref("the first chunk took %d ms, and max_first_chunk_ms is %d. The first call was not counted.",
+			answer.FirstChunk.Milliseconds(), test.MaxFirstChunk.Milliseconds())
 	}
 	if test.isSlow(answer) {
 		return failuref("the reply took %d ms, and max_latency_ms is %d. The first call was not counted.",

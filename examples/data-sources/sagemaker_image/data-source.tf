@@ -1,3 +1,4 @@
+# A deployment picks the machine image that CUDA 13 needs. Elsewhere, pass on inference_ami_version.
 data "sagemaker_image" "vllm" {
   framework     = "vllm"
   version       = "0.27.1"

@@ -1,72 +1,31 @@
-variable "accept_eula" {
-  description = "That you have read the model's licence, if it has one, and accept it."
-  type        = bool
-  default     = false
-}
-
 data "sagemaker_jumpstart_model" "llm" {
   model_id      = "huggingface-llm-mistral-7b-instruct"
-  version       = "3.0.0"
-  instance_type = "ml.g5.12xlarge"
-  accept_eula   = var.accept_eula
+  version       = "3.12.0"
+  instance_type = "ml.g5.12xlarge" # Raise its quota for endpoint usage to 1.
 }
 
 locals {
   llm = data.sagemaker_jumpstart_model.llm
 }
 
-# Here it runs as an inference component. A deployment's variant takes the same arguments as the container.
+# Here it runs as an inference component. To run it by itself, give the reference to a deployment's variant.
 resource "sagemaker_model" "llm" {
-  name_prefix              = "llm-"
-  execution_role_arn       = "arn:aws:iam::123456789012:role/sagemaker"
-  enable_network_isolation = local.llm.enable_network_isolation
+  name_prefix        = "llm-"
+  execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
+  jumpstart          = local.llm.reference
 
   primary_container {
-    # For a model that comes as a package, set model_package_name in place of all of this.
-    image       = local.llm.image
-    environment = local.llm.environment
-
-    model_data_source {
-      s3_data_source {
-        s3_uri           = local.llm.s3_uri
-        s3_data_type     = local.llm.s3_data_type
-        compression_type = local.llm.compression_type
-
-        dynamic "model_access_config" {
-          for_each = local.llm.gated ? [1] : []
-          content {
-            accept_eula = var.accept_eula
-          }
-        }
-      }
-    }
-
-    # Some configurations bring a second artifact, such as a draft model.
-    dynamic "additional_model_data_source" {
-      for_each = local.llm.additional_model_data_sources
-      iterator = source
-      content {
-        channel_name = source.value.channel_name
-        s3_data_source {
-          s3_uri           = source.value.s3_uri
-          s3_data_type     = source.value.s3_data_type
-          compression_type = source.value.compression_type
-        }
-      }
-    }
+    environment = { MAX_CONCURRENT_REQUESTS = "64" } # merged into the hub's
   }
 }
 
 resource "sagemaker_deployment" "gpu" {
-  name                     = "gpu"
-  execution_role_arn       = "arn:aws:iam::123456789012:role/sagemaker"
-  enable_network_isolation = local.llm.enable_network_isolation
+  name               = "gpu"
+  execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
 
   variant {
-    inference_components  = true
-    instance_type         = local.llm.instance_type
-    inference_ami_version = local.llm.inference_ami_version
-    volume_size_in_gb     = local.llm.volume_size_in_gb
+    inference_components = true
+    jumpstart            = local.llm.reference
   }
 }
 
@@ -94,7 +53,13 @@ resource "sagemaker_inference_component" "llm" {
   }
 
   smoke_test {
-    body         = local.llm.sample_body
-    content_type = local.llm.sample_content_type
+    body              = local.llm.sample_body
+    content_type      = local.llm.sample_content_type
+    custom_attributes = local.llm.sample_custom_attributes
+  }
+
+  # The model takes all four GPUs, which leaves none for a candidate.
+  rollout {
+    test_before_traffic = false
   }
 }

@@ -1,5 +1,10 @@
 # Two language models share the four GPUs of each instance, and scale apart. When
-# both are idle their copies go, and then the last instance.
+# both are idle their copies go, and then the last instance. Raise the quota of
+# ml.g5.12xlarge for endpoint usage to 3.
+
+variable "release" {
+  default = "v1"
+}
 
 locals {
   role = "arn:aws:iam::123456789012:role/sagemaker"
@@ -32,7 +37,7 @@ resource "sagemaker_model" "llm" {
   execution_role_arn = local.role
 
   primary_container {
-    image          = "123456789012.dkr.ecr.us-east-1.amazonaws.com/llm-server:v1"
+    image          = "123456789012.dkr.ecr.us-east-1.amazonaws.com/llm-server:${var.release}"
     model_data_url = "s3://example-models/${each.key}/v1/model.tar.gz"
   }
 }
@@ -54,6 +59,34 @@ resource "sagemaker_inference_component" "llm" {
 
   runtime_config {
     copy_count = 1
+  }
+
+  smoke_test {
+    body               = jsonencode({ inputs = "Hello", stream = true })
+    stream             = true
+    max_first_chunk_ms = 5000
+  }
+
+  rollout {
+    max_error_percent = 1
+  }
+}
+
+# An adapter runs in its base's copies.
+resource "sagemaker_inference_component" "support" {
+  name          = "support"
+  endpoint_name = sagemaker_deployment.llm.name
+
+  specification {
+    base_inference_component_name = sagemaker_inference_component.llm["chat"].name
+
+    container {
+      artifact_url = "s3://example-models/support/v1/adapter.tar.gz"
+    }
+  }
+
+  smoke_test {
+    body = jsonencode({ inputs = "Where is my parcel?" })
   }
 }
 

@@ -25,10 +25,16 @@ var catalogueFolders = map[string]images.Image{
 	"tensorflow-inference-arm64": {Framework: "tensorflow", Registry: deepLearning, Processor: hardware.Graviton},
 	"sagemaker-tritonserver":     {Framework: "triton", Registry: deepLearning, Processor: hardware.GPU},
 	"sagemaker-scikit-learn":     {Framework: "scikit-learn", Registry: algorithms, Processor: hardware.CPU},
+
+	"pytorch-inference-neuronx":             {Framework: "pytorch", Registry: deepLearning, Processor: hardware.Neuron},
+	"tensorflow-inference-neuronx":          {Framework: "tensorflow", Registry: deepLearning, Processor: hardware.Neuron},
+	"huggingface-pytorch-inference-neuronx": {Framework: "huggingface", Registry: deepLearning, Processor: hardware.Neuron},
+	"huggingface-vllm-inference-neuronx":    {Framework: "huggingface-vllm", Registry: deepLearning, Processor: hardware.Neuron},
 }
 
 type entry struct {
 	Version, Platform string
+	Transformers, SDK string
 	Accelerator       hardware.Processor
 	Repository        string `yaml:"ecr_repository"`
 	Tags              []string
@@ -71,8 +77,13 @@ func (e entry) complete(image images.Image, folder string) images.Image {
 		image.Version = image.Tag
 	case "tei":
 		image.Version = e.Version
+	case "huggingface":
+		image.Version = e.Transformers
 	default:
 		image.Version, _, _ = strings.Cut(image.Tag, "-")
+	}
+	if image.Processor == hardware.Neuron { // a model is compiled for one SDK
+		image.Version += "-sdk" + e.SDK
 	}
 	return image
 }

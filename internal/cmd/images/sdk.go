@@ -26,7 +26,7 @@ var registries = map[string]string{"763104351884": deepLearning, "683313688378":
 var sdkFiles = map[string]string{
 	"djl-lmi": "lmi", "huggingface-llm": "tgi", "huggingface-tei": "tei", "huggingface-tei-cpu": "tei", "huggingface": "huggingface",
 	"huggingface-vllm": "huggingface-vllm", "pytorch": "pytorch", "tensorflow": "tensorflow", "sagemaker-tritonserver": "triton",
-	"xgboost": "xgboost", "sklearn": "scikit-learn",
+	"xgboost": "xgboost", "sklearn": "scikit-learn", "djl-neuronx": "lmi",
 }
 
 type sdkScope struct {
@@ -119,6 +119,9 @@ func (v sdkVersion) images(image images.Image, scope sdkScope, graviton bool) (a
 		add(hardware.Graviton, prefix, "arm64", strings.Join(processors, ""), python)
 	case graviton:
 		add(hardware.Graviton, prefix, "cpu", python, v.ContainerVersion["cpu"], "sagemaker")
+	case strings.Contains(prefix, "-neuronx-"):
+		image.Version = strings.Replace(prefix, "-neuronx", "", 1)
+		add(hardware.Neuron, prefix)
 	case image.Framework == "lmi":
 		image.Version = lmiVersion(prefix)
 		add(hardware.GPU, prefix)

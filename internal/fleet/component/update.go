@@ -3,7 +3,6 @@ package component
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -106,22 +105,6 @@ func (c *Component) inBatches(live *catalog.Live, specs catalog.ComponentSpecs) 
 	rolling := *policy.RollingUpdatePolicy
 	rolling.WaitIntervalInSeconds = aws.Int32(0)
 	return new(c.change(live, specs, &types.InferenceComponentDeploymentConfig{RollingUpdatePolicy: &rolling}))
-}
-
-// Candidate implements fleet.Fleet. It puts one copy beside the component. An adapter's is loaded into the same base, so it needs
-// that to run.
-func (c *Component) Candidate(_ context.Context, s fleet.State, name string, _ catalog.Content) (*fleet.Candidate, error) {
-	specs := c.swapModels(c.specs(), s.Target.Source, s.Target.Config).Pinned(s.Digests)
-	if specs.IsAdapter() && s.Live.IsAtZero() {
-		return nil, errors.New("its base is scaled to zero, so a candidate could not answer. Give the base a copy, or set " +
-			"test_before_traffic = false")
-	}
-	in := *object.Convert[sagemaker.CreateInferenceComponentInput](&specs)
-	in.InferenceComponentName, in.EndpointName = &name, s.Live.Component.EndpointName
-	if !specs.IsAdapter() {
-		in.VariantName, in.RuntimeConfig = s.Live.Component.VariantName, &types.InferenceComponentRuntimeConfig{CopyCount: aws.Int32(1)}
-	}
-	return &fleet.Candidate{Create: func(ctx context.Context, tags object.Tags) error { return c.create(ctx, in, tags) }}, nil
 }
 
 // Revert implements fleet.Fleet. It needs the former specification to be that of the fallback. A component can run

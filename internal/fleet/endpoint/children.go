@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/images"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
@@ -15,6 +16,8 @@ type Children struct {
 	catalog.Content
 	// SeparatesSecrets says that what is deployed has the same content, but gives one variant the secrets of another.
 	SeparatesSecrets bool
+	// MachineImages are those that the provider has picked, by variant name.
+	MachineImages map[string]images.MachineImage
 }
 
 // Declaration is what a deployment's children are made from.
@@ -23,6 +26,19 @@ type Declaration struct {
 	Config               *sagemaker.CreateEndpointConfigInput
 	// Models are by variant name. A variant without one hosts inference components.
 	Models map[string]*sagemaker.CreateModelInput
+}
+
+// WithMachineImages gives a variant that names none the one that its images need. It also returns what it has picked.
+func (d Declaration) WithMachineImages() (Declaration, map[string]images.MachineImage) {
+	picked := map[string]images.MachineImage{}
+	d.Config = (&catalog.Spec{Config: d.Config}).EditVariants(func(v *types.ProductionVariant) {
+		name := aws.ToString(v.VariantName)
+		needed := images.MachineImageFor((&catalog.Spec{Model: d.Models[name]}).Images(), catalog.InstanceTypesOf(*v), "")
+		if v.InferenceAmiVersion == "" && needed != "" {
+			v.InferenceAmiVersion, picked[name] = needed, needed
+		}
+	}).Config
+	return d, picked
 }
 
 // Children names them after their content. The configuration's name leaves out what can change in place.

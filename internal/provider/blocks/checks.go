@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hardware"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/images"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -104,6 +107,14 @@ func CheckUpdate(p *tf.Plan, from, to *catalog.Spec, variants []shape.Value, key
 }
 
 // This file warns of a model that does not fit its instance type. Whatever cannot be read, AWS has the word on.
+
+// CheckDriver warns if the driver of a variant's instances is too old for some images. at is the argument to point at.
+func CheckDriver(p *tf.Plan, at shape.Value, of []string, v types.ProductionVariant) {
+	if needed := images.MachineImageFor(of, catalog.InstanceTypesOf(v), v.InferenceAmiVersion); needed != "" {
+		p.Report.Warn(at, "leads to a GPU driver that is too old for the image, whose container is likely to die without a log. "+
+			"Give variant %s inference_ami_version = %q", aws.ToString(v.VariantName), needed)
+	}
+}
 
 // CheckPackage holds a variant's instance types against those that its model's packages list. model may be nil.
 func CheckPackage(ctx context.Context, p *tf.Plan, variant shape.Value, model *catalog.Spec) {

@@ -36,7 +36,11 @@ func SmokeTestField(request ...shape.Field) shape.Field {
 		slices.Concat(request, shape.Fields{
 			headerField("content_type", "The request's content type. Defaults to `application/json`."),
 			headerField("accept", "The content type to ask for."),
-			shape.Bool("stream", "Ask for a streamed reply, and read it to its end."),
+			headerField("custom_attributes", "Passed to the container as `X-Amzn-SageMaker-Custom-Attributes`."),
+			shape.Bool("stream", "Ask for a streamed reply, and read it to its end. It fails if it breaks off, or if a chunk reports an error "+
+				"as LMI, vLLM and TGI do."),
+			shape.Int("max_first_chunk_ms", "With `stream`, the longest that the first chunk may take. A slow first call is not counted.").
+				Between(1, 480_000),
 			shape.String("response_pattern", "A regular expression (RE2) that the reply must match. Without one, any successful reply passes.").
 				FreeText().Check("", checkPattern),
 			shape.Int("max_latency_ms", "The longest that the whole reply may take, as seen from where Terraform runs. "+
@@ -84,6 +88,15 @@ func headerField(name, doc string) shape.Field {
 	return shape.String(name, doc).MaxLength(1024).Matching(printable, "printable ASCII")
 }
 
+// streamRules checks the arguments of each smoke test against each other.
+func streamRules(r *shape.Report, config shape.Value) {
+	for _, test := range config.Get("smoke_test").Items() {
+		if limit, stream := test.Get("max_first_chunk_ms"), test.Get("stream"); limit.IsSet() && !stream.IsUnknown() && !stream.Bool() {
+			r.Fail(limit, "needs stream = true")
+		}
+	}
+}
+
 func checkBodySize(r *shape.Report, v shape.Value) {
 	if n := len(v.Str()); n > smoke.LargestBody {
 		r.Fail(v, "has %d bytes, and SageMaker takes at most %d", n, smoke.LargestBody)
@@ -118,6 +131,7 @@ var (
 
 // ProofRules takes the waits of deployment_config that not every resource has.
 func ProofRules(r *shape.Report, config shape.Value, moreWaits ...shape.Value) {
+	streamRules(r, config)
 	block, own := config.Get("rollout"), config.Get("deployment_config")
 	r.Exclusive(block.Get("canary_percent"), block.Get("step_percent"))
 	watches := slices.ContainsFunc(WatchingArguments, func(name string) bool { return !block.Get(name).IsUnset() })

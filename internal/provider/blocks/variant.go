@@ -63,7 +63,8 @@ func FleetFields() shape.Fields {
 		shape.Blocks("accelerator_partition_layouts", "How each GPU is split up for inference components.",
 			shape.List("accelerator_partition_types", "The partitions, such as `mig-3g.40gb`."),
 		),
-		shape.Enum[types.ProductionVariantInferenceAmiVersion]("inference_ami_version", "The machine image, which decides the driver versions."),
+		shape.Enum[types.ProductionVariantInferenceAmiVersion]("inference_ami_version",
+			"The machine image, which decides the GPU driver. A deployment picks one where the default is too old for the image's CUDA."),
 		shape.Int("volume_size_in_gb", "The size of each instance's volume.").Between(1, 512).Filled(),
 		shape.Bool("enable_ssm_access", "Allow Systems Manager sessions into the containers."),
 		shape.Block("core_dump_config", "Where to keep the core dump of a crashed container.",
@@ -74,14 +75,16 @@ func FleetFields() shape.Fields {
 }
 
 // VariantRules checks the variants of one endpoint. count names the argument
-// that holds a variant's instance count.
-func VariantRules(r *shape.Report, production, shadow shape.Value, count string) {
+// that holds a variant's instance count. isSized picks those that get their instance type in another way.
+func VariantRules(r *shape.Report, production, shadow shape.Value, count string, isSized func(shape.Value) bool) {
 	if shadow.IsSet() && (len(production.Items()) > 1 || len(shadow.Items()) > 1) {
 		r.Fail(shadow, "takes exactly one shadow variant beside exactly one production variant")
 	}
 	for _, v := range append(production.Items(), shadow.Items()...) {
 		serverless := v.Get("serverless_config")
-		r.ExactlyOne(v.Get("instance_type"), v.Get("instance_pools"), serverless)
+		if !isSized(v) {
+			r.ExactlyOne(v.Get("instance_type"), v.Get("instance_pools"), serverless)
+		}
 		if v.Get(count).Int() > 1 {
 			r.Exclusive(serverless, v.Get(count))
 		}

@@ -77,6 +77,8 @@ func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 	edit := hosting.EditOf(p)
 	edit.Replaces = !p.Knows(componentSpecs...) || (p.Changes(componentSpecs...) && respecifies(p.Fields, p.Prior, p.Planned))
 	edit.Adjusts = changesCopies(p.Prior, p.Planned)
+	base := catalog.ComponentRef(p.Prior.Get("specification").Get("base_inference_component_name").Str())
+	edit.BaseMoves = hosting.CatalogOf(p.Region).Planned(base).Moves
 	hosting.ExpectRebuilds(ctx, p, c.Subject().Ref, c.Models())
 	if err := warnOfOtherSecrets(ctx, p, edit); err != nil {
 		return err
@@ -90,6 +92,7 @@ func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 	hosting.Announce(ctx, p, c.Subject().Ref, componentChange(p, r, forecast, edit, fleet))
 	planComponentOutputs(p, forecast.First, edit)
 	if hosting.StartsFleet(forecast.Next) {
+		warnOfAdapters(ctx, p)
 		return cmp.Or(hosting.AskForWithheld(p), hosting.CheckStages(ctx, p, fleet))
 	}
 	return nil
@@ -133,6 +136,9 @@ func planComponentOutputs(p *tf.Plan, first rollout.Step, edit rollout.Edit) {
 
 func componentChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, edit rollout.Edit, fleet guardrail.Fleet) hosting.Change {
 	c := hosting.ChangeOf(p, r, forecast)
+	if edit.BaseMoves && forecast.Next == rollout.Verify {
+		c.Why, c.Open = []string{"its base has a rollout"}, true
+	}
 	if hosting.StartsFleet(forecast.Next) {
 		c.Why = append(c.Why, specificationEdits(p, edit)...)
 		if len(c.Why) == 0 {

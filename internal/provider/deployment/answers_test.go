@@ -85,3 +85,25 @@ func TestModelThatWentLiveUnwatchedIsComparedWith(t *testing.T) {
 	release()
 	e.ApplyFails(with(stacks.V3, "0.99")).Says("the live model has 0.1 and the new one 0.99")
 }
+
+func TestStreamIsJudgedByItsChunks(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image, environment string) string {
+		test := stacks.SmokeWith("stream = true\nmax_first_chunk_ms = 1000\ncustom_attributes = \"tier=gold\"\nresponse_pattern = \"tier=gold\"")
+		return stacks.Deployment(stacks.Variant("a", image, "environment = {"+environment+"}"), test)
+	}
+	e.Apply(with(stacks.V1, ""))
+	e.ApplyFails(with("registry.example/app:faltering", "")).Says("reported a failure in mid-stream", `"finish_reason": "error"`)
+	e.ApplyFails(with(stacks.V2, "SIMULATOR_LATENCY_MS = 1100")).Says("max_first_chunk_ms is 1000")
+	e.Serves("live", stacks.V1)
+	e.PlanFails(stacks.Deployment(stacks.Variant("a", stacks.V1), stacks.SmokeWith("max_first_chunk_ms = 1"))).Says("needs stream = true")
+	e.PlanFails(stacks.Deployment(stacks.Variant("a", stacks.V1), stacks.SmokeWith("stream = true\ntarget_model = \"m\""))).
+		Says("a streamed request cannot name a target_model")
+}
+
+func TestEncryptedAnswerNamesItsPermission(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	const encrypted = "async_inference_config {\n output_config {\n s3_output_path = \"s3://results/\"\n kms_key_id = \"key\"\n}\n}"
+	e.Sim.Deny("kms:Decrypt")
+	e.ApplyFails(stacks.Deployment(stacks.Variant("a", stacks.V1), encrypted, stacks.SmokeTest)).Says("Allow kms:Decrypt")
+}

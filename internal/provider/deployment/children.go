@@ -28,10 +28,13 @@ func expandChildren(fields shape.Fields, v shape.Value, r *rollout.Record) (endp
 	// The same names are outputs here: they hold the live variants.
 	errs := []error{err, fields.Without(slices.Concat(deploymentAccess, hosting.LiveAttributes)...).Expand(v, config)}
 
-	for _, variants := range deploymentVariants {
-		for _, block := range v.Get(variants).Items() {
-			if block.Get("inference_components").Bool() {
+	for i, expanded := range [][]types.ProductionVariant{config.ProductionVariants, config.ShadowProductionVariants} {
+		for j, block := range v.Get(deploymentVariants[i]).Items()[:len(expanded)] {
+			fromHub, hosts := blocks.JumpStartOf(block), block.Get("inference_components").Bool()
+			fromHub.FillVariant(&expanded[j], hosts)
+			if hosts {
 				errs = append(errs, access.Expand(v, config))
+				config.EnableNetworkIsolation = fromHub.Isolation(config.EnableNetworkIsolation)
 				continue
 			}
 			model := &sagemaker.CreateModelInput{}
@@ -40,6 +43,7 @@ func expandChildren(fields shape.Fields, v shape.Value, r *rollout.Record) (endp
 				model.PrimaryContainer = &types.ContainerDefinition{}
 				errs = append(errs, inside.Expand(block, model.PrimaryContainer))
 			}
+			fromHub.FillModel(model)
 			models[block.Get("name").Str()] = model
 		}
 	}

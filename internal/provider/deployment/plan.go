@@ -7,8 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/endpoint"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hardware"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
@@ -33,8 +37,13 @@ func checkDeployment(ctx context.Context, p *tf.Plan, next endpoint.Children, r 
 		blocks.CheckServerless(p, v, model)
 		blocks.CheckPackage(ctx, p, v, model)
 	}
+	for i, v := range next.Config.Variants() {
+		if chosen := variants[i].Get("inference_ami_version"); chosen.IsSet() {
+			blocks.CheckDriver(p, chosen, next.Variant(aws.ToString(v.VariantName)).Images(), v)
+		}
+	}
 	if !p.Updating() {
-		return nil
+		return hosting.RequireApproved(ctx, p, next.Content)
 	}
 	last, err := expandChildren(p.Fields, p.Prior, r)
 	blocks.CheckUpdate(p, last.Config, next.Config, production, "name")
@@ -56,7 +65,7 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	hosting.PlanReplacement(ctx, p)
 	keepImportedFills(p)
 	d := deploymentPlan{Plan: p, sized: hosting.KnowsSizes(p.Exact, deploymentVariants, "name", "instance_count", "weight",
-		"inference_components")}
+		"inference_components", "jumpstart")}
 	d.known = !slices.ContainsFunc(deploymentArguments(), func(name string) bool { return !p.Exact.Get(name).IsWhollyKnown() })
 	r := &rollout.Record{}
 	if p.Updating() {
@@ -78,7 +87,8 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		return err
 	case !p.Updating():
 		s := hosting.SizesOf(p, r, d.sketch())
-		hosting.AnnounceCreation(ctx, p, catalog.EndpointRef, d.sized, cmp.Or(s.Wanted.Instances().String(), "serverless"))
+		how := append([]string{cmp.Or(s.Wanted.Instances().String(), "serverless")}, d.machineImages()...)
+		hosting.AnnounceCreation(ctx, p, catalog.EndpointRef, d.sized && (d.known || !d.hasGPUs()), how...)
 		hosting.ReviewBudget(ctx, p, s, rollout.Create)
 		return cmp.Or(hosting.AskForWithheld(p), hosting.CheckStages(ctx, p, s.Fleet()))
 	case d.known && p.IsOnline() && hosting.HasSecrets(p):
@@ -86,6 +96,20 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 		hosting.WarnOfOtherSecrets(ctx, p, catalog.EndpointRef(p.Prior.Get("id").Str()), slices.DeleteFunc(slices.Clone(d.next.Models), isNew)...)
 	}
 	return d.planUpdate(ctx, r)
+}
+
+// machineImages words those that the provider picks.
+func (d deploymentPlan) machineImages() (how []string) {
+	for _, variant := range slices.Sorted(maps.Keys(d.next.MachineImages)) {
+		how = append(how, variant+" gets "+string(d.next.MachineImages[variant])+" for its image's CUDA")
+	}
+	return how
+}
+
+func (d deploymentPlan) hasGPUs() bool {
+	return slices.ContainsFunc(d.next.Config.Variants(), func(v types.ProductionVariant) bool {
+		return slices.ContainsFunc(catalog.InstanceTypesOf(v), func(t string) bool { return hardware.ProcessorOf(t) == hardware.GPU })
+	})
 }
 
 // goal has no content unless all of it is known.
@@ -211,6 +235,7 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s h
 	if peak := s.Peak(d.Plan, forecast.Next); len(peak) > 0 && s.Wanted != nil {
 		c.How = append(c.How, "up to "+peak.String()+" at once")
 	}
+	c.How = append(c.How, d.machineImages()...)
 	if former := formerObjects(r); len(former) > 0 {
 		c.How = append(c.How, "it stops using "+strings.ReplaceAll(catalog.List(former), `"`, ""))
 	}

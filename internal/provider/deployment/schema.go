@@ -25,6 +25,8 @@ func deploymentVariantFields(defaultName string) shape.Fields {
 		shape.Float("weight", blocks.WeightDoc+" An edit applies in place.").API("InitialVariantWeight").AtLeast(0).Default(one),
 		shape.String("execution_role_arn", "A role for this variant's model, in place of the deployment's.").ARN(),
 		shape.Bool("inference_components", "Run no model, and host `sagemaker_inference_component` resources instead."),
+		blocks.JumpStartField("network isolation, the instance type, the machine image, the volume and the timeouts. " +
+			"With `inference_components`, it brings what the host of that model needs"),
 	}, blocks.ContainerFields(), blocks.PipelineFields(), blocks.FleetFields())
 }
 
@@ -50,7 +52,7 @@ var (
 func deploymentRules(r *shape.Report, config shape.Value) {
 	blocks.RolloutRules(r, config)
 	blocks.InferenceRules(r, config)
-	blocks.VariantRules(r, config.Get("variant"), config.Get("shadow_variant"), "instance_count")
+	blocks.VariantRules(r, config.Get("variant"), config.Get("shadow_variant"), "instance_count", usesJumpStart)
 	seen := map[string]bool{}
 	for i, fallback := range []string{blocks.DefaultVariantName, defaultShadowName} {
 		for _, v := range config.Get(deploymentVariants[i]).Items() {
@@ -69,7 +71,20 @@ func deploymentRules(r *shape.Report, config shape.Value) {
 	}
 }
 
+func usesJumpStart(variant shape.Value) bool { return !variant.Get("jumpstart").IsUnset() }
+
+// jumpStartRules keeps a model on the instance type that its image and its environment were chosen for.
+func jumpStartRules(r *shape.Report, v shape.Value) {
+	for _, other := range []string{"container", "instance_pools", "serverless_config"} {
+		r.Exclusive(v.Get("jumpstart"), v.Get(other))
+	}
+	if model, own := blocks.JumpStartOf(v), v.Get("instance_type"); model != nil && own.IsSet() && own.Str() != model.InstanceType {
+		r.Fail(own, "is not the %s that the JumpStart model was looked up for. Set instance_type on the data source instead", model.InstanceType)
+	}
+}
+
 func deploymentVariantRules(r *shape.Report, v shape.Value) {
+	jumpStartRules(r, v)
 	containers, hosts := v.Get("container"), v.Get("inference_components")
 	blocks.ContainerRules(r, containers.Items())
 	blocks.ContainerRules(r, []shape.Value{v})
@@ -77,8 +92,8 @@ func deploymentVariantRules(r *shape.Report, v shape.Value) {
 		r.Exclusive(hosts, containers)
 	}
 	if !containers.IsSet() && !hosts.Bool() {
-		if containers.IsUnset() && !hosts.IsUnknown() && v.Get("image").IsUnset() && v.Get("model_package_name").IsUnset() {
-			r.Fail(v.Get("image"), "must be set, unless the variant has model_package_name, container blocks or inference_components = true")
+		if containers.IsUnset() && !hosts.IsUnknown() && v.Get("image").IsUnset() && v.Get("model_package_name").IsUnset() && !usesJumpStart(v) {
+			r.Fail(v.Get("image"), "must be set, unless the variant has jumpstart, model_package_name, container blocks or inference_components = true")
 		}
 		return
 	}

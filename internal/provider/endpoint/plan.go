@@ -103,7 +103,7 @@ func upcomingConfig(ctx context.Context, p *tf.Plan) *catalog.Spec {
 		return hosting.SketchOf(ctx, p, catalog.ConfigRef(name.Str()))
 	}
 	if p.Creating() {
-		return objects.AnyUnnamed()
+		return objects.AnyUnnamed(apierr.EndpointConfig)
 	}
 	return objects.SuccessorOf(catalog.ConfigRef(p.Prior.Get("endpoint_config_name").Str())).Sketch
 }

@@ -20,7 +20,15 @@ func checkConfiguration(ctx context.Context, p *tf.Plan, next *catalog.Spec) err
 		blocks.CheckServerless(p, v, content.Model(name))
 	}
 	for i, v := range production {
-		blocks.CheckPackage(ctx, p, v, upcomingModel(ctx, p, v, i))
+		former := ""
+		if before := p.Prior.Get("production_variants").Items(); i < len(before) {
+			former = before[i].Get("model_name").Str()
+		}
+		model := hosting.UpcomingModel(ctx, p, v.Get("model_name"), former)
+		blocks.CheckPackage(ctx, p, v, model)
+		if machineImage := v.Get("inference_ami_version"); model != nil && !machineImage.IsUnknown() {
+			blocks.CheckDriver(p, machineImage, model.Images(), next.Config.ProductionVariants[i])
+		}
 	}
 	if p.Creating() {
 		return nil
@@ -30,17 +38,4 @@ func checkConfiguration(ctx context.Context, p *tf.Plan, next *catalog.Spec) err
 		blocks.CheckUpdate(p, from, next, production, "variant_name")
 	}
 	return err
-}
-
-// upcomingModel returns as much as is known of the model of a configuration's i-th variant, or nil.
-func upcomingModel(ctx context.Context, p *tf.Plan, variant shape.Value, i int) *catalog.Spec {
-	name, before := variant.Get("model_name"), p.Prior.Get("production_variants").Items()
-	switch {
-	case !p.IsOnline():
-	case name.IsSet():
-		return hosting.SketchOf(ctx, p, catalog.ModelRef(name.Str()))
-	case name.IsUnknown() && i < len(before):
-		return hosting.CatalogOf(p.Region).SuccessorOf(catalog.ModelRef(before[i].Get("model_name").Str())).Sketch
-	}
-	return nil
 }

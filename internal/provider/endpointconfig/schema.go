@@ -29,7 +29,8 @@ func endpointConfigurationRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
 	blocks.InferenceRules(r, config)
 	production, shadow := config.Get("production_variants"), config.Get("shadow_production_variants")
-	blocks.VariantRules(r, production, shadow, "initial_instance_count")
+	blocks.VariantRules(r, production, shadow, "initial_instance_count",
+		func(shape.Value) bool { return false })
 	if name := shadow.Get("variant_name"); name.IsSet() && name.Str() == production.Get("variant_name").Str() {
 		r.Fail(name, "is a duplicate: the production variant has the same name")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/upgrade"
 )
@@ -25,6 +26,18 @@ func SketchOf(ctx context.Context, p *tf.Plan, ref catalog.Ref) *catalog.Spec {
 	}
 	spec, _ := objects.Spec(ctx, ref, catalog.ThisRun)
 	return spec
+}
+
+// UpcomingModel returns as much as is known of the model that an argument names, or nil. former is its value in state.
+func UpcomingModel(ctx context.Context, p *tf.Plan, name shape.Value, former string) *catalog.Spec {
+	switch {
+	case !p.IsOnline() || name.IsUnset():
+		return nil
+	case name.IsSet():
+		return SketchOf(ctx, p, catalog.ModelRef(name.Str()))
+	}
+	objects := CatalogOf(p.Region)
+	return cmp.Or(objects.SuccessorOf(catalog.ModelRef(former)).Sketch, objects.AnyUnnamed(apierr.Model))
 }
 
 // FleetTimeouts are long: a deployment policy may run for 8 hours, and its rollback as long again. Delete has to wait out an update.

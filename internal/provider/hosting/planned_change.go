@@ -126,6 +126,8 @@ func ChangeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) Change {
 		c.Kind, c.Why = newFleet, []string{"an update made by hand is under way, and is undone once it has ended"}
 	case r.Serving.RunsOtherImages:
 		c.Why = []string{"AWS shows it to run another image than its model holds"}
+	case f.Next == rollout.Verify && r.Serving.NewBase:
+		c.Why = []string{"it has not passed its smoke tests since its base had a rollout"}
 	case f.Next == rollout.Verify:
 		c.Why = []string{"its instances have not passed the smoke tests yet"}
 	}

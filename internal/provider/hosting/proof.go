@@ -64,6 +64,7 @@ func expandSmokeTest(fields shape.Fields, block shape.Value) (smoke.Test, error)
 	inside := fields.Only("smoke_test")[0].Children()
 	test := smoke.Test{Attempts: blocks.DefaultSmokeAttempts, MaxLatency: time.Duration(block.Get("max_latency_ms").Int()) * time.Millisecond}
 	err := cmp.Or(inside.Expand(block, &test), inside.Without("body").Expand(block, &test.Request))
+	test.MaxFirstChunk = time.Duration(block.Get("max_first_chunk_ms").Int()) * time.Millisecond
 	test.Request.Body = []byte(block.Get("body").Str())
 	test.Request.ContentType = cmp.Or(test.Request.ContentType, aws.String(blocks.DefaultContentType))
 	if most := block.Get("max_difference_from_live"); most.IsSet() {
@@ -122,3 +123,11 @@ func CheckMarketplace(ctx context.Context, p *tf.Plan, c catalog.Content) {
 
 // StartsFleet reports whether an apply that begins with a step is going to start new instances.
 func StartsFleet(first rollout.Step) bool { return first == rollout.Prepare }
+
+// RequireApproved is for a plan that makes some models. Terraform plans again just before it makes them, also from a saved plan.
+func RequireApproved(ctx context.Context, p *tf.Plan, c catalog.Content) error {
+	if !p.IsOnline() {
+		return nil
+	}
+	return CatalogOf(p.Region).RequireApproved(ctx, c.Models...)
+}

@@ -81,8 +81,8 @@ func (m Type) plan(ctx context.Context, p *tf.Plan) error {
 	}
 	if name.IsSet() {
 		objects.RecordPlanned(ref, planned)
-	} else if sketch.Config != nil {
-		objects.RecordUnnamed(planned.Sketch)
+	} else {
+		objects.RecordUnnamed(ref.Kind, planned.Sketch)
 	}
 	return nil
 }

@@ -30,12 +30,14 @@ func Image() *tf.DataSource {
 			return shape.Fields{
 				shape.String("framework", "The model server.").Required().OneOf(images.Frameworks...),
 				shape.String("version", "The framework's exact version: LMI's own for `lmi`, and that of Transformers for `huggingface`. "+
-					"One that is not known gets a list of those that are."),
+					"On Neuron, it is followed by the SDK's, as in `2.9.0-sdk2.31.1`. One that is not known gets a list of those that are."),
 				shape.String("tag", "The image's tag, in place of `version`: for an image that is newer than the provider.").Filled().
 					Matching(imageTag, "a tag alone, without the repository"),
-				shape.String("instance_type", "What it is to run on, which decides between the builds for CPU, GPU and Graviton.").Required().
+				shape.String("instance_type", "What it is to run on, which decides between the builds for CPU, GPU, Graviton and Neuron.").
+					Required().
 					Matching(typeOrServerless, "an instance type such as `ml.g5.xlarge`, or `serverless`"),
 				shape.String("uri", "The image's URI.").Output(),
+				shape.String("inference_ami_version", "The machine image that it needs on the instance type; null if the default will do.").Output(),
 				shape.String("registry_id", "The account that holds it.").Output(),
 				shape.String("repository_name", "Its repository.").Output(),
 			}
@@ -58,6 +60,7 @@ func readImage(_ context.Context, op *tf.Operation) error {
 	uri := images.URI(account, region, images.DNSSuffix(region), image.Repository, image.Tag)
 	op.SetID(uri)
 	op.SetString("uri", uri)
+	op.SetString("inference_ami_version", string(images.MachineImageFor([]string{uri}, op.Config.Get("instance_type").Strings(), "")))
 	op.SetString("registry_id", account)
 	op.SetString("repository_name", image.Repository)
 	op.SetString("tag", image.Tag)
@@ -66,9 +69,14 @@ func readImage(_ context.Context, op *tf.Operation) error {
 
 func findImage(config shape.Value) (images.Image, error) {
 	framework, processor := config.Get("framework").Str(), hardware.ProcessorOf(config.Get("instance_type").Str())
+	if hardware.Family(config.Get("instance_type").Str()) == "inf1" {
+		return images.Image{}, tf.AttributeErrorf("instance_type", "No such image", "instance_type is Inf1, and the provider knows Neuron "+
+			"images only for Inf2 and Trainium. Give a repository and a tag to sagemaker_prebuilt_ecr_image, or write out the URI.")
+	}
 	known := images.BuiltIn().ImagesOf(framework, processor)
 	if len(known) == 0 {
-		has := slices.DeleteFunc([]string{string(hardware.CPU), string(hardware.GPU), string(hardware.Graviton)}, func(other string) bool {
+		all := []string{string(hardware.CPU), string(hardware.GPU), string(hardware.Graviton), string(hardware.Neuron)}
+		has := slices.DeleteFunc(all, func(other string) bool {
 			return len(images.BuiltIn().ImagesOf(framework, hardware.Processor(other))) == 0
 		})
 		return images.Image{}, tf.AttributeErrorf("instance_type", "No such image",

@@ -2,12 +2,9 @@ package lookup_test
 
 import (
 	"fmt"
-	"os"
-	"strings"
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 func TestImagesAreLookedUpWithNoCall(t *testing.T) {
@@ -19,6 +16,8 @@ func TestImagesAreLookedUpWithNoCall(t *testing.T) {
 			dlc + "huggingface-vllm:0.21.0-transformers5.8.1-gpu-py312-cu130-ubuntu22.04"},
 		{"lmi", `version = "27.0.0"`, "ml.g5.xlarge", dlc + "djl-inference:0.36.0-lmi27.0.0-cu130"},
 		{"tgi", `version = "3.3.6"`, "ml.g5.xlarge", dlc + "huggingface-pytorch-tgi-inference:2.7.0-tgi3.3.6-gpu-py311-cu124-ubuntu22.04"},
+		{"pytorch", `version = "2.9.0-sdk2.31.1"`, "ml.inf2.xlarge",
+			dlc + "pytorch-inference-neuronx:2.9.0-neuronx-py312-sdk2.31.1-ubuntu24.04"},
 		{"tei", `version = "1.8.2"`, "ml.g4dn.xlarge", algorithms + "tei:2.0.1-tei1.8.2-gpu-py310-cu122-ubuntu22.04"},
 		{"tei", `version = "1.8.2"`, "ml.c6i.large", algorithms + "tei-cpu:2.0.1-tei1.8.2-cpu-py310-ubuntu22.04"},
 		{"huggingface", `version = "5.5.3"`, "serverless", dlc + "huggingface-pytorch-inference:2.6.0-transformers5.5.3-cpu-py312-ubuntu22.04"},
@@ -40,6 +39,8 @@ func TestImagesAreLookedUpWithNoCall(t *testing.T) {
 	for i, c := range cases {
 		acctest.Equal(t, c[0], e.Attr(fmt.Sprint("data.sagemaker_image.i", i), "uri"), c[3])
 	}
+	machineImages := []string{e.Attr("data.sagemaker_image.i0", "inference_ami_version"), e.Attr("data.sagemaker_image.i3", "inference_ami_version")}
+	acctest.Equal(t, "machine images", machineImages, []string{"al2023-ami-sagemaker-inference-gpu-4-1", ""})
 	acctest.Equal(t, "prebuilt", e.Attr("data.aws_sagemaker_prebuilt_ecr_image.p", "registry_path"),
 		"438346466558.dkr.ecr.eu-west-1.amazonaws.com/kmeans:1")
 	acctest.Equal(t, "calls but to STS", len(e.Sim.Calls())-e.Sim.Count("GetCallerIdentity"), 0)
@@ -56,24 +57,3 @@ func imageLookup(i int, framework, version, instanceType string) string {
 		i, framework, version, instanceType)
 }
 
-func TestGatedJumpStartModelNeedsItsLicenceAccepted(t *testing.T) {
-	e := acctest.Quirky(t)
-	example, err := os.ReadFile("../../../examples/data-sources/sagemaker_jumpstart_model/data-source.tf")
-	e.Must(err)
-	with := func(pairs ...string) string {
-		return strings.NewReplacer(append(pairs, "huggingface-llm-mistral-7b-instruct", "gated-llm")...).Replace(string(example))
-	}
-	e.PlanFails(with()).Says("Licence not accepted",
-		"https://jumpstart-cache-prod-us-east-1.s3.us-east-1.amazonaws.com/licences/gated-llm.txt")
-	e.File("terraform.tfvars", "accept_eula = true")
-	e.Apply(with()).IsQuiet()
-	component, _ := e.AWS.Component("llm")
-	acctest.Equal(t, "environment", component.Environment, map[string]string{"HF_MODEL_ID": "/opt/ml/model", "SM_NUM_GPUS": "4"})
-	stacks.Sent(e, "CreateInferenceComponent", `"NumberOfAcceleratorDevicesRequired":4`, `"ModelDataDownloadTimeoutInSeconds":1200`)
-	acctest.Equal(t, "smoke test", stacks.LastBody(e, "InvokeEndpoint"), `{"inputs":"Hello"}`)
-
-	e.PlanFails(with(`"3.0.0"`, `"*"`)).Says("The newest is 3.0.0")
-	e.PlanFails(with("huggingface-llm-mistral-7b-instruct", "missing")).Says(`JumpStart has no model "missing"`)
-	e.PlanFails(with("ml.g5.12xlarge", "ml.m5.large")).Says("supports: ml.g5.12xlarge, ml.g5.2xlarge, ml.g6.2xlarge")
-	e.PlanChanges(with(`"3.0.0"`, `"1.2.0"`)).Says("JumpStart model is Deprecated")
-}

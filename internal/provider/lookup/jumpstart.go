@@ -22,6 +22,8 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
+const publicHub = "SageMakerPublicHub"
+
 var exactVersion = regexp.MustCompile(`^\d{1,4}\.\d{1,4}\.\d{1,4}$`)
 
 func jumpStartDataFields() shape.Fields {
@@ -34,6 +36,7 @@ func jumpStartDataFields() shape.Fields {
 
 func jumpStartFields() shape.Fields {
 	outputs := slices.Concat(jumpStartDataFields(), shape.Fields{
+		shape.String("reference", "All that the hub asks for, to be given to `jumpstart` in a deployment's variant or in a model."),
 		shape.String("image", "The inference image; null for a model package."),
 		shape.String("model_package_name", "The model package, for a model that comes as one."),
 		shape.Map("environment", "The container's environment."),
@@ -50,7 +53,8 @@ func jumpStartFields() shape.Fields {
 		shape.String("sample_body", "A request that it answers, for `smoke_test`; null if the hub has none."),
 		shape.String("sample_content_type", "That request's content type."),
 		shape.String("sample_accept", "The content type that it asks for."),
-		shape.Bool("gated", "Whether it has a licence to accept. Then `s3_data_source` needs `model_access_config`."),
+		shape.String("sample_custom_attributes", "The custom attributes that it needs, if any."),
+		shape.Bool("gated", "Whether it, or one of its artifacts, has a licence to accept."),
 	})
 	return append(shape.Fields{
 		tf.NameField("model_id", "The model's ID, such as `huggingface-llm-mistral-7b-instruct`.").Required(),
@@ -58,7 +62,8 @@ func jumpStartFields() shape.Fields {
 		shape.String("instance_type", "What it is to run on; by default, what the hub suggests.").Filled().
 			Matching(hardware.TypePattern, "an instance type such as `ml.g5.2xlarge`"),
 		shape.String("config_name", "One of the model's configurations, such as `lmi`; by default, the best for the instance type.").Filled(),
-		shape.Bool("accept_eula", "That you accept the licence of a gated model. Without it, the error links to the licence."),
+		shape.Bool("accept_eula", "That you accept the licences of a gated model and of its further artifacts. Without it, the error links to each."),
+		shape.String("hub_name", "A private hub, by name or ARN, in place of SageMaker's public one."),
 	}, outputs.Each(shape.Field.Output)...)
 }
 
@@ -66,7 +71,7 @@ func jumpStartFields() shape.Fields {
 func JumpStartModel() *tf.DataSource {
 	return &tf.DataSource{
 		Name:   "jumpstart_model",
-		Doc:    "What it takes to serve a model of SageMaker JumpStart. The attributes have the names of the arguments that they go to.",
+		Doc:    "What it takes to serve a model of SageMaker JumpStart. Give its `reference` to a deployment or a model.",
 		Fields: jumpStartFields, Read: readJumpStart,
 	}
 }
@@ -92,8 +97,13 @@ func readJumpStart(ctx context.Context, op *tf.Operation) error {
 	if status := content.SupportStatus; status != "" && status != types.HubContentSupportStatusSupported {
 		notice.Warn(ctx, "JumpStart model is "+string(status), "AWS has marked %s as %s. Look for a newer version.", id, status)
 	}
-	op.Flatten(model)
 	op.Flatten(model.Data)
+	op.Flatten(model)
+	hubContent := ""
+	if content.HubContentType == types.HubContentTypeModelReference {
+		hubContent = aws.ToString(content.HubContentArn)
+	}
+	op.SetString("reference", model.Reference(id, hubContent, op.Config.Get("accept_eula").Bool()))
 	op.Set("environment", shape.MapVal(model.Environment)) // never null, so that merge() takes it
 	op.SetID(id)
 	return nil
@@ -101,18 +111,27 @@ func readJumpStart(ctx context.Context, op *tf.Operation) error {
 
 func describeHubModel(ctx context.Context, op *tf.Operation) (*sagemaker.DescribeHubContentOutput, error) {
 	id, version := op.Config.Get("model_id").Str(), op.Config.Get("version").Str()
-	in := sagemaker.DescribeHubContentInput{HubName: new("SageMakerPublicHub"), HubContentType: types.HubContentTypeModel, HubContentName: &id}
+	hub, kinds := publicHub, []types.HubContentType{types.HubContentTypeModel}
+	if own := op.Config.Get("hub_name"); own.IsSet() && own.Str() != publicHub { // it has models of its own, and references to public ones
+		hub, kinds = own.Str(), append(kinds, types.HubContentTypeModelReference)
+	}
+	describe := func(version *string) (content *sagemaker.DescribeHubContentOutput, err error) {
+		for _, kind := range kinds {
+			in := &sagemaker.DescribeHubContentInput{HubName: &hub, HubContentType: kind, HubContentName: &id, HubContentVersion: version}
+			if content, err = op.AWS.SageMaker().DescribeHubContent(ctx, in); !apierr.Is(err, apierr.NotFound) {
+				break
+			}
+		}
+		return content, err
+	}
 	if exactVersion.MatchString(version) {
-		exact := in
-		exact.HubContentVersion = &version
-		content, err := op.AWS.SageMaker().DescribeHubContent(ctx, &exact)
-		if !apierr.Is(err, apierr.NotFound) {
+		if content, err := describe(&version); !apierr.Is(err, apierr.NotFound) {
 			return content, err
 		}
 	}
-	newest, err := op.AWS.SageMaker().DescribeHubContent(ctx, &in)
+	newest, err := describe(nil)
 	if apierr.Is(err, apierr.NotFound) {
-		return nil, tf.AttributeErrorf("model_id", "No such JumpStart model", "JumpStart has no model %q in %s.", id, op.AWS.Region)
+		return nil, tf.AttributeErrorf("model_id", "No such JumpStart model", "JumpStart has no model %q in %s of %s.", id, hub, op.AWS.Region)
 	}
 	if err != nil {
 		return nil, err

@@ -1,7 +1,9 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -17,6 +19,9 @@ func modelPackageFields() shape.Fields {
 	return append(shape.Fields{
 		shape.String("arn", "The package's ARN. Pass it to a model as `model_package_name`.").API("ModelPackageArn").ARN().Filled(),
 		shape.String("model_package_group_name", "A group, by name or ARN, whose newest Approved package is wanted, in place of `arn`.").Filled(),
+		shape.String("with_stage", "Take only a package of the group whose lifecycle has this stage, such as `Production`.").Unmapped(),
+		shape.String("with_stage_status", "Take only one whose stage has this status, such as `Approved`.").Unmapped(),
+		shape.Map("with_metadata", "Take only one whose `customer_metadata_properties` have all of these.").Unmapped(),
 	}, shape.Fields{
 		shape.Int("model_package_version", "Its version in the group."),
 		shape.String("model_approval_status", "`Approved`, `Rejected` or `PendingManualApproval`."),
@@ -24,6 +29,10 @@ func modelPackageFields() shape.Fields {
 		shape.String("model_package_description", "Its description."),
 		shape.String("creation_time", "When it was registered, in RFC 3339."),
 		shape.Map("customer_metadata_properties", "Your own metadata."),
+		shape.Block("model_life_cycle", "Where it stands on its way to production.",
+			shape.String("stage", "Its stage."),
+			shape.String("stage_status", "That stage's status."),
+		),
 		shape.Block("inference_specification", "How it is served.",
 			shape.Blocks("containers", "Its containers.",
 				shape.String("image", "The inference image."),
@@ -38,6 +47,8 @@ func modelPackageFields() shape.Fields {
 	}.Each(shape.Field.Output)...)
 }
 
+var packageFilters = []string{"with_stage", "with_stage_status", "with_metadata"}
+
 // ModelPackage returns the data source of a package in the model registry.
 func ModelPackage() *tf.DataSource {
 	return &tf.DataSource{
@@ -47,6 +58,9 @@ func ModelPackage() *tf.DataSource {
 		Fields: modelPackageFields,
 		Rules: func(r *shape.Report, config shape.Value) {
 			r.ExactlyOne(config.Get("arn"), config.Get("model_package_group_name"))
+			for _, filter := range packageFilters {
+				r.Exclusive(config.Get("arn"), config.Get(filter))
+			}
 		},
 		Read: readModelPackage,
 	}
@@ -90,11 +104,40 @@ func newestApproved(ctx context.Context, op *tf.Operation) (string, error) {
 			return "", err
 		}
 		for _, p := range page.ModelPackageSummaryList {
-			if p.ModelPackageStatus == types.ModelPackageStatusCompleted {
-				return aws.ToString(p.ModelPackageArn), nil
+			if p.ModelPackageStatus != types.ModelPackageStatusCompleted {
+				continue
+			}
+			if passes, err := passesFilters(ctx, op, p.ModelPackageArn); passes || err != nil {
+				return aws.ToString(p.ModelPackageArn), err
 			}
 		}
 	}
+	narrowed := map[bool]string{true: " with that stage and metadata"}[hasFilters(op.Config)]
 	return "", tf.AttributeErrorf("model_package_group_name", "No approved model package",
-		"The group %q in %s has no Approved package, or does not exist.", group, op.AWS.Region)
+		"The group %q in %s has no Approved package%s, or does not exist.", group, op.AWS.Region, narrowed)
+}
+
+func hasFilters(config shape.Value) bool {
+	return slices.ContainsFunc(packageFilters, func(name string) bool { return config.Get(name).IsSet() })
+}
+
+// passesFilters has to read each package, since a list shows no metadata.
+func passesFilters(ctx context.Context, op *tf.Operation, packageARN *string) (bool, error) {
+	if !hasFilters(op.Config) {
+		return true, nil
+	}
+	out, err := op.AWS.SageMaker().DescribeModelPackage(ctx, &sagemaker.DescribeModelPackageInput{ModelPackageName: packageARN})
+	if err != nil {
+		return false, err
+	}
+	for key, wanted := range op.Config.Get("with_metadata").StringMap() {
+		if value, has := out.CustomerMetadataProperties[key]; !has || value != wanted {
+			return false, nil
+		}
+	}
+	has := func(filter string, value *string) bool {
+		return op.Config.Get(filter).IsUnset() || op.Config.Get(filter).Str() == aws.ToString(value)
+	}
+	lifecycle := cmp.Or(out.ModelLifeCycle, &types.ModelLifeCycle{})
+	return has("with_stage", lifecycle.Stage) && has("with_stage_status", lifecycle.StageStatus), nil
 }

@@ -5,10 +5,11 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
 
-func checkModel(_ context.Context, p *tf.Plan, _ *catalog.Spec) error {
+func checkModel(ctx context.Context, p *tf.Plan, next *catalog.Spec) error {
 	blocks.CheckContainers(p, append(p.Config.Get("primary_container").Items(), p.Config.Get("container").Items()...))
-	return nil
+	return hosting.RequireApproved(ctx, p, catalog.Content{Models: []*catalog.Spec{next}})
 }
