@@ -198,19 +198,21 @@ func (r *Region) moveAlarm(a *alarm, to, reason string, evidence doc) {
 	}
 }
 
-// checkAlarms refuses a deployment whose alarms are missing or going off already, unless the quirk has it rolled back.
-func (r *Region) checkAlarms(deployment doc) error {
-	if reason := r.trippedAlarm(deployment, r.now()); reason != "" && !r.quirks.BadAlarmRollsBack {
+// checkAlarms refuses a deployment whose alarms are missing, unreadable or going off already, unless the quirk has it rolled back.
+func (r *Region) checkAlarms(deployment doc, role string) error {
+	if reason := r.trippedAlarm(deployment, role, r.now()); reason != "" && !r.quirks.BadAlarmRollsBack {
 		return invalid("The deployment cannot start. %s", reason)
 	}
 	return nil
 }
 
-// trippedAlarm returns the reason for a rollback if one of a deployment's alarms is missing, or has been in ALARM
-// at any time since it started.
-func (r *Region) trippedAlarm(deployment doc, started stamp) string {
+// trippedAlarm returns the reason for a rollback if one of a deployment's alarms is missing, is hidden from the execution role,
+// or has been in ALARM at any time since it started.
+func (r *Region) trippedAlarm(deployment doc, role string, started stamp) string {
 	for _, watched := range deployment.sub("AutoRollbackConfiguration").docs("Alarms") {
 		switch a, ok := r.alarms[watched.str("AlarmName")]; {
+		case strings.Contains(role, wordBlind):
+			return "The state of its alarms could not be read."
 		case !ok:
 			return "One of its alarms does not exist."
 		case a.body.str("StateValue") == stateAlarm || a.calmed > started:

@@ -114,7 +114,7 @@ func (r *Region) updateComponent(q *request) (doc, error) {
 	if err := checkPolicy(deployment, "COPY_COUNT"); err != nil {
 		return nil, err
 	}
-	if err := r.checkAlarms(deployment); err != nil {
+	if err := r.checkAlarms(deployment, c.endpoint.serving.role()); err != nil {
 		return nil, err
 	}
 	copies := c.desired
@@ -149,7 +149,7 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 	c.status, c.activity, c.desired = statusUpdating, updateInProgress, copies
 	c.rollouts++
 	r.history.launched(c.id, 0, next.workload)
-	doom, started := c.doom, c.modified
+	doom, started, role := c.doom, c.modified, c.endpoint.serving.role()
 	c.doom = nil
 	if failure := r.launchRelease(c, next); failure != "" && doom == nil {
 		doom = &failure
@@ -168,7 +168,7 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 			return
 		}
 		r.shift(shifting{
-			stages: r.stagesOf(deployment, c.desired), deployment: deployment, started: started, after: after,
+			stages: r.stagesOf(deployment, c.desired), deployment: deployment, role: role, started: started, after: after,
 			expose: func(share float64, seconds int) { r.exposeRelease(c, next, share, seconds) },
 			end: func(tripped string) {
 				if tripped != "" {

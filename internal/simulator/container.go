@@ -20,6 +20,7 @@ const (
 	wordMistyped    = "mistyped"
 	wordMissing     = "missing"
 	wordVanishing   = "vanishing"
+	wordBlind       = "blind"
 	wordForbidden   = "forbidden"
 	wordGated       = "gated"
 	wordMultiarch   = "multiarch"
@@ -75,6 +76,7 @@ type workload struct {
 	// direct is set where the caller picks the container instead of passing through them all.
 	direct   bool
 	isolated bool
+	role     string
 }
 
 func (r *Region) snapshot(modelName string) (workload, error) {
@@ -83,7 +85,7 @@ func (r *Region) snapshot(modelName string) (workload, error) {
 		return workload{}, err
 	}
 	w := workload{model: m.name, modelID: m.id, direct: m.body.sub("InferenceExecutionConfig").str("Mode") == "Direct"}
-	w.isolated = m.body.flag("EnableNetworkIsolation")
+	w.isolated, w.role = m.body.flag("EnableNetworkIsolation"), m.body.str("ExecutionRoleArn")
 	var containers []doc
 	for _, c := range containersOf(m.body) {
 		unpacked, err := r.unpack(c)

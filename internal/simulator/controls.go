@@ -50,12 +50,21 @@ func (r *Region) FailNextUpdate(endpoint, endStatus, reason string) {
 	mustFind(r.endpoints, endpoint).doom = &outcome{endStatus, reason}
 }
 
-// SetQuota limits the instances of a type over all endpoints. A negative number removes the limit.
-func (r *Region) SetQuota(instanceType string, n int) {
+// SetQuota applies a limit on the instances of a type over all endpoints, or one of the other quotas, such as AllTypes.
+// A negative number removes the limit.
+func (r *Region) SetQuota(key string, n int) {
 	defer r.enter()()
-	r.quotas[instanceType] = n
+	r.quotas[key], r.unapplied[key] = n, false
 	if n < 0 {
-		delete(r.quotas, instanceType)
+		delete(r.quotas, key)
+	}
+}
+
+// UseDefaultQuotas puts quotas at a new account's defaults, with no applied value.
+func (r *Region) UseDefaultQuotas(keys ...string) {
+	defer r.enter()()
+	for _, key := range keys {
+		r.quotas[key], r.unapplied[key] = defaultQuotas[key], true
 	}
 }
 

@@ -38,6 +38,7 @@
 //	JumpStart model missing      is not in the hub, which has a made-up model under any other name
 //	JumpStart model gated        has a licence, without which CreateModel refuses its artifact
 //	execution role  nonexistent  is refused
+//	execution role  blind        lacks cloudwatch:DescribeAlarms: an update with alarms is refused, or rolled back
 //	Studio role     failing      ends the create Failed, or the update Update_Failed
 //	app image ARN   broken       ends the app Failed
 //
@@ -68,6 +69,9 @@
 //     updated and deleted, the latter also to the configuration that it names.
 //   - Re-creating an endpoint's deleted configuration under the old name lets it be updated again.
 //   - A rolling update needs quota for one batch more; any other needs it for a whole second fleet.
+//   - The quotas on one endpoint's instances and on serverless concurrency leave out the old fleet of an update.
+//   - A capacity reservation is checked at a create and at a resize, but not at an update.
+//   - An endpoint can gain an AsyncInferenceConfig. That it cannot lose one has been reported.
 //   - A policy's instance counts are compared with the variant's at UpdateEndpoint only.
 //   - RegisterScalableTarget checks every permission that AWS lists for it, the service-linked role's too.
 //   - CreateModel refuses a ModelDataSource beside a ModelDataUrl, and an image that is no image reference.

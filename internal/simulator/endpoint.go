@@ -1,6 +1,9 @@
 package simulator
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // The statuses that only endpoints have.
 const (
@@ -42,7 +45,9 @@ func (r *Region) createEndpoint(q *request) (doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.checkQuota(instances(f)); err != nil {
+	err = cmp.Or(r.checkQuota(instances(f)), r.checkEndpointSize(f.size()), r.checkConcurrencyQuota(f.concurrency()),
+		checkReservations(reserved(f)))
+	if err != nil {
 		return nil, err
 	}
 	e := &endpoint{
@@ -180,7 +185,7 @@ func (e *endpoint) describe(q Quirks) doc {
 			out["DataCaptureConfig"] = captureSummary(capture)
 		}
 		f.describe(out, q, func(v *variant) doc {
-			return v.summary(f.started).with(v.spec.pick("CapacityReservationConfig"))
+			return v.summary(f.started).with(v.reservationSummary(e))
 		})
 	}
 	if f := e.pending; f != nil {

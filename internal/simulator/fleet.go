@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -29,6 +30,8 @@ type variant struct {
 	shadow             bool
 	spec               doc
 	current, desired   capacity
+	// reservation is nil unless the variant runs on one whose size has been set.
+	reservation *reservation
 	// log is the stream that invocations write to; nil if no container runs.
 	log *logStream
 	// logs has the stream of each instance.
@@ -62,6 +65,7 @@ func (r *Region) newFleet(configName string) (*fleet, error) {
 			}
 		}
 		v := &variant{name: spec.str("VariantName"), instanceType: instanceTypeOf(spec), shadow: i >= production, spec: spec}
+		v.reservation = r.reservations[spec.sub("CapacityReservationConfig").str("MlReservationArn")]
 		v.desired = capacity{weight: spec.num("InitialVariantWeight"), serverless: spec.sub("ServerlessConfig")}
 		if v.desired.serverless == nil {
 			v.desired.count = max(spec.integer("InitialInstanceCount"), 1)
@@ -106,6 +110,25 @@ func (f *fleet) smallestCount() int {
 		}
 	}
 	return count
+}
+
+// role is the execution role that SageMaker acts under for the fleet.
+func (f *fleet) role() string { return cmp.Or(f.config.str("ExecutionRoleArn"), f.variants[0].role) }
+
+// size counts the instances that the variants are to run.
+func (f *fleet) size() (n int) {
+	for _, v := range f.all() {
+		n += v.desired.count
+	}
+	return n
+}
+
+// concurrency adds up the maximum of the serverless variants.
+func (f *fleet) concurrency() (n int) {
+	for _, v := range f.all() {
+		n += v.desired.serverless.integer("MaxConcurrency")
+	}
+	return n
 }
 
 func (f *fleet) isAsync() bool { return f.config.has("AsyncInferenceConfig") }

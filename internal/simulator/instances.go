@@ -80,6 +80,9 @@ func (r *Region) recount(e *endpoint) {
 		r.usage[instanceType] += n
 		r.usage[AllTypes] += n
 	}
+	for _, res := range r.reservations {
+		res.used[e] = reserved(e.serving, e.pending)[res]
+	}
 }
 
 func (r *Region) checkQuota(more map[string]int) error {
@@ -89,14 +92,33 @@ func (r *Region) checkQuota(more map[string]int) error {
 	}
 	more[AllTypes] = total
 	for _, instanceType := range slices.Sorted(maps.Keys(more)) {
-		quota, limited := r.quotas[instanceType]
-		if used, delta := r.usage[instanceType], more[instanceType]; limited && delta > 0 && used+delta > quota {
-			return badRequest("ResourceLimitExceeded", "The account-level service limit '%s' is %d Instances, "+
-				"with current utilization of %d Instances and a request delta of %d Instances. "+
-				"Please use AWS Service Quotas to request an increase for this quota. "+
-				"If AWS Service Quotas is not available, contact AWS support to request an increase for this quota.",
-				quotaName(instanceType), quota, used, delta)
+		if err := r.checkLimit(instanceType, r.usage[instanceType], more[instanceType]); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (r *Region) checkEndpointSize(size int) error { return r.checkLimit(PerEndpoint, 0, size) }
+
+func (r *Region) checkConcurrencyQuota(more int) error {
+	if _, limited := r.quotas[ServerlessConcurrency]; !limited {
+		return nil
+	}
+	used := 0
+	for _, e := range r.endpoints.objects {
+		used += max(e.serving.concurrency(), e.pending.concurrency())
+	}
+	return r.checkLimit(ServerlessConcurrency, used, more)
+}
+
+func (r *Region) checkLimit(key string, used, delta int) error {
+	if quota, limited := r.quotas[key]; limited && delta > 0 && used+delta > quota {
+		return badRequest("ResourceLimitExceeded", "The account-level service limit '%s' is %d Instances, "+
+			"with current utilization of %d Instances and a request delta of %d Instances. "+
+			"Please use AWS Service Quotas to request an increase for this quota. "+
+			"If AWS Service Quotas is not available, contact AWS support to request an increase for this quota.",
+			quotaName(key), quota, used, delta)
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ type Quirks struct {
 	RoleChangeNeedsStoppedApps bool
 	// TagsStudioObjects shows SageMaker's own sagemaker:*-arn tags on domains and user profiles.
 	TagsStudioObjects bool
-	// BadAlarmRollsBack accepts an update whose alarm is missing or going off already, and rolls it back.
+	// BadAlarmRollsBack accepts an update whose alarm is missing, hidden from the execution role or going off already, and rolls it back.
 	BadAlarmRollsBack bool
 	// RefuseZeroConcurrency refuses a minimum of 0 for provisioned concurrency.
 	RefuseZeroConcurrency bool

@@ -14,76 +14,100 @@ var serviceQuotas = &service{
 		"ListServiceQuotas":           on((*Region).listQuotas, "ServiceCode"),
 		"ListAWSDefaultServiceQuotas": on((*Region).listDefaultQuotas, "ServiceCode"),
 		"GetServiceQuota":             on((*Region).getQuota, "QuotaCode", "ServiceCode"),
+		"GetAWSDefaultServiceQuota":   on((*Region).getDefaultQuota, "QuotaCode", "ServiceCode"),
 	},
 	rules: rules{"MaxResults": between(1, 100)},
 }
 
-// AllTypes stands, in SetQuota, for the instances of all types together.
-const AllTypes = "all"
+// These stand in place of an instance type for the other quotas.
+const (
+	// AllTypes is for the instances of all types together.
+	AllTypes = "all"
+	// PerEndpoint is for the instances of any one endpoint.
+	PerEndpoint = "endpoint"
+	// ServerlessConcurrency is for the maximum concurrency of all serverless variants together.
+	ServerlessConcurrency = "serverless"
+)
 
-// otherQuotas stand for the hundreds that have nothing to do with endpoints, and make the list long.
-const otherQuotas = 250
+// otherQuotas stand for those that have nothing to do with endpoints, and make the list as long as AWS's.
+const otherQuotas = 2000
 
-func quotaName(instanceType string) string {
-	if instanceType == AllTypes {
-		return "Number of instances across active endpoints"
+var (
+	quotaNames = map[string]string{
+		AllTypes:              "Number of instances across active endpoints",
+		PerEndpoint:           "Maximum number of instances per endpoint",
+		ServerlessConcurrency: "Maximum total concurrency that can be allocated across all serverless endpoints",
 	}
-	return instanceType + " for endpoint usage"
-}
+	quotaCodes = map[string]string{
+		AllTypes: "L-7A3DF611", PerEndpoint: "L-ED8DEE9B", ServerlessConcurrency: "L-96300102",
+		"ml.c5.large": "L-4D27DFDD", "ml.c5.xlarge": "L-E9EE5599", "ml.m5.large": "L-614B09FD", "ml.m5.xlarge": "L-2F737F8D",
+		"ml.g4dn.xlarge": "L-B67CFA0C", "ml.g5.xlarge": "L-1928E07B", "ml.g5.2xlarge": "L-9614C779", "ml.g5.12xlarge": "L-65C4BD00",
+		"ml.g6.xlarge": "L-D470D954", "ml.g6.2xlarge": "L-98BDE811",
+	}
+	// defaultQuotas leaves out those of 0, which is AWS's default for most instance types.
+	defaultQuotas = map[string]int{PerEndpoint: 4, ServerlessConcurrency: 10}
+)
+
+func quotaName(key string) string { return cmp.Or(quotaNames[key], key+" for endpoint usage") }
 
 // quotaCode makes up those that are not known.
-func quotaCode(instanceType string) string {
-	known := map[string]string{"ml.g5.xlarge": "L-1928E07B", "ml.g5.2xlarge": "L-9614C779", AllTypes: "L-7A3DF611"}
-	return cmp.Or(known[instanceType], fmt.Sprintf("L-%08X", crc32.ChecksumIEEE([]byte(instanceType))))
+func quotaCode(key string) string {
+	return cmp.Or(quotaCodes[key], fmt.Sprintf("L-%08X", crc32.ChecksumIEEE([]byte(key))))
 }
 
-func quotaOf(instanceType string, value int) doc {
-	quota := doc{"ServiceCode": sageMakerName, "QuotaName": quotaName(instanceType), "QuotaCode": quotaCode(instanceType), "Value": value}
-	if instanceType != AllTypes {
+func quotaOf(key string, value int) doc {
+	quota := doc{"ServiceCode": sageMakerName, "QuotaName": quotaName(key), "QuotaCode": quotaCode(key), "Value": value}
+	if quotaNames[key] == "" {
 		quota["UsageMetric"] = doc{
 			"MetricNamespace": "AWS/Usage", "MetricName": "ResourceCount", "MetricStatisticRecommendation": "Maximum",
-			"MetricDimensions": doc{"Service": "SageMaker", "Type": "Resource", "Class": "None", "Resource": "endpoint/" + instanceType},
+			"MetricDimensions": doc{"Service": "SageMaker", "Type": "Resource", "Class": "None", "Resource": "endpoint/" + key},
 		}
 	}
 	return quota
 }
 
-// listQuotas leaves out a type without a limit, as AWS does a quota without an applied value.
-func (r *Region) listQuotas(q *request) (doc, error) {
-	var all []doc
-	for instanceType, value := range r.quotas {
-		all = append(all, quotaOf(instanceType, value))
+// applied leaves out a quota without an applied value, as AWS does.
+func (r *Region) applied() (all []doc) {
+	for key, value := range r.quotas {
+		if !r.unapplied[key] {
+			all = append(all, quotaOf(key, value))
+		}
 	}
-	for i := 0; i < otherQuotas && len(r.quotas) > 0; i++ {
-		all = append(all, doc{"QuotaName": fmt.Sprint("Other ", i), "QuotaCode": fmt.Sprintf("L-%08d", i), "Value": 1})
-	}
-	return pageOfQuotas(q, all)
+	return all
 }
 
-// listDefaultQuotas has 0 for each type that has a limit, which is AWS's default for most.
-func (r *Region) listDefaultQuotas(q *request) (doc, error) {
-	var all []doc
-	for instanceType := range r.quotas {
-		all = append(all, quotaOf(instanceType, 0))
+// defaults has those of the quotas that are in force.
+func (r *Region) defaults() (all []doc) {
+	for key := range r.quotas {
+		all = append(all, quotaOf(key, defaultQuotas[key]))
 	}
-	return pageOfQuotas(q, all)
+	return all
 }
 
+func (r *Region) listQuotas(q *request) (doc, error)        { return pageOfQuotas(q, r.applied()) }
+func (r *Region) listDefaultQuotas(q *request) (doc, error) { return pageOfQuotas(q, r.defaults()) }
+func (r *Region) getQuota(q *request) (doc, error)          { return findQuota(q, r.applied()) }
+func (r *Region) getDefaultQuota(q *request) (doc, error)   { return findQuota(q, r.defaults()) }
+
+// pageOfQuotas keeps an empty list empty, so that an account without limits answers at once.
 func pageOfQuotas(q *request, all []doc) (doc, error) {
 	if q.Name != sageMakerName {
 		return nil, badRequest("NoSuchResourceException", "There is no such service.")
+	}
+	for i := 0; i < otherQuotas && len(all) > 0; i++ {
+		all = append(all, doc{"QuotaName": fmt.Sprint("Other ", i), "QuotaCode": fmt.Sprintf("L-%08d", i), "Value": 1})
 	}
 	p := pager{token: q.in.str("NextToken"), size: cmp.Or(q.in.integer("MaxResults"), 100)}
 	return pageReply(p, "Quotas", all, func(quota doc) string { return quota.str("QuotaName") }, func(quota doc) doc { return quota })
 }
 
-func (r *Region) getQuota(q *request) (doc, error) {
-	for instanceType, value := range r.quotas {
-		if quotaCode(instanceType) == q.Name {
-			return doc{"Quota": quotaOf(instanceType, value)}, nil
+func findQuota(q *request, all []doc) (doc, error) {
+	for _, quota := range all {
+		if quota.str("QuotaCode") == q.Name {
+			return doc{"Quota": quota}, nil
 		}
 	}
-	return nil, badRequest("NoSuchResourceException", "The quota has no applied value.")
+	return nil, badRequest("NoSuchResourceException", "The quota has no such value.")
 }
 
 // usagePoints knows only how many instances are in use now.

@@ -56,6 +56,10 @@ type Region struct {
 	prices        map[string]float64
 	quotas, usage map[string]int
 	exhausted     map[string]bool
+	// unapplied marks the quotas that have only a default.
+	unapplied map[string]bool
+	// reservations are keyed by ARN.
+	reservations map[string]*reservation
 }
 
 func newRegion(s *Simulator, name string) *Region {
@@ -78,6 +82,8 @@ func newRegion(s *Simulator, name string) *Region {
 		quotas:         map[string]int{},
 		usage:          map[string]int{},
 		exhausted:      map[string]bool{},
+		unapplied:      map[string]bool{},
+		reservations:   map[string]*reservation{},
 	}
 	r.models = newTable[*definition](r, kindModel)
 	r.configs = newTable[*definition](r, kindConfig)

@@ -1,6 +1,9 @@
 package simulator
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 func (r *Region) updateWeightsAndCapacities(q *request) (doc, error) {
 	e, err := r.findUpdatable(q.Name)
@@ -19,16 +22,21 @@ func (r *Region) updateWeightsAndCapacities(q *request) (doc, error) {
 		}
 	}
 	more, resized := map[string]int{}, 0
+	moreReserved, size, moreConcurrency := map[*reservation]int{}, e.serving.size(), 0
 	for v, c := range wanted {
-		if c.count != v.current.count {
-			more[v.instanceType] += c.count - v.current.count
+		moreConcurrency += c.serverless.integer("MaxConcurrency") - v.current.serverless.integer("MaxConcurrency")
+		if delta := c.count - v.current.count; delta != 0 {
+			more[v.instanceType] += delta
+			moreReserved[v.reservation] += delta
+			size += delta
 			resized++
 		}
 	}
 	if resized > 1 {
 		return nil, invalid("The instance count of only one variant can be changed at a time.")
 	}
-	if err := r.checkQuota(more); err != nil {
+	err = cmp.Or(r.checkQuota(more), r.checkEndpointSize(size), r.checkConcurrencyQuota(moreConcurrency), checkReservations(moreReserved))
+	if err != nil {
 		return nil, err
 	}
 	r.rescale(e, wanted)

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -31,10 +32,12 @@ func (r *Region) updateEndpoint(q *request) (doc, error) {
 	if err := checkGuardrails(deployment, e.serving, f); err != nil {
 		return nil, err
 	}
-	if err := r.checkAlarms(deployment); err != nil {
+	if err := r.checkAlarms(deployment, f.role()); err != nil {
 		return nil, err
 	}
-	if err := r.checkQuota(r.surge(deployment, e.serving, f)); err != nil {
+	err = cmp.Or(r.checkQuota(r.surge(deployment, e.serving, f)), r.checkEndpointSize(f.size()),
+		r.checkConcurrencyQuota(f.concurrency()-e.serving.concurrency()))
+	if err != nil {
 		return nil, err
 	}
 	r.rollOut(e, f, deployment)
@@ -51,6 +54,8 @@ func (r *Region) checkSuccession(e *endpoint, next *fleet) error {
 		return r.notFound(kindConfig, e.configName)
 	case next.isServerless() && !e.serving.isServerless():
 		return invalid(`Cannot update the instance-based endpoint "%s" to a serverless endpoint configuration.`, e.name)
+	case e.serving.isAsync() && !next.isAsync():
+		return invalid(`Cannot update the asynchronous endpoint "%s" to a configuration without AsyncInferenceConfig.`, e.name)
 	}
 	for _, old := range e.serving.variants {
 		if err := r.checkVariantSuccession(old, next.variant(old.name)); err != nil {
@@ -157,7 +162,7 @@ func (r *Region) rollOut(e *endpoint, f *fleet, deployment doc) {
 			return
 		}
 		r.shift(shifting{
-			stages: planned, deployment: deployment, started: f.started, after: after,
+			stages: planned, deployment: deployment, role: f.role(), started: f.started, after: after,
 			expose: func(share float64, seconds int) { r.exposeFleet(e, share, seconds) },
 			end: func(tripped string) {
 				if tripped != "" {

@@ -46,6 +46,7 @@ func (r *Region) stagesOf(deployment doc, count int) stages {
 type shifting struct {
 	stages
 	deployment doc
+	role       string
 	started    stamp
 	// after schedules for the endpoint or component. expose gives the new fleet a share for some seconds.
 	after  func(time.Duration, func())
@@ -56,7 +57,7 @@ type shifting struct {
 
 // shift plays the stages that remain.
 func (r *Region) shift(s shifting) {
-	if tripped := r.trippedAlarm(s.deployment, s.started); tripped != "" || len(s.shares) == 0 {
+	if tripped := r.trippedAlarm(s.deployment, s.role, s.started); tripped != "" || len(s.shares) == 0 {
 		s.end(tripped)
 		return
 	}

@@ -50,11 +50,12 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 		}
 		return nil
 	})
-	flags.Func("quota", "`type=count`: the most instances of a type in us-east-1; can be repeated", func(pair string) (err error) {
-		instanceType, count, _ := strings.Cut(pair, "=")
-		s.quotas[instanceType], err = strconv.Atoi(count)
-		return err
-	})
+	flags.Func("quota", "`type=count`: a quota in us-east-1, of an instance type or of all, endpoint or serverless; can be repeated",
+		func(pair string) (err error) {
+			instanceType, count, _ := strings.Cut(pair, "=")
+			s.quotas[instanceType], err = strconv.Atoi(count)
+			return err
+		})
 	flags.Func("forward", "`image=URL` or s3://artifact=URL: a model server on loopback that answers in its place; can be repeated",
 		func(pair string) error {
 			at := strings.LastIndex(pair, "=")
