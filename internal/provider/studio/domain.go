@@ -180,7 +180,7 @@ func updateDomain(ctx context.Context, op *tf.Operation) error {
 		setDomain(op, d)
 		d = visibleDomain(d, op.Planned)
 	}
-	return concludeUpdate(op, s, d, err)
+	return concludeUpdate(ctx, op, s, d, err)
 }
 
 func domainChanges(op *tf.Operation, s settings.Settings, live *studio.Domain) (*sagemaker.UpdateDomainInput, error) {

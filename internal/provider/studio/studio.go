@@ -147,9 +147,9 @@ func recordNewSettings(op *tf.Operation, s settings.Settings, described any) {
 }
 
 // concludeUpdate records the settings after an update that ended with err.
-func concludeUpdate(op *tf.Operation, s settings.Settings, described any, err error) error {
-	observed, err := s.Conclude(settings.Update{Prior: op.Prior, Planned: op.Planned, Config: op.Config}, described, err)
-	memoryOf(op.Private).Studio.Written = s.Written
+func concludeUpdate(ctx context.Context, op *tf.Operation, s settings.Settings, described any, err error) error {
+	observed := s.Conclude(ctx, settings.Update{Prior: op.Prior, Planned: op.Planned, Config: op.Config}, described, err)
+	memoryOf(op.Private).Studio.Memory = s.Memory
 	if observed.IsSet() {
 		for _, name := range s.Fields.Names() {
 			op.Set(name, observed.Get(name).Raw())

@@ -87,16 +87,45 @@ func TestStudioAdmitsWhatItCannotClear(t *testing.T) {
 	e.ApplyOnly(site.HCL())
 
 	bare := stacks.StudioSite{Role: stacks.StudioOtherRole}
-	e.ApplyFails(bare.HCL()).Says("SageMaker kept removed settings",
+	out := e.Apply(bare.HCL()).Says(
 		`default_user_settings.security_groups = ["sg-1"]`, "default_user_settings.custom_posix_user_config.uid = 10001")
-	acctest.Equal(t, "state", []string{
-		e.Attr(stacks.StudioDomainAddress, "default_user_settings.0.security_groups.0"),
-		e.Attr(stacks.StudioDomainAddress, "default_user_settings.0.execution_role"),
-	}, []string{"sg-1", stacks.StudioOtherRole})
-	e.PlanChanges(bare.HCL()).Says("custom_posix_user_config")
+	acctest.Equal(t, "warnings", out.Count("Warning: SageMaker kept removed settings"), 1)
+	live := stacks.StudioDomain(e)
+	acctest.Equal(t, "role", *live.DefaultUserSettings.ExecutionRole, stacks.StudioOtherRole)
+	bare.Role = ""
+	e.Apply(bare.HCL()).IsQuiet()
 
-	bare.Users, bare.Top = posix, "lifecycle { ignore_changes = [default_user_settings[0].security_groups] }"
-	e.PlanIsEmpty(bare.HCL())
+	// What was kept is no drift, but an entry that is added by hand is.
+	acctest.Do(e, e.SageMaker().UpdateDomain, &sagemaker.UpdateDomainInput{DomainId: live.DomainId,
+		DefaultUserSettings: &types.UserSettings{SecurityGroups: []string{"sg-1", "sg-9"}}})
+	e.PlanChanges(bare.HCL()).Says("sg-9")
+	e.Apply(site.HCL()).IsQuiet()
+	acctest.Equal(t, "security groups", stacks.StudioDomain(e).DefaultUserSettings.SecurityGroups, []string{"sg-1"})
+}
+
+func TestStudioBlocksCanBeSwitchedOff(t *testing.T) {
+	acctest.EitherWay(t, func(e *acctest.Env) {
+		role := `"` + acctest.Role + `"`
+		apps := stacks.StudioBlock("kernel_gateway_app_settings", `default_resource_spec { instance_type = "system" }`,
+			stacks.StudioBlock("custom_image", `image_name = "lab"`, `app_image_config_name = "lab"`)) +
+			stacks.StudioBlock("jupyter_lab_app_settings.app_lifecycle_management.idle_settings", `lifecycle_management = "ENABLED"`,
+				"idle_timeout_in_minutes = 120") +
+			stacks.StudioBlock("space_storage_settings.default_ebs_storage_settings", "default_ebs_volume_size_in_gb = 10",
+				"maximum_ebs_volume_size_in_gb = 20")
+		users := apps + stacks.StudioBlock("r_studio_server_pro_app_settings", `access_status = "ENABLED"`) +
+			stacks.StudioBlock("canvas_app_settings.workspace_settings", `s3_artifact_path = "s3://data/canvas"`)
+		e.ApplyOnly(stacks.StudioSite{
+			Users: users, Profile: "ann", Own: stacks.StudioBlock("user_settings", "execution_role = "+role, users),
+			Top: `app_security_group_management = "Service"` + "\n" + stacks.StudioBlock("default_space_settings", "execution_role = "+role, apps) +
+				stacks.StudioBlock("domain_settings.r_studio_server_pro_domain_settings", "domain_execution_role_arn = "+role),
+		}.HCL())
+		bare := stacks.StudioSite{Profile: "ann"}.HCL()
+		e.ApplyOnly(bare, "-json").Says("default_space_settings.execution_role = ", " user_settings.execution_role = ",
+			"default_user_settings.kernel_gateway_app_settings.default_resource_spec.instance_type = ")
+		e.PlanIsEmpty(bare).IsQuiet()
+		kernels := stacks.StudioDomain(e).DefaultUserSettings.KernelGatewayAppSettings
+		acctest.Equal(e.T, "what is kept", kernels.DefaultResourceSpec.InstanceType, types.AppInstanceTypeSystem)
+	})
 }
 
 func TestStudioDisabledFeaturesCauseNoDiff(t *testing.T) {

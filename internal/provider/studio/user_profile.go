@@ -173,7 +173,7 @@ func updateUserProfile(ctx context.Context, op *tf.Operation) error {
 	if p != nil {
 		flattenStudioOutputs(op, aws.ToString(p.UserProfileArn), p)
 	}
-	return concludeUpdate(op, s, p, err)
+	return concludeUpdate(ctx, op, s, p, err)
 }
 
 func deleteUserProfile(ctx context.Context, op *tf.Operation) error {

@@ -7,7 +7,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
+	ctyjson "github.com/hashicorp/go-cty/cty/json"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 )
 
@@ -30,6 +32,9 @@ type Memory struct {
 	Written []string `json:"written,omitempty"`
 	// Given has the addresses of the settings that SageMaker itself put there at the creation.
 	Given []string `json:"given,omitempty"`
+	// Kept has, by address, a hash of each setting that the configuration has dropped and SageMaker could not clear.
+	// State leaves one out for as long as it stays the same.
+	Kept map[string]string `json:"kept,omitempty"`
 	// Imported says that lists, too, may be somebody else's.
 	Imported bool `json:"imported,omitempty"`
 }
@@ -109,6 +114,12 @@ func isUserList(f shape.Field, v shape.Value) bool {
 		return false
 	}
 	return slices.Contains(userLists, f.Name())
+}
+
+// textOf returns a known setting as JSON.
+func textOf(f shape.Field, v shape.Value) string {
+	text, _ := ctyjson.Marshal(v.Raw(), typeOfSetting(f))
+	return string(text)
 }
 
 // settingAddress leaves out the indexes of groups, which are all 0.
@@ -207,6 +218,7 @@ func (s Settings) observeGroup(fields shape.Fields, base, live shape.Value, whol
 			if holds(was) {
 				attrs[name] = noSetting(f)
 			}
+		case !holds(was) && !was.IsUnknown() && holds(is) && s.Kept[settingAddress(is)] == object.Hash(textOf(f, is)):
 		case whole && !holds(was), was.IsUnknown():
 			attrs[name] = rawSetting(f, is)
 		case IsOff(liveSwitch), !holds(liveSwitch) && IsOff(switchFor(f, fields, base)), IsOff(was) && !holds(is):

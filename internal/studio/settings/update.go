@@ -2,7 +2,9 @@ package settings
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,9 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 	"github.com/hashicorp/go-cty/cty"
-	ctyjson "github.com/hashicorp/go-cty/cty/json"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
@@ -114,9 +116,9 @@ func CompleteJupyterServer(sent, live *types.JupyterServerAppSettings) {
 // Update is a resource before an update, as planned, and as configured.
 type Update struct{ Prior, Planned, Config shape.Value }
 
-// Conclude takes the end of an update. It brings s.Written up to date, returns the plan with the settings
-// as SageMaker has them (null if the update has failed), and fails if one that was removed is still in force.
-func (s *Settings) Conclude(u Update, described any, err error) (shape.Value, error) {
+// Conclude takes the end of an update. It brings s.Memory up to date, and returns the plan with the settings as SageMaker has them,
+// or null if the update has failed. A removed setting that is still in force draws a warning, and is no longer managed.
+func (s *Settings) Conclude(ctx context.Context, u Update, described any, err error) shape.Value {
 	configured := Addresses(s.Fields, u.Config)
 	planned := Addresses(s.Fields, u.Planned)
 	removed := slices.DeleteFunc(Addresses(s.Fields, u.Prior), func(address string) bool { return slices.Contains(planned, address) })
@@ -124,27 +126,25 @@ func (s *Settings) Conclude(u Update, described any, err error) (shape.Value, er
 		s.Written = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Written, configured))))
 	}
 	if err != nil {
-		return shape.Value{}, err
+		return shape.Value{}
 	}
 
 	s.Written = slices.Concat(configured, removed)
-	observed := s.Observe(u.Planned, described, false)
+	s.Kept = maps.Collect(maps.All(s.Kept)) // a copy, and never nil
+	maps.DeleteFunc(s.Kept, func(address, _ string) bool { return slices.Contains(s.Written, address) })
 	var left []string
-	eachSetting(s.Fields, observed, func(f shape.Field, v shape.Value) {
-		address := settingAddress(v)
-		if slices.Contains(removed, address) && !isFollowingPortal(u.Planned, address) {
-			text, _ := ctyjson.Marshal(v.Raw(), typeOfSetting(f))
-			left, configured = append(left, address+" = "+string(text)), append(configured, address)
+	eachSetting(s.Fields, s.Observe(u.Planned, described, false), func(f shape.Field, v shape.Value) {
+		if address := settingAddress(v); slices.Contains(removed, address) && !isFollowingPortal(u.Planned, address) {
+			left, s.Kept[address] = append(left, address+" = "+textOf(f, v)), object.Hash(textOf(f, v))
 		}
 	})
 	s.Written = configured
-	if len(left) == 0 {
-		return observed, nil
-	}
-	return observed, apierr.Problemf("SageMaker kept removed settings",
-		"the rest of the update was applied, but SageMaker offers no way to clear these, and they are still in force:\n\n%s\n\n"+
-			"State records them. Write each back into the configuration, with this value or another, or name it in lifecycle.ignore_changes. "+
+	if len(left) > 0 {
+		notice.Warn(ctx, "SageMaker kept removed settings", "SageMaker offers no way to clear these, so they are still in force:\n\n%s\n\n"+
+			"Terraform no longer manages them, and does not say so again. To change one, write it in the configuration with another value. "+
 			"Only a new domain or profile would be without them.", bulleted(left))
+	}
+	return s.Observe(u.Planned, described, false)
 }
 
 // isFollowingPortal reports whether an address is that of a landing page that FollowPortal decides.
