@@ -37,18 +37,21 @@ func (s *Server) ValidateListResourceConfig(
 	return &tfprotov5.ValidateListResourceConfigResponse{Diagnostics: validateBlock(ctx, listFields(), nil, req.Config)}, nil
 }
 
-// ListResource serves terraform query. Diagnostics come last, because Terraform stops at a result that has no identity.
+// ListResource serves terraform query. Terraform stops listening at its limit, and at a result that has no identity.
+// So each result waits until the next is known, and the last one carries the diagnostics.
 func (s *Server) ListResource(ctx context.Context, req *tfprotov5.ListResourceRequest) (*tfprotov5.ListResourceServerStream, error) {
 	results := func(yield func(tfprotov5.ListResourceResult) bool) {
+		var last tfprotov5.ListResourceResult
 		wanted := true
 		diags := Guard(s.StopContext(ctx), "Listing failed", func(ctx context.Context) error {
 			return s.list(ctx, req, func(result tfprotov5.ListResourceResult) bool {
-				wanted = yield(result)
+				wanted, last = last.Identity == nil || yield(last), result
 				return wanted
 			})
 		})
-		if wanted && len(diags) > 0 {
-			yield(tfprotov5.ListResourceResult{Diagnostics: protocolDiagnostics(diags)})
+		last.Diagnostics = protocolDiagnostics(diags)
+		if wanted && (last.Identity != nil || len(diags) > 0) {
+			yield(last)
 		}
 	}
 	return &tfprotov5.ListResourceServerStream{Results: results}, nil
