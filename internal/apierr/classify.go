@@ -253,6 +253,9 @@ func IsAboutRoom(reason string) bool {
 	return LacksRoom(reason) || strings.Contains(reason, "InsufficientInstanceCapacity") || strings.Contains(reason, "service limit")
 }
 
+// MentionsAlarms reports whether a message or a failure reason is about alarms. AWS's own words for those have not been seen.
+func MentionsAlarms(text string) bool { return strings.Contains(strings.ToLower(text), "alarm") }
+
 // IsGarbled reports whether a reply was not in the API's format at all.
 func IsGarbled(err error) bool {
 	_, garbled := errors.AsType[*smithy.DeserializationError](err)

@@ -28,6 +28,12 @@ var advice = map[Kind]string{
 	NotFound:      "Check its name and region, or create it.",
 }
 
+// AlarmAdvice is for an update that has failed over its rollback alarms, or for no given reason.
+const AlarmAdvice = "SageMaker reads rollback alarms itself, so the execution role needs cloudwatch:DescribeAlarms on them. " +
+	"If there are any and none has gone off, check that."
+
+var takesAlarms = map[string]bool{"CreateEndpoint": true, "UpdateEndpoint": true, "UpdateInferenceComponent": true}
+
 // quotedValue finds where a constraint violation quotes the request, which may hold secrets.
 var quotedValue = regexp.MustCompile(`(?s)Value '.*?' at '([^' ]*)' failed`)
 
@@ -45,6 +51,9 @@ func Explain(err error) string {
 		text += "\n\nAllow " + c.Action + " for the identity that runs Terraform."
 	} else if next, ok := advice[c.Kind]; ok {
 		text += "\n\n" + next
+	}
+	if takesAlarms[c.Operation] && MentionsAlarms(message) && !constraintViolation.MatchString(message) {
+		text += "\n\n" + AlarmAdvice
 	}
 	return strings.Replace(err.Error(), op.Error(), text, 1)
 }

@@ -139,5 +139,8 @@ func (m *Machine) explainUpdate(ctx context.Context) error {
 	}
 	trips := m.alarms.Trips(ctx, slices.Concat(r.Alarms, m.Guards.Alarms), r.Started) // the update may be an earlier run's
 	reason := cmp.Or(trips, m.Live.Reason, "SageMaker gave no reason. Check the container's logs, and the alarms of deployment_config.")
+	if trips == "" && (m.Live.Reason == "" || apierr.MentionsAlarms(m.Live.Reason)) {
+		reason += "\n\n" + apierr.AlarmAdvice
+	}
 	return apierr.Problemf(summary, "%s did not move to %s. %s\n\n%s", m.subject.Ref, m.named(r.Target.Source), end, m.diagnose(ctx, reason))
 }

@@ -1,6 +1,7 @@
 package deployment_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
@@ -49,4 +50,16 @@ func TestUsersAlarmsAreWatchedAsWell(t *testing.T) {
 	e.ApplyFails(with(stacks.V2)).Says("Rollback alarm is going off")
 	acctest.Equal(t, "candidates", e.Sim.Count("CreateEndpoint"), 0)
 	e.Destroy()
+}
+
+func TestErrorsHintAtARoleThatCannotReadAlarms(t *testing.T) {
+	acctest.EitherWay(t, func(e *acctest.Env) {
+		with := func(image string) string {
+			return strings.Replace(stacks.Deployment(stacks.Variant("a", image), "rollout { max_error_percent = 1 }"), acctest.Role,
+				acctest.Role+"-blind", 1)
+		}
+		e.ApplyOnly(with(stacks.V1))
+		e.ApplyFails(with(stacks.V2)).Says("execution role needs cloudwatch:DescribeAlarms")
+		e.Serves("live", stacks.V1)
+	})
 }
