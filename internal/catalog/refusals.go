@@ -12,26 +12,35 @@ import (
 
 // Refusal is an update that AWS is known to refuse.
 type Refusal struct {
-	// Variant and Argument say what in the new configuration is the cause.
+	// Variant and Argument say what in the new configuration is the cause. Variant is "" for an argument of the whole endpoint.
 	Variant, Argument string
 	// Why continues a sentence about the argument, and ends with the way out.
 	Why string
 }
 
 func (r Refusal) String() string {
+	if r.Variant == "" {
+		return r.Argument + " " + r.Why + "."
+	}
 	return fmt.Sprintf("%s of variant %q %s.", r.Argument, r.Variant, r.Why)
 }
 
+const anotherEndpoint = "Give the endpoint another name, or apply with -replace, which leaves a gap in service"
+
 // RefusalOf says why an endpoint cannot move from one configuration to another, or returns nil. Either may be incomplete, or nil.
 func RefusalOf(from, to *Spec) *Refusal {
-	if from == nil || to == nil {
+	if from == nil || to == nil || len(to.Config.ProductionVariants) == 0 {
 		return nil
+	}
+	if from.Config.AsyncInferenceConfig != nil && to.Config.AsyncInferenceConfig == nil {
+		return &Refusal{Argument: "async_inference_config", Why: "is removed, and AWS is reported to refuse that for an endpoint " +
+			"that has it. " + anotherEndpoint}
 	}
 	for _, old := range from.Config.ProductionVariants {
 		i := slices.IndexFunc(to.Config.ProductionVariants, func(v types.ProductionVariant) bool {
 			return aws.ToString(v.VariantName) == aws.ToString(old.VariantName)
 		})
-		if len(to.Config.ProductionVariants) == 0 || (i < 0 && len(from.Config.ProductionVariants) > 1) {
+		if i < 0 && len(from.Config.ProductionVariants) > 1 {
 			continue
 		}
 		if refusal := refusalOfVariant(old, to.Config.ProductionVariants[max(i, 0)], i >= 0); refusal != nil {
@@ -50,8 +59,7 @@ func refusalOfVariant(old, next types.ProductionVariant, sameName bool) *Refusal
 	switch {
 	case before != "" && next.ServerlessConfig != nil:
 		r.Argument = "serverless_config"
-		r.Why = "is new, and AWS refuses to move an endpoint from instances to serverless. Give the endpoint another name, " +
-			"or apply with -replace, which leaves a gap in service"
+		r.Why = "is new, and AWS refuses to move an endpoint from instances to serverless. " + anotherEndpoint
 	case old.ServerlessConfig != nil && after != "" && sameName:
 		r.Why = "is new, and AWS moves an endpoint from serverless to instances only under a new variant name. Rename the variant. " +
 			"There is no way back to serverless"

@@ -235,7 +235,7 @@ func (c *scaledFleet) check(ctx context.Context, a Autoscaling) error {
 		notice.Warn(ctx, "Capacity cannot reach max_capacity", "The provisioned concurrency of %s cannot rise above its max_concurrency of %d.",
 			c, variant.MaxConcurrency)
 	}
-	return c.checkMetrics(a.TargetTracking)
+	return c.checkMetrics(ctx, a.TargetTracking)
 }
 
 // whyNotZero returns "" for a variant that can be woken, or needs no waking.

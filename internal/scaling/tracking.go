@@ -12,6 +12,7 @@ import (
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
@@ -83,8 +84,23 @@ func (c *scaledFleet) defaultMetric() Tracking {
 	return Tracking{PredefinedMetric: predefinedMetrics[c.dimension()][0]}
 }
 
+// realTimeMetrics are those that one might scale on, and that an asynchronous endpoint does not publish.
+var realTimeMetrics = []string{"Invocations", "InvocationsPerInstance", "InvocationModelErrors", "ConcurrentRequestsPerModel"}
+
+// unpublished names a policy's metric if the variant is asynchronous and has no data for it, and is "" otherwise.
+func (c *scaledFleet) unpublished(t Tracking) string {
+	switch m := t.CustomMetric; {
+	case !c.async || c.dimension() != byInstances:
+	case slices.Contains(predefinedMetrics[byInstances], t.PredefinedMetric):
+		return string(t.PredefinedMetric)
+	case m != nil && m.Namespace == metricNamespace && m.Dimensions["EndpointName"] == c.Endpoint && slices.Contains(realTimeMetrics, m.Name):
+		return m.Name
+	}
+	return ""
+}
+
 // checkMetrics passes a predefined metric that it does not know: AWS may have added it.
-func (c *scaledFleet) checkMetrics(policies []Tracking) error {
+func (c *scaledFleet) checkMetrics(ctx context.Context, policies []Tracking) error {
 	const summary = "Invalid target_tracking"
 	own, all := predefinedMetrics[c.dimension()], slices.Concat(slices.Collect(maps.Values(predefinedMetrics))...)
 	seen := map[string]int{}
@@ -92,6 +108,10 @@ func (c *scaledFleet) checkMetrics(policies []Tracking) error {
 		if slices.Contains(all, t.PredefinedMetric) && !slices.Contains(own, t.PredefinedMetric) {
 			return apierr.Problemf(summary, "target_tracking[%d].predefined_metric is %s, which %s does not have. It has %v.", i, t.PredefinedMetric,
 				c, own)
+		}
+		if name := c.unpublished(t); name != "" {
+			notice.Warn(ctx, "A scaling policy has no data", "target_tracking[%d] follows %s, but %s is asynchronous and does not publish "+
+				"that, so the policy never acts. Leave the metric out to follow the backlog.", i, name, c)
 		}
 		metric := t.orDefault(c.defaultMetric()).metric()
 		if earlier, twice := seen[metric]; twice {

@@ -80,3 +80,25 @@ resource "sagemaker_deployment" "d" {
 	e.Neighbour().ApplyFails(stacks.AutoscalingOf(`"live"`, 1, 4, "")).Says("Not in service", "is OutOfService", "Reason: maintenance")
 	acctest.Equal(t, "targets", e.AWS.ScalableTargets(), nil)
 }
+
+func TestAsynchronousVariantOnAMetricThatItLacks(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	hcl := stacks.AutoscaledAsync("ml.m5.large", 0, `
+target_tracking {
+  predefined_metric = "SageMakerVariantInvocationsPerInstance"
+  target_value      = 50
+}
+target_tracking {
+  target_value = 50
+  custom_metric {
+    namespace  = "AWS/SageMaker"
+    name       = "Invocations"
+    statistic  = "Sum"
+    dimensions = { EndpointName = "live", VariantName = "main" }
+  }
+}`)
+	e.PlanChanges(hcl, "-json").Omits("target_tracking[0] follows").
+		Says("target_tracking[1] follows SageMakerVariantInvocationsPerInstance", "target_tracking[2] follows Invocations")
+	e.Apply(hcl)
+	stacks.AutoscaledTarget(e, "endpoint/live/variant/main", 0, 4)
+}

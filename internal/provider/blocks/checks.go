@@ -95,12 +95,14 @@ func CheckServerless(p *tf.Plan, variant shape.Value, model *catalog.Spec) {
 
 // CheckUpdate warns of a move between configurations. variants are the blocks of the new one, which key names.
 func CheckUpdate(p *tf.Plan, from, to *catalog.Spec, variants []shape.Value, key string) {
-	refusal := catalog.RefusalOf(from, to)
-	if refusal == nil {
-		return
+	switch refusal := catalog.RefusalOf(from, to); {
+	case refusal == nil:
+	case refusal.Variant != "":
+		i := slices.IndexFunc(variants, func(v shape.Value) bool { return v.Get(key).Str() == refusal.Variant })
+		p.Report.Warn(variants[max(i, 0)].Get(refusal.Argument), "%s", refusal.Why)
+	case p.Config.Get(refusal.Argument).IsUnset(): // one that is not known yet may stay
+		p.Report.Warn(p.Config.Get(refusal.Argument), "%s", refusal.Why)
 	}
-	i := slices.IndexFunc(variants, func(v shape.Value) bool { return v.Get(key).Str() == refusal.Variant })
-	p.Report.Warn(variants[max(i, 0)].Get(refusal.Argument), "%s", refusal.Why)
 }
 
 // This file warns of a model that does not fit its instance type. Whatever cannot be read, AWS has the word on.
