@@ -24,6 +24,8 @@ const (
 type Need struct {
 	Endpoint            catalog.Ref
 	Before, Peak, After catalog.Instances
+	// These add up the maximum concurrency of its serverless variants.
+	ConcurrencyBefore, ConcurrencyAfter int32
 }
 
 // Service works on one region for one run of Terraform, and remembers what it has looked up.
@@ -35,7 +37,10 @@ type Service struct {
 // New returns the Service of the clients' region.
 func New(clients *awsclient.Clients) *Service {
 	return &Service{
-		quotas: quotas{aws: clients, byName: map[string]*quota{}, needs: map[catalog.Ref]Need{}},
+		quotas: quotas{
+			directory: directory{aws: clients, byCode: map[string]*quota{}, byName: map[string]*quota{}},
+			needs:     map[catalog.Ref]Need{},
+		},
 		prices: prices{aws: clients, byType: map[string]price{}},
 	}
 }
@@ -45,7 +50,7 @@ func (s *Service) Review(ctx context.Context, need Need) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var reviews sync.WaitGroup
-	if len(need.Peak.Beyond(need.Before)) > 0 {
+	if len(need.Peak.Beyond(need.Before)) > 0 || need.ConcurrencyAfter > need.ConcurrencyBefore {
 		reviews.Go(func() { s.quotas.review(ctx, need) })
 	}
 	if !maps.Equal(need.Before, need.After) {

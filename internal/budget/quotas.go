@@ -10,18 +10,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	metrics "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
-	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 	"github.com/aws/aws-sdk-go-v2/service/servicequotas/types"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
-)
-
-const (
-	serviceCode = "sagemaker"
-	// totalCode is that of the quota on the instances of all endpoints together.
-	totalCode = "L-7A3DF611"
 )
 
 type quota struct {
@@ -31,25 +23,17 @@ type quota struct {
 	measured bool
 }
 
-// list is a list of quotas, read only as far as is needed: SageMaker has ten pages or more.
-type list struct {
-	source
-	token *string
-	ended bool
-}
-
 type quotas struct {
-	mu  sync.Mutex
-	aws *awsclient.Clients
+	mu sync.Mutex
+	directory
 
-	applied, defaults list
-	usage             source
-	byName            map[string]*quota
-	total             *quota
-	askedForTotal     bool
+	usage source
 	// needs are those of this run so far. Their rollouts may overlap.
 	needs map[catalog.Ref]Need
 }
+
+// measure picks from a need what one quota limits.
+type measure func(Need) (before, peak int32)
 
 func (q *quotas) review(ctx context.Context, need Need) {
 	q.mu.Lock()
@@ -58,89 +42,56 @@ func (q *quotas) review(ctx context.Context, need Need) {
 		return
 	}
 	q.needs[need.Endpoint] = need
+	if need.ConcurrencyAfter > need.ConcurrencyBefore {
+		q.check(ctx, need, q.get(ctx, concurrencyCode), func(n Need) (int32, int32) { return n.ConcurrencyBefore, n.ConcurrencyAfter })
+	}
+	if need.After.Total() > need.Before.Total() {
+		q.checkSize(ctx, need, q.get(ctx, perEndpointCode))
+	}
+	if need.Peak.Total() > need.Before.Total() {
+		q.check(ctx, need, q.get(ctx, totalCode), func(n Need) (int32, int32) { return n.Before.Total(), n.Peak.Total() })
+	}
+	// These come last, since a type without a known code can use up the time.
 	for _, instanceType := range need.Peak.Beyond(need.Before).Types() {
 		if instanceType != "" {
-			q.check(ctx, need, q.named(ctx, instanceType+" for endpoint usage"), func(in catalog.Instances) int32 { return in[instanceType] })
+			q.check(ctx, need, q.ofType(ctx, instanceType), func(n Need) (int32, int32) { return n.Before[instanceType], n.Peak[instanceType] })
 		}
 	}
-	q.check(ctx, need, q.ofAll(ctx), catalog.Instances.Total)
 }
 
-// check warns if a quota, which may be nil, has no room. count picks the instances that it limits.
-func (q *quotas) check(ctx context.Context, need Need, limit *quota, count func(catalog.Instances) int32) {
-	own := count(need.Peak) - count(need.Before)
-	if limit == nil || limit.Value == nil || own <= 0 {
+// check warns if a quota of the whole account, which may be nil, has no room.
+func (q *quotas) check(ctx context.Context, need Need, limit *quota, count measure) {
+	if limit == nil || limit.Value == nil {
 		return
 	}
 	var running, extra int32
 	for _, n := range q.needs {
-		running, extra = running+count(n.Before), extra+max(count(n.Peak)-count(n.Before), 0)
+		before, peak := count(n)
+		running, extra = running+before, extra+max(peak-before, 0)
 	}
 	used := max(q.usageOf(ctx, limit), running)
 	if float64(used+extra) <= *limit.Value {
 		return
 	}
-	others := ""
-	if extra > own {
-		others = fmt.Sprintf(", and others in this plan need %d", extra-own)
+	before, peak := count(need)
+	why := fmt.Sprintf(". At least %d are in use, this change needs %d more at its peak", used, peak-before)
+	if others := extra - (peak - before); others > 0 {
+		why += fmt.Sprintf(", and others in this plan need %d", others)
 	}
+	q.warn(ctx, need, limit, why, used+extra)
+}
+
+// checkSize does the same for the quota on one endpoint. That it counts the old fleet of a rollout is not known, so that is left out.
+func (q *quotas) checkSize(ctx context.Context, need Need, limit *quota) {
+	if size := need.After.Total(); limit != nil && limit.Value != nil && float64(size) > *limit.Value {
+		q.warn(ctx, need, limit, fmt.Sprintf(", and this endpoint is to have %d", size), size)
+	}
+}
+
+func (q *quotas) warn(ctx context.Context, need Need, limit *quota, why string, enough int32) {
 	notice.Warn(ctx, fmt.Sprintf("The quota may have no room for %s", need.Endpoint),
-		"The quota %q (%s) in %s is %.0f. At least %d are in use, this change needs %d more at its peak%s. "+
-			"Ask Service Quotas for %d before you apply, or SageMaker is likely to refuse.",
-		aws.ToString(limit.QuotaName), aws.ToString(limit.QuotaCode), q.aws.Region, *limit.Value, used, own, others, used+extra)
-}
-
-func briefly(o *servicequotas.Options) { o.RetryMaxAttempts = attempts }
-
-// named returns nil if there is no such quota, or it cannot be told. A default counts only where the account has no value of its own.
-func (q *quotas) named(ctx context.Context, name string) *quota {
-	q.readUntil(ctx, name, &q.applied, func(token *string) ([]types.ServiceQuota, *string, error) {
-		in := &servicequotas.ListServiceQuotasInput{ServiceCode: new(serviceCode), MaxResults: aws.Int32(100), NextToken: token}
-		out, err := q.aws.Quotas().ListServiceQuotas(ctx, in, briefly)
-		if err != nil {
-			return nil, nil, err
-		}
-		return out.Quotas, out.NextToken, nil
-	})
-	if !q.applied.ended {
-		return q.byName[name]
-	}
-	q.readUntil(ctx, name, &q.defaults, func(token *string) ([]types.ServiceQuota, *string, error) {
-		in := &servicequotas.ListAWSDefaultServiceQuotasInput{ServiceCode: new(serviceCode), MaxResults: aws.Int32(100), NextToken: token}
-		out, err := q.aws.Quotas().ListAWSDefaultServiceQuotas(ctx, in, briefly)
-		if err != nil {
-			return nil, nil, err
-		}
-		return out.Quotas, out.NextToken, nil
-	})
-	return q.byName[name]
-}
-
-func (q *quotas) readUntil(ctx context.Context, name string, l *list, next func(token *string) ([]types.ServiceQuota, *string, error)) {
-	for q.byName[name] == nil && !l.ended && !l.failed {
-		l.ask(ctx, func() error {
-			page, token, err := next(l.token)
-			for _, found := range page {
-				if name := aws.ToString(found.QuotaName); q.byName[name] == nil {
-					q.byName[name] = &quota{ServiceQuota: found}
-				}
-			}
-			l.token, l.ended = token, err == nil && aws.ToString(token) == ""
-			return err
-		})
-	}
-}
-
-func (q *quotas) ofAll(ctx context.Context) *quota {
-	if q.askedForTotal || q.applied.failed {
-		return q.total
-	}
-	q.askedForTotal = true
-	in := &servicequotas.GetServiceQuotaInput{ServiceCode: new(serviceCode), QuotaCode: new(totalCode)}
-	if out, err := q.aws.Quotas().GetServiceQuota(ctx, in, briefly); err == nil && out.Quota != nil {
-		q.total = &quota{ServiceQuota: *out.Quota}
-	}
-	return q.total
+		"The quota %q (%s) in %s is %.0f%s. Ask Service Quotas for %d before you apply, or SageMaker is likely to refuse.",
+		aws.ToString(limit.QuotaName), aws.ToString(limit.QuotaCode), q.aws.Region, *limit.Value, why, enough)
 }
 
 // usageOf returns the last that CloudWatch has heard within a quarter of an hour.

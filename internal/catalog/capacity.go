@@ -69,6 +69,14 @@ func (cs Capacities) AnyServerless() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(cs)), func(c Capacity) bool { return c.MaxConcurrency > 0 })
 }
 
+// Concurrency adds up the maximum of the serverless variants.
+func (cs Capacities) Concurrency() (total int32) {
+	for _, c := range cs {
+		total += c.MaxConcurrency
+	}
+	return total
+}
+
 // ApplyTo writes a variant's counts into its declaration.
 func (cs Capacities) ApplyTo(v *types.ProductionVariant) {
 	switch c := cs[aws.ToString(v.VariantName)]; {

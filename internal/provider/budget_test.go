@@ -18,5 +18,5 @@ func TestLookupsAreOptional(t *testing.T) {
 
 	e.Sim.Deny("servicequotas:*", "pricing:*")
 	e.PlanChanges(stacks.OnGPUs("a", stacks.V1, 2) + stacks.OnGPUs("b", stacks.V1, 2)).IsQuiet()
-	acctest.Equal(t, "lookups that are denied", stacks.Lookups(e), []string{"GetProducts", "ListServiceQuotas"})
+	acctest.Equal(t, "lookups that are denied", stacks.Lookups(e), []string{"GetProducts", "GetServiceQuota"})
 }

@@ -131,6 +131,7 @@ func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err 
 	}
 	if hosting.StartsFleet(forecast.Next) {
 		hosting.CheckMarketplace(ctx, p, d.next.Content)
+		hosting.CheckReservations(ctx, p, forecast, d.sketch())
 		return cmp.Or(hosting.AskForWithheld(p), hosting.CheckStages(ctx, p, s.Fleet()))
 	}
 	return nil

@@ -128,6 +128,7 @@ func planEndpointDeploy(ctx context.Context, p *tf.Plan, r *rollout.Record, fore
 		return nil
 	}
 	checkModels(ctx, p)
+	hosting.CheckReservations(ctx, p, forecast, next)
 	hosting.ReviewBudget(ctx, p, s, forecast.Next)
 	return hosting.CheckStages(ctx, p, s.Fleet())
 }

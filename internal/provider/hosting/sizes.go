@@ -120,12 +120,12 @@ func ReviewBudget(ctx context.Context, p *tf.Plan, s Sizes, step rollout.Step) {
 	if s.Wanted == nil || !p.IsOnline() || p.SkipLookups || p.IsApplying() {
 		return
 	}
-	need := budget.Need{Endpoint: catalog.EndpointRef(plannedName(p)), After: s.Wanted.Instances()}
+	need := budget.Need{Endpoint: catalog.EndpointRef(plannedName(p)), After: s.Wanted.Instances(), ConcurrencyAfter: s.Wanted.Concurrency()}
 	switch old := StoredRecord(p); {
 	case p.Updating():
-		need.Before, need.Peak = s.Live.Instances(), s.Peak(p, step)
+		need.Before, need.Peak, need.ConcurrencyBefore = s.Live.Instances(), s.Peak(p, step), s.Live.Concurrency()
 	case old != nil: // a replacement, which deletes first
-		need.Before = old.Serving.Declared.Instances()
+		need.Before, need.ConcurrencyBefore = old.Serving.Declared.Instances(), old.Serving.Declared.Concurrency()
 		need.Peak = need.Before.Plus(need.After.Beyond(need.Before))
 	default:
 		need.Peak = need.After
