@@ -12,6 +12,8 @@ variable "image" {
   default     = "123456789012.dkr.ecr.us-east-1.amazonaws.com/demo:v1"
 }
 
+# Quotas to raise, since a rollout runs two fleets: "ml.m5.large for endpoint usage" to 8,
+# and "Number of instances across active endpoints" to 8.
 resource "sagemaker_deployment" "demo" {
   name               = "demo"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

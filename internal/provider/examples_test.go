@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -38,6 +40,8 @@ var exampleSequels = map[string]func(*acctest.Env, string){
 var (
 	exampleLookup   = regexp.MustCompile(`(?m)^data "(\w+)"`)
 	exampleResource = regexp.MustCompile(`(?m)^resource "`)
+	exampleType     = regexp.MustCompile(`ml\.\w+\.\w+`)
+	exampleQuota    = regexp.MustCompile(`"(\S+) for endpoint usage" to (\d+)`)
 	readmeBlock     = regexp.MustCompile("(?ms)^```(?:terraform|hcl)\n(.*?)^```")
 )
 
@@ -142,13 +146,38 @@ func runExample(e *acctest.Env, name, hcl string) {
 	if lookup := exampleLookup.FindStringSubmatch(hcl); lookup != nil && exampleSeeds[lookup[1]] != nil {
 		exampleSeeds[lookup[1]](e)
 	}
+	raise := limitToStatedQuotas(e, name, hcl)
 	e.Apply(hcl)
+	raise()
 	if sequel := exampleSequels[name]; sequel != nil {
 		sequel(e, hcl)
 	}
 	if exampleResource.MatchString(hcl) {
 		e.Destroy()
 	}
+}
+
+// unstatedQuotas are the examples that do not say yet which quotas they need.
+var unstatedQuotas = []string{
+	"scenarios/open-llm", "scenarios/jumpstart", "scenarios/shared-gpu",
+	"data-sources/sagemaker_image", "data-sources/sagemaker_jumpstart_model", "data-sources/sagemaker_model_package",
+}
+
+// limitToStatedQuotas gives an example a new account's quotas, and half of what its comments ask for. raise adds the second fleet's half.
+func limitToStatedQuotas(e *acctest.Env, name, hcl string) (raise func()) {
+	if slices.Contains(unstatedQuotas, name) {
+		return func() {}
+	}
+	e.AWS.UseDefaultQuotas(append(exampleType.FindAllString(hcl, -1), simulator.PerEndpoint, simulator.ServerlessConcurrency)...)
+	grant := func(fleets int) {
+		for _, stated := range exampleQuota.FindAllStringSubmatch(hcl, -1) {
+			n, err := strconv.Atoi(stated[2])
+			e.Must(err)
+			e.AWS.SetQuota(stated[1], n/2*fleets)
+		}
+	}
+	grant(1)
+	return func() { grant(2) }
 }
 
 func seedExampleEndpoint(e *acctest.Env) {

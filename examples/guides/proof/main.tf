@@ -1,3 +1,5 @@
+# Quotas to raise, since a rollout runs two fleets: "ml.m5.large for endpoint usage" to 8,
+# and "Number of instances across active endpoints" to 8.
 resource "sagemaker_deployment" "fraud" {
   name               = "fraud"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

@@ -4,6 +4,7 @@ variable "model" {
   default     = "first"
 }
 
+# Quota to raise, since a rollout runs two fleets: "ml.m5.large for endpoint usage" to 2.
 resource "sagemaker_deployment" "iris" {
   name               = "iris"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

@@ -1,3 +1,5 @@
+# Quotas to raise, since a rollout runs two fleets: "ml.m5.large for endpoint usage" to 8,
+# and "Number of instances across active endpoints" to 8.
 resource "sagemaker_deployment" "churn" {
   name               = "churn"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
@@ -13,7 +15,7 @@ resource "sagemaker_autoscaling" "churn" {
   endpoint_name = sagemaker_deployment.churn.name
   variant_name  = "main"
   min_capacity  = 1
-  max_capacity  = 8
+  max_capacity  = 4
 
   # About 600 invocations a minute for each instance.
   target_tracking {

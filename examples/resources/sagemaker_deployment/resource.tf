@@ -1,3 +1,4 @@
+# Quota to raise, since a rollout runs two fleets: "ml.m5.large for endpoint usage" to 2.
 resource "sagemaker_deployment" "churn" {
   name               = "churn"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

@@ -8,6 +8,7 @@ resource "sagemaker_model" "churn" {
   }
 }
 
+# Quota to raise, since a rollout runs two fleets: "ml.m5.large for endpoint usage" to 4.
 resource "sagemaker_endpoint_configuration" "churn" {
   name_prefix = "churn-"
 

@@ -1,4 +1,5 @@
 # The variant supplies the instances, and runs no model of its own.
+# Quota to raise, since a rollout runs two fleets: "ml.g5.12xlarge for endpoint usage" to 2.
 resource "sagemaker_deployment" "gpu" {
   name               = "gpu"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

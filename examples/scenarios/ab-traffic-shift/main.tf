@@ -7,6 +7,8 @@ variable "challenger_percent" {
   default     = 10
 }
 
+# Quotas to raise, since a rollout runs two fleets: "ml.c5.xlarge for endpoint usage" to 8,
+# and "Number of instances across active endpoints" to 8.
 resource "sagemaker_deployment" "ranking" {
   name               = "ranking"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

@@ -1,5 +1,6 @@
 # Requests wait in a queue, so the GPU can be given back while there are none.
 
+# Quota to raise, since a rollout runs two fleets: "ml.g5.xlarge for endpoint usage" to 4.
 resource "sagemaker_deployment" "transcribe" {
   name               = "transcribe"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"
@@ -21,7 +22,7 @@ resource "sagemaker_autoscaling" "transcribe" {
   endpoint_name = sagemaker_deployment.transcribe.name
   variant_name  = "main"
   min_capacity  = 0 # also creates the step policy and the alarm that wake it
-  max_capacity  = 4
+  max_capacity  = 2
 
   # About five queued requests for each instance.
   target_tracking {

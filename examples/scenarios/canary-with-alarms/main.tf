@@ -14,6 +14,8 @@ variable "alarm_names" {
   default     = ["checkout-5xx-errors", "checkout-latency"]
 }
 
+# Quotas to raise, since a rollout runs two fleets: "ml.c5.xlarge for endpoint usage" to 8,
+# and "Number of instances across active endpoints" to 8.
 resource "sagemaker_deployment" "checkout" {
   name               = "checkout"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

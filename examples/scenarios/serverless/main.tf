@@ -12,7 +12,7 @@ resource "sagemaker_deployment" "sentiment" {
 
     serverless_config {
       memory_size_in_mb       = 2048
-      max_concurrency         = 20
+      max_concurrency         = 5 # a new account has 10 for all of its endpoints
       provisioned_concurrency = 2
     }
   }
@@ -22,7 +22,7 @@ resource "sagemaker_autoscaling" "sentiment" {
   endpoint_name = sagemaker_deployment.sentiment.name
   variant_name  = "main"
   min_capacity  = 1
-  max_capacity  = 10
+  max_capacity  = 5
 
   # Keep the warm capacity about 70 percent used.
   target_tracking {
