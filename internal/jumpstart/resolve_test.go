@@ -84,7 +84,7 @@ func TestScriptsAndPackages(t *testing.T) {
 		t.Errorf("a model without its script gives %v", err)
 	}
 	m, err := Resolve("{"+needsScript+`, "HostingPrepackedArtifactUri": "s3://b/whole/"}`, Choice{})
-	if want := (Data{"", "s3://b/whole/", "S3Prefix", "None"}); err != nil || m.Data != want {
+	if want := (Data{"", "s3://b/whole/", "S3Prefix", "None", false}); err != nil || m.Data != want {
 		t.Errorf("got %v, %v, want %v", m, err, want)
 	}
 	const byFamily = `{"HostingModelPackageArn": "any",

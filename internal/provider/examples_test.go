@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -40,6 +41,8 @@ var exampleSequels = map[string]func(*acctest.Env, string){
 var (
 	exampleLookup   = regexp.MustCompile(`(?m)^data "(\w+)"`)
 	exampleResource = regexp.MustCompile(`(?m)^resource "`)
+	exampleType     = regexp.MustCompile(`ml\.\w+\.\w+`)
+	exampleQuota    = regexp.MustCompile(`"(\S+) for endpoint usage" to (\d+)`)
 	readmeBlock     = regexp.MustCompile("(?ms)^```(?:terraform|hcl)\n(.*?)^```")
 )
 
@@ -144,13 +147,29 @@ func runExample(e *acctest.Env, name, hcl string) {
 	if lookup := exampleLookup.FindStringSubmatch(hcl); lookup != nil && exampleSeeds[lookup[1]] != nil {
 		exampleSeeds[lookup[1]](e)
 	}
+	raise := limitToStatedQuotas(e, hcl)
 	e.Apply(hcl)
+	raise()
 	if sequel := exampleSequels[name]; sequel != nil {
 		sequel(e, hcl)
 	}
 	if exampleResource.MatchString(hcl) {
 		e.Destroy()
 	}
+}
+
+// limitToStatedQuotas gives an example a new account's quotas, and half of what its comments ask for. raise adds the second fleet's half.
+func limitToStatedQuotas(e *acctest.Env, hcl string) (raise func()) {
+	e.AWS.UseDefaultQuotas(append(exampleType.FindAllString(hcl, -1), simulator.PerEndpoint, simulator.ServerlessConcurrency)...)
+	grant := func(fleets int) {
+		for _, stated := range exampleQuota.FindAllStringSubmatch(hcl, -1) {
+			n, err := strconv.Atoi(stated[2])
+			e.Must(err)
+			e.AWS.SetQuota(stated[1], n/2*fleets)
+		}
+	}
+	grant(1)
+	return func() { grant(2) }
 }
 
 func seedExampleEndpoint(e *acctest.Env) {

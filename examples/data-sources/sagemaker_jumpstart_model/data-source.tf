@@ -1,7 +1,7 @@
 data "sagemaker_jumpstart_model" "llm" {
   model_id      = "huggingface-llm-mistral-7b-instruct"
   version       = "3.12.0"
-  instance_type = "ml.g5.12xlarge" # Raise its quota for endpoint usage to 1.
+  instance_type = "ml.g5.12xlarge"
 }
 
 locals {
@@ -19,6 +19,7 @@ resource "sagemaker_model" "llm" {
   }
 }
 
+# Quota to raise, since a rollout runs two fleets: "ml.g5.12xlarge for endpoint usage" to 2.
 resource "sagemaker_deployment" "gpu" {
   name               = "gpu"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

@@ -3,6 +3,7 @@ data "sagemaker_model_package" "churn" {
   model_package_group_name = "churn"
 }
 
+# Quota to raise, since a rollout runs two fleets: "ml.m5.large for endpoint usage" to 2.
 resource "sagemaker_deployment" "churn" {
   name               = "churn"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

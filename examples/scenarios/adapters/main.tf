@@ -1,9 +1,10 @@
 data "sagemaker_image" "lmi" {
   framework     = "lmi"
   version       = "28.0.0"
-  instance_type = "ml.g5.12xlarge" # Raise its quota for endpoint usage to 1. A candidate takes one of its four GPUs.
+  instance_type = "ml.g5.12xlarge" # A candidate takes one of its four GPUs.
 }
 
+# Quota to raise, since a rollout runs two fleets: "ml.g5.12xlarge for endpoint usage" to 2.
 resource "sagemaker_deployment" "gpu" {
   name               = "gpu"
   execution_role_arn = "arn:aws:iam::123456789012:role/sagemaker"

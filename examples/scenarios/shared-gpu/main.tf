@@ -1,6 +1,5 @@
 # Two language models share the four GPUs of each instance, and scale apart. When
-# both are idle their copies go, and then the last instance. Raise the quota of
-# ml.g5.12xlarge for endpoint usage to 3.
+# both are idle their copies go, and then the last instance.
 
 variable "release" {
   default = "v1"
@@ -14,6 +13,7 @@ locals {
   }
 }
 
+# Quota to raise, since a rollout runs two fleets: "ml.g5.12xlarge for endpoint usage" to 6.
 resource "sagemaker_deployment" "llm" {
   name               = "llm"
   execution_role_arn = local.role

@@ -88,15 +88,6 @@ func headerField(name, doc string) shape.Field {
 	return shape.String(name, doc).MaxLength(1024).Matching(printable, "printable ASCII")
 }
 
-// streamRules checks the arguments of each smoke test against each other.
-func streamRules(r *shape.Report, config shape.Value) {
-	for _, test := range config.Get("smoke_test").Items() {
-		if limit, stream := test.Get("max_first_chunk_ms"), test.Get("stream"); limit.IsSet() && !stream.IsUnknown() && !stream.Bool() {
-			r.Fail(limit, "needs stream = true")
-		}
-	}
-}
-
 func checkBodySize(r *shape.Report, v shape.Value) {
 	if n := len(v.Str()); n > smoke.LargestBody {
 		r.Fail(v, "has %d bytes, and SageMaker takes at most %d", n, smoke.LargestBody)
@@ -131,7 +122,6 @@ var (
 
 // ProofRules takes the waits of deployment_config that not every resource has.
 func ProofRules(r *shape.Report, config shape.Value, moreWaits ...shape.Value) {
-	streamRules(r, config)
 	block, own := config.Get("rollout"), config.Get("deployment_config")
 	r.Exclusive(block.Get("canary_percent"), block.Get("step_percent"))
 	watches := slices.ContainsFunc(WatchingArguments, func(name string) bool { return !block.Get(name).IsUnset() })

@@ -142,6 +142,14 @@ func ProgressFields() shape.Fields {
 func SmokeTestRules(r *shape.Report, config shape.Value) {
 	for _, test := range config.Get("smoke_test").Items() {
 		r.ExactlyOne(test.Get("body"), test.Get("input_location"))
+		StreamRules(r, test)
+	}
+}
+
+// StreamRules checks one smoke test.
+func StreamRules(r *shape.Report, test shape.Value) {
+	if limit, stream := test.Get("max_first_chunk_ms"), test.Get("stream"); limit.IsSet() && !stream.IsUnknown() && !stream.Bool() {
+		r.Fail(limit, "needs stream = true")
 	}
 }
 

@@ -96,6 +96,9 @@ func specificationsOf(v shape.Value) []shape.Value {
 func inferenceComponentRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
 	blocks.ProofRules(r, config)
+	for _, test := range config.Get("smoke_test").Items() {
+		blocks.StreamRules(r, test)
+	}
 	blocks.RollingRules(r, config.Get("deployment_config").Get("rolling_update_policy"))
 	r.ExactlyOne(config.Get("specification"), config.Get("specifications"))
 	for _, spec := range config.Get("specifications").Items() {

@@ -56,4 +56,3 @@ func imageLookup(i int, framework, version, instanceType string) string {
 	return fmt.Sprintf("data \"sagemaker_image\" \"i%d\" {\n framework = %q\n %s\n instance_type = %q\n}\n",
 		i, framework, version, instanceType)
 }
-
