@@ -2,17 +2,15 @@ package provider_test
 
 import (
 	"errors"
-	"log"
+	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 )
 
 func onRealAWS() bool { return os.Getenv("SAGEMAKER_ACC_REAL_AWS") == "1" }
@@ -31,33 +29,23 @@ func (s suite) Run() int {
 	}
 	sim, err := simulator.Start("", simulator.Options{})
 	if err != nil {
-		log.Print(err)
+		fmt.Println(err)
 		return 1
 	}
 	defer sim.Close()
 	dir, err := os.MkdirTemp("", "cli")
 	if err != nil {
-		log.Print(err)
+		fmt.Println(err)
 		return 1
 	}
 	defer os.RemoveAll(dir)
 	if err := isolate(sim.URL, filepath.Join(dir, "empty.tfrc")); err != nil {
-		log.Print(err)
+		fmt.Println(err)
 		return 1
 	}
 	return s.M.Run()
 }
 
 func isolate(url, cliConfig string) error {
-	errs := []error{os.WriteFile(cliConfig, nil, 0o600)}
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			errs = append(errs, os.Unsetenv(name))
-		}
-	}
-	for _, variable := range append(tfcli.Environ(url), "TF_CLI_CONFIG_FILE="+cliConfig) {
-		name, value, _ := strings.Cut(variable, "=")
-		errs = append(errs, os.Setenv(name, value))
-	}
-	return errors.Join(errs...)
+	return errors.Join(os.WriteFile(cliConfig, nil, 0o600), acctest.Isolate(url), os.Setenv("TF_CLI_CONFIG_FILE", cliConfig))
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
@@ -43,7 +42,7 @@ func (m *Machine) followBase(ctx context.Context) error {
 	if base == nil || base.Busy() {
 		return apierr.IgnoreDenied(err)
 	}
-	r, runs := m.Record, fleet.Shown(base)
+	r, runs := m.Record, base.Component.Specs().Pinned(base.Digests()).FlatFields().Hash()
 	if r.Base != "" && r.Base != runs {
 		r.Serving.Verified, r.Serving.Passed, r.Serving.NewBase, r.Previous = false, nil, true, Release{}
 	}

@@ -16,7 +16,12 @@ type Command struct {
 	// args is its command line, and is empty if that cannot be read.
 	args []string
 	pid  int
+	// dir is "" for this process's folder.
+	dir string
 }
+
+// CommandIn returns a command that runs in a folder.
+func CommandIn(dir string, args []string) Command { return Command{args: args, dir: dir} }
 
 // CurrentCommand reads the command line of the parent process.
 func CurrentCommand() Command {

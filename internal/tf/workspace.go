@@ -37,14 +37,14 @@ var (
 // A test keeps its state in memory, so it has a workspace of its own, which lasts as long as the CLI's process.
 func (c Command) Workspace() string {
 	host, _ := os.Hostname()
-	dir, _ := os.Getwd()
+	dir, _ := filepath.Abs(c.dir)
 	if c.MayBeTest() {
 		return object.Hash("process", host, dir, c.pid)
 	}
 	if remoteRun := os.Getenv("TFC_WORKSPACE_SLUG"); remoteRun != "" {
 		return object.Hash(remoteRun)
 	}
-	dataDir := cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform")
+	dataDir := cmp.Or(os.Getenv("TF_DATA_DIR"), filepath.Join(dir, ".terraform"))
 	// Either file is absent where there is nothing to say.
 	selected, _ := os.ReadFile(filepath.Join(dataDir, "environment"))
 	initialised, _ := os.ReadFile(filepath.Join(dataDir, "terraform.tfstate"))

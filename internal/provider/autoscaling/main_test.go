@@ -6,7 +6,4 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 )
 
-func TestMain(m *testing.M) {
-	defer acctest.Cleanup()
-	m.Run()
-}
+func TestMain(m *testing.M) { acctest.Main(m) }

@@ -65,7 +65,7 @@ func warnOfAdapters(ctx context.Context, p *tf.Plan) {
 
 // checkDriver holds one specification's image against the variant that is to run it.
 func checkDriver(ctx context.Context, p *tf.Plan, spec shape.Value) {
-	of, model := spec.Get("container").Get("image").Strings(), spec.Get("model_name")
+	of, model := []string{spec.Get("container").Get("image").Str()}, spec.Get("model_name")
 	if sketch := hosting.UpcomingModel(ctx, p, model, p.Prior.Get("specification").Get("model_name").Str()); sketch != nil {
 		of = append(of, sketch.Images()...)
 	}
@@ -80,7 +80,7 @@ func checkAccelerators(ctx context.Context, p *tf.Plan, spec shape.Value) {
 	if !needed.IsSet() {
 		return
 	}
-	instanceTypes := spec.Get("instance_type").Strings()
+	instanceTypes := []string{spec.Get("instance_type").Str()}
 	if spec.Get("instance_type").IsUnset() {
 		instanceTypes = catalog.InstanceTypesOf(hostOf(ctx, p))
 	}

@@ -60,7 +60,7 @@ func readImage(_ context.Context, op *tf.Operation) error {
 	uri := images.URI(account, region, images.DNSSuffix(region), image.Repository, image.Tag)
 	op.SetID(uri)
 	op.SetString("uri", uri)
-	op.SetString("inference_ami_version", string(images.MachineImageFor([]string{uri}, op.Config.Get("instance_type").Strings(), "")))
+	op.SetString("inference_ami_version", string(images.MachineImageFor([]string{uri}, []string{op.Config.Get("instance_type").Str()}, "")))
 	op.SetString("registry_id", account)
 	op.SetString("repository_name", image.Repository)
 	op.SetString("tag", image.Tag)

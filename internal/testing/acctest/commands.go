@@ -13,7 +13,13 @@ import (
 // Exits runs the CLI and requires an exit code.
 func (e *Env) Exits(code int, args ...string) Output {
 	e.T.Helper()
-	result, err := e.Run(e.T.Context(), args...)
+	workspace := e.Workspace
+	if e.mayAttach(args) {
+		variable, stop := e.attach(args)
+		defer stop()
+		workspace = workspace.With(variable)
+	}
+	result, err := workspace.Run(e.T.Context(), args...)
 	if err != nil || result.ExitCode != code {
 		e.T.Fatalf("%v: exit code %d, want %d (%v):\n%s", args, result.ExitCode, code, err, result.Output)
 	}

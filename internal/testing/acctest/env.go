@@ -32,6 +32,8 @@ type Options struct {
 	// Overrides offer other providers without init, as in tfcli.Options.
 	Overrides map[string]string
 	Env       []string
+	// OwnProcess has every command start the built provider.
+	OwnProcess bool
 }
 
 // Env is one working directory with one simulator. Its methods fail the test.
@@ -43,6 +45,8 @@ type Env struct {
 	*tfcli.Workspace
 
 	usersAlarms []string
+	// needsProcess keeps its commands from being attached.
+	needsProcess bool
 }
 
 type toolset struct {
@@ -141,6 +145,7 @@ func newEnv(t *testing.T, sim *simulator.Server, o Options) *Env {
 		t.Fatal(err)
 	}
 	e := &Env{T: t, Sim: sim, AWS: sim.Region(Region), Workspace: workspace}
+	e.needsProcess = o.OwnProcess || len(o.Mirrors)+len(o.Overrides)+len(o.Env) > 0
 	if len(o.Mirrors) == 0 {
 		e.File("versions.tf", tfcli.RequiredProviders())
 	}

@@ -70,6 +70,11 @@ func New(o Options) (*Workspace, error) {
 	return &Workspace{Dir: dir, cli: o.CLI, env: slices.Concat(Environ(o.EndpointURL), own, o.Env)}, nil
 }
 
+// With returns the same workspace with one more NAME=value in its environment.
+func (w *Workspace) With(variable string) *Workspace {
+	return &Workspace{Dir: w.Dir, cli: w.cli, env: append(slices.Clone(w.env), variable)}
+}
+
 // Write creates or replaces a file in the workspace, and any folder above it.
 func (w *Workspace) Write(name, content string) error {
 	path := filepath.Join(w.Dir, name)
