@@ -10,7 +10,7 @@ import (
 )
 
 // released has the number of published rows in each release, and their hash. Add to it; never change it.
-var released = map[int]string{374: "3173451009c1e1d1"}
+var released = map[int]string{374: "3173451009c1e1d1", 398: "574ae3556d074910"}
 
 func TestPublishedAnswersNeverChange(t *testing.T) {
 	for rows, want := range released {

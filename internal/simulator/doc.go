@@ -26,6 +26,9 @@
 //	image           unanswering  passes the health check; InvokeEndpoint gives ModelError
 //	image           loading      answers its first calls with ModelNotReadyException
 //	image           truncating   breaks off a streamed reply after the 200
+//	image           faltering    ends a streamed reply with a chunk whose finish_reason is error
+//	image           unadaptable  answers as a base, but fails every call to one of its adapters
+//	image           cu130        needs CUDA 13: it cannot start on a GPU whose machine image is too old
 //	image           flaky        answers every call, but fails a fifth of its customers' requests
 //	image           sluggish     answers every call at once, but takes 2 s for its customers
 //	image           stuttering   answers every call, but breaks off a fifth of its customers' replies
@@ -37,6 +40,7 @@
 //	model data URL  vanishing    is gone when it is deployed, and no log is written
 //	JumpStart model missing      is not in the hub, which has a made-up model under any other name
 //	JumpStart model gated        has a licence, without which CreateModel refuses its artifact
+//	JumpStart model drafted      has a second artifact, with a licence of its own
 //	execution role  nonexistent  is refused
 //	execution role  blind        lacks cloudwatch:DescribeAlarms: an update with alarms is refused, or rolled back
 //	Studio role     failing      ends the create Failed, or the update Update_Failed
@@ -52,7 +56,8 @@
 //
 // # Traffic
 //
-// Every endpoint and component has customers. A deployment moves them stage by stage, in whole instances,
+// Every endpoint and component has customers, but for a component with "candidate" in its name. A deployment moves them
+// stage by stage, in whole instances,
 // rounding a percentage up; a package of another account counts as a Marketplace one, and moves at once. Their
 // requests show in the metrics, which move the alarms on them: in a stage, only if its wait is as long as the alarm's periods.
 // [Region.Shares] tells how much of the traffic each model has had.

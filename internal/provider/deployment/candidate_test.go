@@ -58,8 +58,8 @@ func TestCandidateGoesAfterCtrlCAndAfterATimeout(t *testing.T) {
 	out.Says("is unchanged")
 	stacks.NoCandidate(e)
 
-	e.Inject("CreateEndpoint", 1, &simulator.Fault{Then: func() { time.AfterFunc(2*time.Second, e.Sim.Hold()) }})
-	e.ApplyFails(with(stacks.V2, `timeouts { update = "1s" }`)).Says("is unchanged", "raise timeouts.update")
+	e.Inject("CreateEndpoint", 1, &simulator.Fault{Then: func() { time.AfterFunc(5*time.Second, e.Sim.Hold()) }})
+	e.ApplyFails(with(stacks.V2, `timeouts { update = "4s" }`)).Says("is unchanged", "raise timeouts.update")
 	stacks.NoCandidate(e)
 	acctest.Equal(t, "updates", stacks.Updates(e), 0)
 	e.Apply(with(stacks.V2, ""))

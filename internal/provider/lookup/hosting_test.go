@@ -7,12 +7,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
 func TestLookups(t *testing.T) {
-	e := acctest.Quirky(t)
+	e := acctest.New(t, acctest.Options{OwnProcess: true, Simulator: simulator.Options{Quirks: simulator.AllQuirks()}})
 	e.ApplyOnly(stacks.Stack{ModelName: stacks.Fixed, ConfigName: stacks.Fixed, Count: 2, Model: `tags = { team = "ml" }`,
 		Variant: "initial_variant_weight = 0.8"}.HCL())
 
