@@ -168,7 +168,8 @@ func (c Content) HasSecrets() bool {
 	return slices.ContainsFunc(c.containers(), func(one types.ContainerDefinition) bool { return one.Environment[secretenv.Marker] != "" })
 }
 
-// Secrets stands for the values of the write-only variables, and is "" if there are none. It is only for comparing, and must never be stored.
+// Secrets stands for the values of the write-only variables, and is "" if there are none. It is only for comparing, and must never be
+// stored.
 func (c Content) Secrets() string {
 	byVariant := map[string][]map[string]string{}
 	add := func(variant string, part Content) {

@@ -37,7 +37,7 @@ func (c *Catalog) RequireApproved(ctx context.Context, models ...*Spec) error {
 	case c.AWS.WarnIfDenied(ctx, err, "it is left to AWS to refuse a model package that is not Approved"):
 		return nil
 	case name != "":
-		return apierr.Problemf("Model package is not approved", "%s is %s, so it was not deployed, and what serves is unchanged. "+
+		return apierr.Problemf("Model package is not approved", "The package %s is %s, so it was not deployed, and what serves is unchanged. "+
 			"Approve it in the model registry, or deploy another version.", name, status)
 	}
 	return err

@@ -33,7 +33,8 @@ func TestStagesForEachShapeOfFleet(t *testing.T) {
 		{Policy{StepPercent: 25}, OfComponent(1), "all traffic at once", "fewer than 2 copies"},
 	} {
 		got := c.policy.StagesFor(c.fleet)
-		if words := c.policy.Words(c.fleet); words != c.want || !strings.Contains(got.Instead, c.instead) || (c.instead == "") != (got.Instead == "") {
+		if words := c.policy.Words(c.fleet); words != c.want || !strings.Contains(got.Instead, c.instead) ||
+			(c.instead == "") != (got.Instead == "") {
 			t.Errorf("%+v on %+v: got %q and %q, want %q and %q", c.policy, c.fleet, words, got.Instead, c.want, c.instead)
 		}
 	}

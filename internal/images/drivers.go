@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
@@ -24,6 +25,8 @@ var (
 		forCUDA12: 550, forCUDA13: 580,
 	}
 	cudaInTag = regexp.MustCompile(`:.*\bcu(\d{3})\b`)
+	// AWS also gives an image short tags, such as 0.27-gpu-py312, which leave out its CUDA.
+	shortTag = regexp.MustCompile(`/([^/:]+):([\d.]+)-gpu(-py\d+)?$`)
 	// Triton's tag is the year and the month of its release.
 	tritonTag = regexp.MustCompile(`/sagemaker-tritonserver:(\d\d\.\d\d)-py3$`)
 )
@@ -32,7 +35,7 @@ var (
 // A deployment's children are named after the answer, so it must not change for an image that has one.
 func neededFor(image string) MachineImage {
 	cuda, triton := 0, ""
-	if tag := cudaInTag.FindStringSubmatch(image); tag != nil {
+	if tag := cudaInTag.FindStringSubmatch(spelledOut(image)); tag != nil {
 		cuda, _ = strconv.Atoi(tag[1]) // these are three digits
 	}
 	if tag := tritonTag.FindStringSubmatch(image); tag != nil {
@@ -45,6 +48,20 @@ func neededFor(image string) MachineImage {
 		return forCUDA12
 	}
 	return ""
+}
+
+// spelledOut returns the repository and the whole tag of one of AWS's images that is named by a short tag. Any other stays as it is.
+func spelledOut(image string) string {
+	short := shortTag.FindStringSubmatch(image)
+	if short == nil {
+		return image
+	}
+	for _, row := range BuiltIn().Published {
+		if i := row.Image; i != nil && i.Processor == hardware.GPU && i.Repository == short[1] && strings.HasPrefix(i.Version+".", short[2]+".") {
+			return i.Repository + ":" + i.Tag
+		}
+	}
+	return image
 }
 
 // NeedsNewDriver reports whether any of some images fails on the default of some instance type.

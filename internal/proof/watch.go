@@ -198,7 +198,8 @@ func (w Watch) checkAlarms(ctx context.Context) error {
 // wasIdle reports whether neither the old fleet nor the new has had a request, from before the update until now.
 func (w Watch) wasIdle(ctx context.Context) bool {
 	return !slices.ContainsFunc(w.series(), func(s guardrail.Series) bool {
-		requests, err := w.read(ctx, s, guardrail.Limit{Metric: s.Requests(), Statistic: "Sum"}, w.Began.Add(-lookBack), time.Now().Add(time.Hour))
+		requests, err := w.read(ctx, s, guardrail.Limit{Metric: s.Requests(), Statistic: "Sum"}, w.Began.Add(-lookBack),
+			time.Now().Add(time.Hour))
 		return err != nil || requests.highest() > 0
 	})
 }

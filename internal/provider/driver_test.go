@@ -33,3 +33,18 @@ func TestPlanWarnsOfADriverThatIsTooOld(t *testing.T) {
 	s.Variant = `inference_ami_version = "` + forCUDA13 + `"`
 	e.Apply(s.HCL()).IsQuiet()
 }
+
+func TestPlanWarnsOfTheDriverForANewImageAndForAPackage(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	s := stacks.Stack{ModelName: stacks.Fixed, InstanceType: "ml.g6.xlarge"}
+	e.PlanChanges(packaged(s.HCL(), register(e, cuda13)[0])).Says(tooOld, forCUDA13)
+	e.ApplyOnly(s.HCL())
+	e.PlanChanges(s.With(cuda13).HCL()).Says(tooOld, forCUDA13)
+}
+
+func TestHostKeepsTheDriverThatItsComponentsNeed(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	hcl := stacks.Hosted{Image: cuda13}.HCL()
+	e.ApplyOnly(strings.Replace(hcl, "inference_components", `inference_ami_version = "`+forCUDA13+"\"\ninference_components", 1))
+	e.PlanFails(hcl).Says("The GPU driver would be too old", `component "llm"`, forCUDA13)
+}

@@ -68,7 +68,7 @@ func TestModelOfARejectedPackageIsNotGivenUpForGood(t *testing.T) {
 	s := stacks.Stack{ModelName: stacks.Fixed, Endpoint: stacks.TestAfter}
 	e.ApplyOnly(packaged(s.HCL(), packages[0]))
 	judge(e, packages[0], types.ModelApprovalStatusRejected)
-	e.ApplyFails(packaged(s.HCL(), packages[1])).Says("No way back to the old model", "name_prefix")
+	e.ApplyFails(packaged(s.HCL(), packages[1])).Says("could not be made again", "No way back to the old model")
 	s.ModelName = stacks.Prefixed
 	e.ApplyFails(packaged(s.HCL(), packages[1])).Says("which is serving again")
 	e.Serves("live", stacks.V1)

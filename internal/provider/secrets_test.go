@@ -124,7 +124,8 @@ func TestImportLeavesCredentialsInAWS(t *testing.T) {
 	hcl := stacks.ProviderBlock("") + stacks.ImportByID(stacks.DeploymentAddress, "live")
 	planned := e.PlanChanges(hcl, "-generate-config-out=found.tf", "-out=saved.plan").Says("Credentials were left out", "HF_TOKEN")
 	found := e.Read("found.tf")
-	acctest.Equal(t, "what is in "+found, []bool{strings.Contains(found, "MAX_TOKENS"), strings.Contains(found, stacks.Hush)}, []bool{true, false})
+	acctest.Equal(t, "what is in "+found, []bool{strings.Contains(found, "MAX_TOKENS"), strings.Contains(found, stacks.Hush)},
+		[]bool{true, false})
 	keepsSecrets(e, planned, e.Apply(hcl))
 	acctest.Equal(t, "rollouts", stacks.Updates(e), 0)
 

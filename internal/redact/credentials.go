@@ -4,7 +4,8 @@ import "regexp"
 
 var (
 	// credentialKey is narrower than secretKey: to mask too much costs little, but an import has to keep MAX_TOKENS.
-	credentialKey = regexp.MustCompile(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|apikey|(^|_)(pass|pwd|pat|auth|authorization|dsn)|` +
+	credentialKey = regexp.MustCompile(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|apikey|` +
+		`(^|_)(pass|pwd|pat|auth|authorization|dsn)|` +
 		`(^|_)(api|access|secret|private|license|licence|signing|encryption|account|subscription|app|auth|client)_key(_id)?|connection_string)` +
 		`(_(\d+|value|json|b64|base64))?$`)
 	// vocabulary are the special tokens of a language model.

@@ -50,7 +50,14 @@ func (m *Machine) followBase(ctx context.Context) error {
 	return nil
 }
 
-// needsOwnBase reports whether an adapter is to be tested again while its base is scaled to zero. Only a candidate can answer then.
+// needsOwnBase reports whether an adapter is yet to be tested while its base is scaled to zero. Only a candidate can answer then.
 func (m *Machine) needsOwnBase() bool {
-	return m.Record.Serving.NewBase && !m.Record.Serving.Verified && m.TestFirst && !m.proven && m.Live.IsAtZero()
+	isAdapter := m.Live.Component != nil && m.Live.Component.Base() != ""
+	return isAdapter && !m.Record.Serving.Verified && len(m.SmokeTests) > 0 && m.TestFirst && !m.proven && m.Live.IsAtZero()
+}
+
+// explainNewBase words a check that an unchanged adapter has failed.
+func (m *Machine) explainNewBase(kind checkKind, report string) error {
+	return apierr.Problemf(kind.failed, "Adapter %q %s on the new copies of its base, %q, and the base keeps those. Revert the edit of the "+
+		"base, or fix the adapter. Every apply fails until it passes.\n\n%s", m.subject.Name, kind.did, m.Live.Component.Base(), report)
 }

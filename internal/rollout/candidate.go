@@ -78,6 +78,8 @@ func (m *Machine) prove(ctx context.Context) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case smoke.IsFailure(err) && m.Record.Serving.NewBase && m.Record.Serving.Spec == m.goal.Spec:
+		return m.explainNewBase(smokeTest, m.checker.Diagnose(ctx, live, live.Created, err.Error()))
 	case smoke.IsFailure(err):
 		return apierr.Problemf(proof.Failed, "%s The new model failed on a candidate, and answered no customer.\n\n%s",
 			m.unchanged(), m.checker.Diagnose(ctx, live, live.Created, err.Error()))
@@ -120,7 +122,9 @@ func (m *Machine) startCandidate(ctx context.Context) (*catalog.Live, error) {
 }
 
 // startScratch creates a candidate, or an adapter of one, and returns it once it is at rest.
-func (m *Machine) startScratch(ctx context.Context, ref catalog.Ref, create func(context.Context, object.Tags) error) (*catalog.Live, error) {
+func (m *Machine) startScratch(
+	ctx context.Context, ref catalog.Ref, create func(context.Context, object.Tags) error,
+) (*catalog.Live, error) {
 	tags := m.Tags
 	if len(tags) < object.MaxTags { // its name is enough to know it by
 		tags = custody.Mark{Role: custody.Scratch, Workspace: m.region.Workspace}.On(tags)

@@ -137,7 +137,8 @@ var promises = map[string]func(s *situation, step Step) bool{
 	"a run that has failed only makes things safe": func(s *situation, step Step) bool {
 		return !s.Goal.Failed || !isAmong(step, TakeOver, Prepare, CreateAlarms, Prove, Create, Switch, Adjust, Claim, Delete, Done)
 	},
-	"a run that has failed checks only what a rollout has left unverified, and does not stop before it has": func(s *situation, step Step) bool {
+	"a run that has failed checks only what a rollout has left unverified, and does not stop before it has": func(s *situation,
+		step Step) bool {
 		isOwn := s.Status == InService && !s.Serving.Verified && (s.Serving.OnTrial || s.WentBack)
 		return !s.Goal.Failed || ((isOwn || !isAmong(step, Verify, Watch)) && (!isOwn || s.Checked || step != Stop))
 	},
@@ -270,7 +271,8 @@ func (s *situation) run(failAt int) (_ Step, hasFailed bool) {
 
 func TestEveryRunEndsWhicheverStepFailsAndTheNextConverges(t *testing.T) {
 	everySituation(func(first *situation) {
-		if first.Prepared || first.Underway || first.Adjusted || first.Untidy || first.Checked || first.Tested || first.Goal.Failed { // no run begins like this
+		if first.Prepared || first.Underway || first.Adjusted || first.Untidy || first.Checked || first.Tested ||
+			first.Goal.Failed { // no run begins like this
 			return
 		}
 		for failAt, hasFailed := 0, true; hasFailed; failAt++ {

@@ -209,7 +209,9 @@ func (m *Machine) decide(ctx context.Context) (step Step, err error) {
 	if m.seen.Status == InService && !m.goal.Failed && m.Record.Serving.Is(m.goal.Generation) {
 		if m.seen.Fits = m.arrived; !m.seen.Prepared {
 			m.seen.Fits, err = m.fleet.Fits(ctx, m.state())
-			m.seen.Fits = m.seen.Fits && !m.needsOwnBase()
+		}
+		if m.needsOwnBase() {
+			m.seen.Fits, m.seen.Prepared = false, m.seen.Prepared && m.candidate != nil
 		}
 	}
 	if err != nil {

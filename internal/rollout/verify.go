@@ -131,8 +131,7 @@ func (m *Machine) blame(ctx context.Context, verdict error, kind checkKind) erro
 		return errFault
 	}
 	if r.Serving.NewBase && !r.Serving.OnTrial {
-		return apierr.Problemf(kind.failed, "Adapter %q %s on the new copies of its base, %q, and those are serving. Revert the edit of the "+
-			"base, or fix the adapter. Every apply fails until it passes.\n\n%s", m.subject.Name, kind.did, m.Live.Component.Base(), report)
+		return m.explainNewBase(kind, report)
 	}
 	r.Phase, m.fault = Reverting, &fault{checkKind: kind, report: report}
 	if !r.WentBack {

@@ -72,7 +72,8 @@ func loadsOf(f *fleet, share float64) (loads []load) {
 	return loads
 }
 
-// endpointSamples returns a minute of an endpoint on which a fleet, which may be nil, has a share of the traffic. The serving one has the rest.
+// endpointSamples returns a minute of an endpoint on which a fleet, which may be nil, has a share of the traffic. The serving one has
+// the rest.
 func (r *Region) endpointSamples(e *endpoint, next *fleet, share float64) func() []sample {
 	loads := slices.Concat(loadsOf(next, share*r.busy(e)), loadsOf(e.serving, (1-share)*r.busy(e)))
 	isAsync := e.serving != nil && e.serving.isAsync()
@@ -147,7 +148,8 @@ func samplesOf(on metricDimensions, requests []served, isAsync bool) []sample {
 			counts = []float64{0}
 		}
 		samples = append(samples, sample{metric: "Invocations", dimensions: on, values: counts},
-			sample{metric: "InvocationModelErrors", dimensions: on, values: errors}, sample{metric: "MidStreamErrors", dimensions: on, values: breaks})
+			sample{metric: "InvocationModelErrors", dimensions: on, values: errors}, sample{metric: "MidStreamErrors", dimensions: on,
+				values: breaks})
 	}
 	return slices.DeleteFunc(samples, func(s sample) bool { return len(s.values) == 0 })
 }

@@ -56,9 +56,9 @@
 //
 // # Traffic
 //
-// Every endpoint and component has customers, but for a component with "candidate" in its name. A deployment moves them
-// stage by stage, in whole instances,
-// rounding a percentage up; a package of another account counts as a Marketplace one, and moves at once. Their
+// Every endpoint and component has customers, but for a component with "candidate" in its name. A deployment
+// moves them stage by stage, in whole instances, rounding a percentage up; a package of another account counts as a
+// Marketplace one, and moves at once. Their
 // requests show in the metrics, which move the alarms on them: in a stage, only if its wait is as long as the alarm's periods.
 // [Region.Shares] tells how much of the traffic each model has had.
 //

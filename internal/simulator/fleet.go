@@ -157,6 +157,11 @@ func (r *Region) launchVariant(e *endpoint, v *variant) (failure string) {
 	if r.exhausted[v.instanceType] {
 		return noCapacity
 	}
+	for c := range e.components { // They start again on the new instances.
+		if reason := c.release.driverFailure(v); reason != "" && c.variant == v.name {
+			return reason
+		}
+	}
 	if reason := cmp.Or(v.downloadFailure(), v.driverFailure(v)); reason != "" || v.hostsComponents() {
 		return reason
 	}

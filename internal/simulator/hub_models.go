@@ -30,7 +30,8 @@ var realModels = map[string][]struct{ versions, sizes string }{
 }
 
 // realID matches the IDs that JumpStart has. Nothing is made up for one of those.
-var realID = regexp.MustCompile(`^(huggingface|meta|model|deepseek|openai|mistral|nvidia|pytorch|tensorflow|mxnet|xgboost|lightgbm|catboost)-`)
+var realID = regexp.MustCompile(
+	`^(huggingface|meta|model|deepseek|openai|mistral|nvidia|pytorch|tensorflow|mxnet|xgboost|lightgbm|catboost)-`)
 
 // newestMadeUpVersion ends the versions of a made-up model, which begin with 1.0.0.
 const newestMadeUpVersion = "3.0.0"

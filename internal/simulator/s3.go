@@ -72,7 +72,8 @@ func (r *Region) putObject(url string, content []byte) {
 func (r *Region) getObject(q *request) (doc, error) {
 	content, ok := r.objects[q.Name]
 	switch {
-	case ok && r.sim.denies("kms:Decrypt", "") && slices.ContainsFunc(r.encrypted, func(id string) bool { return strings.Contains(q.Name, id) }):
+	case ok && r.sim.denies("kms:Decrypt", "") &&
+		slices.ContainsFunc(r.encrypted, func(id string) bool { return strings.Contains(q.Name, id) }):
 		const message = "User: simulator is not authorized to perform: kms:Decrypt on the resource associated with this ciphertext"
 		return nil, &apiError{status: http.StatusForbidden, code: "AccessDenied", message: message}
 	case ok:

@@ -107,6 +107,9 @@ func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointI
 	if failure := failedChunk(a.Body); failure != nil {
 		return a, failuref("the model server reported a failure in mid-stream: %s", r.excerpt(string(failure), longestReply))
 	}
+	if len(a.Body) == 0 && events.Err() == nil && ctx.Err() == nil {
+		return a, failuref("the stream ended without a chunk")
+	}
 	return a, events.Err()
 }
 

@@ -13,7 +13,8 @@ locals {
   }
 }
 
-# Quota to raise, since a rollout runs two fleets: "ml.g5.12xlarge for endpoint usage" to 6.
+# Quotas to raise, since a rollout runs two fleets: "ml.g5.12xlarge for endpoint usage" to 6,
+# and "Number of instances across active endpoints" to 6.
 resource "sagemaker_deployment" "llm" {
   name               = "llm"
   execution_role_arn = local.role

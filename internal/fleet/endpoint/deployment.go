@@ -75,7 +75,8 @@ func (d *Deployment) Fits(ctx context.Context, s fleet.State) (bool, error) {
 // needsNewFleet reports whether a deployment has lost a copy, or what it was imported with. Those are not made again.
 // One that was imported on other images than its models hold needs that too.
 func needsNewFleet(serving fleet.Generation, missing []catalog.Ref) bool {
-	return serving.RunsOtherImages || slices.ContainsFunc(missing, func(ref catalog.Ref) bool { return serving.Imported || custody.IsCopy(ref) })
+	return serving.RunsOtherImages || slices.ContainsFunc(missing,
+		func(ref catalog.Ref) bool { return serving.Imported || custody.IsCopy(ref) })
 }
 
 // Damage says whether objects that a deployment serves from are missing, and whether it takes a new fleet to mend that.

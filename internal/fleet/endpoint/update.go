@@ -187,7 +187,7 @@ func (e *Endpoint) Revert(ctx context.Context, s fleet.State, way fleet.WayBack)
 	if len(way.Backups)+len(pinned) > 0 {
 		config := way.Config.WithModels(func(name string) string { return cmp.Or(pinned[name], way.Backups[catalog.ModelRef(name)].Name, name) })
 		u.Config = custody.CopyName(s.Fallback.Source, object.Hash("back", e.Name, s.Live.Config, config.FlatFields()))
-		u.Orders = append(copies, s.OrderCopy(config.Renamed(u.Config), s.Fallback.Source, s.Fallback.Revision))
+		u.Orders = slices.Concat(copies, []custody.Order{s.OrderCopy(config.Renamed(u.Config), s.Fallback.Source, s.Fallback.Revision)})
 	}
 	if err != nil || u.Config == s.Serving.Config {
 		return nil, err

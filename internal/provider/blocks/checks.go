@@ -114,11 +114,11 @@ func CheckUpdate(p *tf.Plan, from, to *catalog.Spec, variants []shape.Value, key
 func CheckDriver(p *tf.Plan, at shape.Value, of []string, v types.ProductionVariant) {
 	if needed := images.MachineImageFor(of, catalog.InstanceTypesOf(v), v.InferenceAmiVersion); needed != "" {
 		p.Report.Warn(at, "leads to a GPU driver that is too old for the image, whose container is likely to die without a log. "+
-			"Give variant %s inference_ami_version = %q", aws.ToString(v.VariantName), needed)
+			"Give %s inference_ami_version = %q", strings.TrimSpace("the variant "+aws.ToString(v.VariantName)), needed)
 	}
 }
 
-// CheckPackage holds a variant's instance types against those that its model's packages list. model may be nil.
+// CheckPackage holds a variant against the instance types and the images that its model's packages list. model may be nil.
 func CheckPackage(ctx context.Context, p *tf.Plan, variant shape.Value, model *catalog.Spec) {
 	if model == nil || !p.IsOnline() {
 		return
@@ -128,7 +128,16 @@ func CheckPackage(ctx context.Context, p *tf.Plan, variant shape.Value, model *c
 		if err != nil || out.InferenceSpecification == nil {
 			continue
 		}
-		var listed []string
+		var listed, named []string
+		for _, container := range out.InferenceSpecification.Containers {
+			named = append(named, aws.ToString(container.Image))
+		}
+		if chosen := variant.Get("inference_ami_version"); !chosen.IsUnknown() {
+			CheckDriver(p, chosen, named, types.ProductionVariant{
+				InstanceType:        types.ProductionVariantInstanceType(variant.Get("instance_type").Str()),
+				InferenceAmiVersion: images.MachineImage(chosen.Str()),
+			})
+		}
 		for _, instanceType := range out.InferenceSpecification.SupportedRealtimeInferenceInstanceTypes {
 			listed = append(listed, string(instanceType))
 		}

@@ -53,9 +53,28 @@ func TestAdapterIsTestedWhileItsBaseIsAtZero(t *testing.T) {
 		adapter, _ := e.AWS.Component("adapter")
 		acctest.Equal(e.T, "artifact", adapter.ModelDataURL, "s3://b/b.tar.gz")
 
-		e.ApplyFails(with(stacks.V3, "b")).Says("does not match response_pattern")
+		e.ApplyFails(with(stacks.V3, "b")).Says("does not match response_pattern", "the base keeps those")
 		e.Apply(with(stacks.V2, "b"))
 		stacks.ComponentServes(e, stacks.V2, 0)
 		stacks.NoCandidate(e)
 	})
+}
+
+func TestNewAdapterIsTestedWhileItsBaseIsAtZero(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(adapter string) string {
+		return strings.Replace(adapted(stacks.V1, adapter), "copy_count = 1", "copy_count = 0", 1)
+	}
+	e.ApplyFails(with("unanswering")).Says("failed on a candidate")
+	e.Apply(with("a")).Omits("Smoke test was not run")
+	stacks.NoCandidate(e)
+}
+
+func TestAdapterThatNamesItsBaseByHandIsNeverPassedOver(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	e.ApplyOnly(adapted(stacks.V1, "a"))
+	hcl := strings.Replace(adapted(stacks.V3, "a"), "sagemaker_inference_component.llm.name", `"llm"`, 1)
+	adapterFirst := strings.Replace(hcl, "runtime_config", "depends_on = [sagemaker_inference_component.adapter]\nruntime_config", 1)
+	e.PlanFails(adapterFirst).Says("An adapter would go untested")
+	e.ApplyFails(hcl) // whichever Terraform takes first
 }

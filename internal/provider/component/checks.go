@@ -3,14 +3,12 @@ package component
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/hardware"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/images"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
@@ -48,18 +46,6 @@ func checkComponent(ctx context.Context, p *tf.Plan) {
 	if len(adapters) > 0 {
 		notice.Warn(ctx, "Replacing a component that has adapters", "AWS deletes no base before its adapters: %s. Those whose "+
 			"base_inference_component_name refers to this resource are replaced along with it. Delete any others first.", catalog.List(adapters))
-	}
-}
-
-// warnOfAdapters is for a rollout. Adapters that cannot be listed go unnamed.
-func warnOfAdapters(ctx context.Context, p *tf.Plan) {
-	if !p.IsOnline() || p.IsApplying() || p.Prior.Get("specification").Get("base_inference_component_name").IsSet() {
-		return
-	}
-	adapters, _ := hosting.CatalogOf(p.Region).AdaptersOf(ctx, p.Prior.Get("endpoint_name").Str(), p.Prior.Get("id").Str())
-	if adapters = slices.DeleteFunc(adapters, custody.IsCandidate); len(adapters) > 0 {
-		notice.Warn(ctx, "Adapters move with their base", "The new copies of %q also serve %s. Each is tried on the candidate, if there is "+
-			"one, and takes its own smoke tests in the apply that manages it.", p.Prior.Get("id").Str(), catalog.List(adapters))
 	}
 }
 

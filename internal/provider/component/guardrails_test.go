@@ -14,7 +14,8 @@ func TestComponentIsStagedToo(t *testing.T) {
 		return stacks.Hosted{Image: image, Copies: 4, Component: stacks.Watched("step_percent = 25")}.HCL()
 	}
 	e.ApplyOnly(with(stacks.V1)).IsQuiet()
-	e.ApplyFails(with(stacks.Flaky)).Says("rollout.max_error_percent is 1, and 5% of the requests to the component (old and new copies together) failed")
+	e.ApplyFails(with(stacks.Flaky)).Says("rollout.max_error_percent is 1, and 5% of the requests to the component (old and new copies " +
+		"together) failed")
 	stacks.ComponentServes(e, stacks.V1, 4)
 	e.Apply(with(stacks.V2))
 	acctest.Equal(t, "shares", e.AWS.Shares("llm"), map[string]float64{stacks.V1: 100, stacks.Flaky: 25, stacks.V2: 100})

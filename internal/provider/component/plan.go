@@ -77,13 +77,15 @@ func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 	edit := hosting.EditOf(p)
 	edit.Replaces = !p.Knows(componentSpecs...) || (p.Changes(componentSpecs...) && respecifies(p.Fields, p.Prior, p.Planned))
 	edit.Adjusts = changesCopies(p.Prior, p.Planned)
-	base := catalog.ComponentRef(p.Prior.Get("specification").Get("base_inference_component_name").Str())
-	edit.BaseMoves = hosting.CatalogOf(p.Region).Planned(base).Moves
+	edit.BaseMoves = expectBase(p)
 	hosting.ExpectRebuilds(ctx, p, c.Subject().Ref, c.Models())
 	if err := warnOfOtherSecrets(ctx, p, edit); err != nil {
 		return err
 	}
 	forecast, err := hosting.ForecastFor(ctx, p, c, r, edit)
+	if err == nil {
+		err = noteBase(p, forecast.First != rollout.Done && forecast.First != rollout.Adjust)
+	}
 	if err != nil || forecast.First == rollout.Done {
 		hosting.AnnounceQuietEdit(p)
 		return err
@@ -147,7 +149,8 @@ func componentChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, e
 		// With no model of another resource, the arguments alone say whether it is the way back.
 		hasModel := hasAnyModel(p.Planned)
 		tried := hosting.Tryout{Fleet: fleet, Candidate: "tested on 1 candidate"}
-		tried.WayBack, tried.MayGoBack = !hasModel && forecast.WayBack && !forecast.Fetches, (hasModel && forecast.HasPrevious) || forecast.Fetches
+		tried.WayBack, tried.MayGoBack = !hasModel && forecast.WayBack && !forecast.Fetches, (hasModel && forecast.HasPrevious) ||
+			forecast.Fetches
 		how, known := tried.Words(p)
 		c.How, c.Open = append(c.How, how), c.Open || !known || !knowsSpecifications(p, r)
 	}

@@ -226,8 +226,9 @@ func updateInferenceComponent(ctx context.Context, op *tf.Operation) error {
 	if err != nil {
 		return err
 	}
+	defer noteBaseApplied(op)
 	return hosting.UpdateFleet(ctx, op, m, func() error {
-		if err := hosting.AwaitRebuilds(ctx, op, c.Subject().Ref, c.Models()); err != nil {
+		if err := cmp.Or(requireBaseFirst(op), hosting.AwaitRebuilds(ctx, op, c.Subject().Ref, c.Models())); err != nil {
 			return err
 		}
 		err := m.Update(ctx)

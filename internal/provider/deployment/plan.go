@@ -36,6 +36,9 @@ func checkDeployment(ctx context.Context, p *tf.Plan, next endpoint.Children, r 
 		model := next.Model(next.ModelNames()[v.Get("name").Str()])
 		blocks.CheckServerless(p, v, model)
 		blocks.CheckPackage(ctx, p, v, model)
+		if model != nil && !p.Config.Get("enable_network_isolation").IsSet() {
+			hosting.WarnOfLostIsolation(ctx, p, model)
+		}
 	}
 	for i, v := range next.Config.Variants() {
 		if chosen := variants[i].Get("inference_ami_version"); chosen.IsSet() {
@@ -156,7 +159,7 @@ func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err 
 	if hosting.StartsFleet(forecast.Next) {
 		hosting.CheckMarketplace(ctx, p, d.next.Content)
 		hosting.CheckReservations(ctx, p, forecast, d.sketch())
-		return cmp.Or(hosting.AskForWithheld(p), hosting.CheckStages(ctx, p, s.Fleet()))
+		return cmp.Or(hosting.AskForWithheld(p), hosting.CheckStages(ctx, p, s.Fleet()), hosting.CheckHosted(ctx, p, r, d.goal().Config))
 	}
 	return nil
 }

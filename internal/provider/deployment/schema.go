@@ -93,7 +93,8 @@ func deploymentVariantRules(r *shape.Report, v shape.Value) {
 	}
 	if !containers.IsSet() && !hosts.Bool() {
 		if containers.IsUnset() && !hosts.IsUnknown() && v.Get("image").IsUnset() && v.Get("model_package_name").IsUnset() && !usesJumpStart(v) {
-			r.Fail(v.Get("image"), "must be set, unless the variant has jumpstart, model_package_name, container blocks or inference_components = true")
+			r.Fail(v.Get("image"), "must be set, unless the variant has jumpstart, model_package_name, container blocks or "+
+				"inference_components = true")
 		}
 		return
 	}

@@ -18,7 +18,8 @@ func TestAReasonStaysMaskedAfterARefresh(t *testing.T) {
 	acctest.Equal(t, "reason", e.Attr(stacks.DeploymentAddress, "failure_reason"), "bad token ***")
 	reader := e.Neighbour()
 	reader.ApplyOnly(`data "sagemaker_endpoint" "e" { name = "live" }`)
-	acctest.Equal(t, "a data source withholds it", strings.HasPrefix(reader.Attr("data.sagemaker_endpoint.e", "failure_reason"), "Withheld"), true)
+	acctest.Equal(t, "a data source withholds it", strings.HasPrefix(reader.Attr("data.sagemaker_endpoint.e", "failure_reason"), "Withheld"),
+		true)
 
 	e.AWS.SetStatus("live", "Failed", "old token "+stacks.Hush+"1")
 	reader.ApplyOnly(`data "sagemaker_endpoint" "e" { name = "live" }`)

@@ -1,11 +1,15 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -34,6 +38,11 @@ func checkModels(ctx context.Context, p *tf.Plan) {
 	// If it cannot be read, AWS has the word.
 	content, _ := hosting.CatalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(name.Str())})
 	hosting.CheckMarketplace(ctx, p, content)
+	if content.Config != nil && !hosting.CatalogOf(p.Region).Planned(content.Config.Ref()).Creates {
+		for _, v := range content.Config.Variants() {
+			blocks.CheckDriver(p, name, content.Variant(aws.ToString(v.VariantName)).Images(), v)
+		}
+	}
 	for _, model := range content.Models {
 		if content.Config.Capacities().AnyServerless() && hosting.CatalogOf(p.Region).Planned(model.Ref()).Creates &&
 			model.NotServerless() != "" {
@@ -130,7 +139,7 @@ func planEndpointDeploy(ctx context.Context, p *tf.Plan, r *rollout.Record, fore
 	checkModels(ctx, p)
 	hosting.CheckReservations(ctx, p, forecast, next)
 	hosting.ReviewBudget(ctx, p, s, forecast.Next)
-	return hosting.CheckStages(ctx, p, s.Fleet())
+	return cmp.Or(hosting.CheckStages(ctx, p, s.Fleet()), hosting.CheckHosted(ctx, p, r, next))
 }
 
 func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s hosting.Sizes) hosting.Change {
@@ -146,7 +155,8 @@ func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s 
 	if len(c.Why) == 0 {
 		c.Why = []string{"configuration " + name.Str() + " or one of its models is not what the instances were started from"}
 	}
-	how, known := hosting.Tryout{Fleet: s.Fleet(), Candidate: "any new model is tested on 1 candidate", MayGoBack: forecast.HasPrevious}.Words(p)
+	how, known := hosting.Tryout{Fleet: s.Fleet(), Candidate: "any new model is tested on 1 candidate",
+		MayGoBack: forecast.HasPrevious}.Words(p)
 	c.How = append(c.How, how)
 	if running := s.Live.Instances(); len(running) > 0 {
 		c.How = append(c.How, "beside the "+running.String()+" running now")

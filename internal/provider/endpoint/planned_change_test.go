@@ -9,7 +9,8 @@ import (
 
 func TestPlannedChangeOfAnEndpoint(t *testing.T) {
 	t.Parallel()
-	const how = "; any new model is tested on 1 candidate, then a 25% canary for 300 s, watched by SageMaker; beside the 4 ml.m5.large running now"
+	const how = "; any new model is tested on 1 candidate, then a 25% canary for 300 s, watched by SageMaker; beside the 4 ml.m5.large " +
+		"running now"
 	for naming, why := range map[string]string{
 		stacks.Prefixed: "endpoint_config_name changes",
 		stacks.Fixed:    "configuration app or one of its models is not what the instances were started from",

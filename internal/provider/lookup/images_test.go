@@ -39,7 +39,8 @@ func TestImagesAreLookedUpWithNoCall(t *testing.T) {
 	for i, c := range cases {
 		acctest.Equal(t, c[0], e.Attr(fmt.Sprint("data.sagemaker_image.i", i), "uri"), c[3])
 	}
-	machineImages := []string{e.Attr("data.sagemaker_image.i0", "inference_ami_version"), e.Attr("data.sagemaker_image.i3", "inference_ami_version")}
+	machineImages := []string{e.Attr("data.sagemaker_image.i0", "inference_ami_version"),
+		e.Attr("data.sagemaker_image.i3", "inference_ami_version")}
 	acctest.Equal(t, "machine images", machineImages, []string{"al2023-ami-sagemaker-inference-gpu-4-1", ""})
 	acctest.Equal(t, "prebuilt", e.Attr("data.aws_sagemaker_prebuilt_ecr_image.p", "registry_path"),
 		"438346466558.dkr.ecr.eu-west-1.amazonaws.com/kmeans:1")

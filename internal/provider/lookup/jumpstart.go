@@ -18,6 +18,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/images"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/jumpstart"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -62,7 +63,8 @@ func jumpStartFields() shape.Fields {
 		shape.String("instance_type", "What it is to run on; by default, what the hub suggests.").Filled().
 			Matching(hardware.TypePattern, "an instance type such as `ml.g5.2xlarge`"),
 		shape.String("config_name", "One of the model's configurations, such as `lmi`; by default, the best for the instance type.").Filled(),
-		shape.Bool("accept_eula", "That you accept the licences of a gated model and of its further artifacts. Without it, the error links to each."),
+		shape.Bool("accept_eula", "That you accept the licences of a gated model and of its further artifacts. Without it, the error links "+
+			"to each."),
 		shape.String("hub_name", "A private hub, by name or ARN, in place of SageMaker's public one."),
 	}, outputs.Each(shape.Field.Output)...)
 }
@@ -96,6 +98,9 @@ func readJumpStart(ctx context.Context, op *tf.Operation) error {
 	}
 	if status := content.SupportStatus; status != "" && status != types.HubContentSupportStatusSupported {
 		notice.Warn(ctx, "JumpStart model is "+string(status), "AWS has marked %s as %s. Look for a newer version.", id, status)
+	}
+	if model.EnableNetworkIsolation {
+		hosting.NoteIsolated(op.Region, id, model.Data.S3URI)
 	}
 	op.Flatten(model.Data)
 	op.Flatten(model)

@@ -35,7 +35,8 @@ func TestJumpStartModelBringsAllThatTheHubAsksFor(t *testing.T) {
 			"\n}\n" + stacks.Deployment("variant {\n jumpstart = data.sagemaker_jumpstart_model.m.reference\n"+variant+"\n}", more)
 	}
 	const accepted = "accept_eula = true\nhub_name = \"ours\""
-	e.PlanFails(with("", "", "")).Says("Licence not accepted", "https://jumpstart-cache-prod-us-east-1.s3.us-east-1.amazonaws.com/licences/draft")
+	e.PlanFails(with("", "", "")).Says("Licence not accepted",
+		"https://jumpstart-cache-prod-us-east-1.s3.us-east-1.amazonaws.com/licences/draft")
 	e.PlanFails(with(accepted, `instance_type = "ml.g5.2xlarge"`, "")).Says("Set instance_type on the data source")
 
 	e.Apply(with(accepted, "", "")).IsQuiet()
@@ -46,4 +47,12 @@ func TestJumpStartModelBringsAllThatTheHubAsksFor(t *testing.T) {
 	e.Apply(with(accepted, `model_data_url = "s3://models/tuned.tar.gz"`, "enable_network_isolation = false"))
 	stacks.Sent(e, "CreateModel", `"EnableNetworkIsolation":false`)
 	acctest.Equal(t, "artifact", e.Endpoint("live").Variants[0].ModelDataURL, "s3://models/tuned.tar.gz")
+}
+
+func TestJumpStartModelThatIsWiredByHandDrawsAWarning(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	const lookup = "data \"sagemaker_jumpstart_model\" \"m\" {\n model_id = \"made-up\"\n version = \"3.0.0\"\n}\n"
+	variant := stacks.Variant("main", stacks.V1, "model_data_url = data.sagemaker_jumpstart_model.m.s3_uri")
+	e.PlanChanges(lookup + stacks.Deployment(variant)).Says("A JumpStart model is not isolated")
+	e.PlanChanges(lookup + stacks.Deployment(variant, "enable_network_isolation = false")).IsQuiet()
 }

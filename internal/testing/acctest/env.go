@@ -130,7 +130,7 @@ func EitherWay(t *testing.T, test func(*Env)) {
 }
 
 // Neighbour returns another working directory, with its own state, in the same account.
-func (e *Env) Neighbour() *Env { return newEnv(e.T, e.Sim, Options{}) }
+func (e *Env) Neighbour() *Env { return newEnv(e.T, e.Sim, Options{OwnProcess: e.needsProcess}) }
 
 func newEnv(t *testing.T, sim *simulator.Server, o Options) *Env {
 	t.Helper()

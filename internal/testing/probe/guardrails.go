@@ -34,7 +34,8 @@ func (p *probe) baking(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.note(allAtOnceNoWait, Answer{Seen: true, Holds: with-without < wait/2, Why: "it took " + with.String() + ", against " + without.String()})
+	p.note(allAtOnceNoWait, Answer{Seen: true, Holds: with-without < wait/2,
+		Why: "it took " + with.String() + ", against " + without.String()})
 	for q, metric := range map[*Question]string{noSeriesByConfig: "Invocation5XXErrors", noModelErrors: "InvocationModelErrors"} {
 		found, err := p.hasSeries(ctx, metric, name, baked, send)
 		if err != nil {

@@ -96,7 +96,8 @@ func (b blueprint) and(edit func(attrs)) blueprint {
 
 func (b blueprint) String() string {
 	notes := []string{b.image[strings.LastIndex(b.image, "/")+1:]}
-	for _, note := range []string{b.modelName, b.configName, b.instanceType, b.borrowedModel, b.borrowedConfig, string(b.dependent), b.secret} {
+	for _, note := range []string{b.modelName, b.configName, b.instanceType, b.borrowedModel, b.borrowedConfig, string(b.dependent),
+		b.secret} {
 		if note != "" {
 			notes = append(notes, note)
 		}

@@ -59,7 +59,8 @@ func byteStories() []story {
 		spoilt("tag-moves-after-the-candidate", deployed, deployed.with(v2), moveLate, move(v2, v2)),
 		spoilt("way-back-under-a-moved-tag", oneDeployment, oneDeployment.with(unanswering), move(v1, unanswering), move(v1, v1)),
 		spoilt("count-under-an-overwritten-artifact", stored, stored.but(oneMore), write("unanswering"), write("mended")),
-		afterFailure("mistyped-secret-keeps-its-version", secretive, secretive.but(secret(wrongSecret, 2)), secretive.but(secret(wrongSecret, 1))),
+		afterFailure("mistyped-secret-keeps-its-version", secretive, secretive.but(secret(wrongSecret, 2)),
+			secretive.but(secret(wrongSecret, 1))),
 	}
 }
 

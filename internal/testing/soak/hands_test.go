@@ -39,7 +39,8 @@ func newHands(sim *simulator.Simulator) hands {
 		Region: region, BaseEndpoint: aws.String(nowhere), HTTPClient: &http.Client{Transport: &wire{sim: sim}},
 		Credentials: credentials.NewStaticCredentialsProvider(colleague, "dummy", ""),
 	}
-	return hands{sagemaker.NewFromConfig(config), aas.NewFromConfig(config), sagemakerruntime.NewFromConfig(config), cloudwatch.NewFromConfig(config)}
+	return hands{sagemaker.NewFromConfig(config), aas.NewFromConfig(config), sagemakerruntime.NewFromConfig(config),
+		cloudwatch.NewFromConfig(config)}
 }
 
 func call[In, Out, Option any](operation func(context.Context, *In, ...Option) (*Out, error), in *In) error {
