@@ -30,6 +30,15 @@ func (e ETags) Changed(were ETags) []string {
 
 // ReadArtifacts returns what the artifacts hold now.
 func (c *Catalog) ReadArtifacts(ctx context.Context, artifacts []Artifact) ETags {
+	return c.ArtifactsAsOf(ctx, artifacts, time.Time{})
+}
+
+// overwritten is no artifact's ETag.
+const overwritten = "overwritten"
+
+// ArtifactsAsOf returns what the artifacts held at a time by AWS's clock, or now if that is zero. One that has been written
+// since counts as changed ever after.
+func (c *Catalog) ArtifactsAsOf(ctx context.Context, artifacts []Artifact, at time.Time) ETags {
 	ctx, cancel := context.WithTimeout(ctx, artifactPatience)
 	defer cancel()
 	etags := ETags{}
@@ -42,8 +51,12 @@ func (c *Catalog) ReadArtifacts(ctx context.Context, artifacts []Artifact) ETags
 		if artifact.IsPrefix {
 			read = c.readPrefix
 		}
-		etag, err := read(ctx, bucket, key)
-		if etag != "" {
+		etag, written, err := read(ctx, bucket, key)
+		switch {
+		case etag == "":
+		case !at.IsZero() && written.Add(time.Second).After(at): // S3 leaves out the fraction
+			etags[artifact.URL] = overwritten
+		default:
 			etags[artifact.URL] = object.Hash(etag)
 		}
 		c.AWS.WarnIfDenied(ctx, err, "it cannot tell whether an artifact has been overwritten, and a revert takes all the checks")
@@ -51,29 +64,32 @@ func (c *Catalog) ReadArtifacts(ctx context.Context, artifacts []Artifact) ETags
 	return etags
 }
 
-func (c *Catalog) readObject(ctx context.Context, bucket, key string) (string, error) {
+func (c *Catalog) readObject(ctx context.Context, bucket, key string) (etag string, written time.Time, _ error) {
 	out, err := c.AWS.S3().HeadObject(ctx, &s3.HeadObjectInput{Bucket: &bucket, Key: &key})
 	if err != nil {
-		return "", err
+		return "", written, err
 	}
-	return aws.ToString(out.ETag), nil
+	return aws.ToString(out.ETag), aws.ToTime(out.LastModified), nil
 }
 
 // readPrefix returns "" for one with too many objects.
-func (c *Catalog) readPrefix(ctx context.Context, bucket, prefix string) (string, error) {
+func (c *Catalog) readPrefix(ctx context.Context, bucket, prefix string) (etags string, lastWritten time.Time, _ error) {
 	var all strings.Builder
 	pages := s3.NewListObjectsV2Paginator(c.AWS.S3(), &s3.ListObjectsV2Input{Bucket: &bucket, Prefix: &prefix})
 	for range mostArtifactPages {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return "", err
+			return "", lastWritten, err
 		}
 		for _, entry := range page.Contents {
 			all.WriteString(aws.ToString(entry.Key) + aws.ToString(entry.ETag))
+			if written := aws.ToTime(entry.LastModified); written.After(lastWritten) {
+				lastWritten = written
+			}
 		}
 		if !pages.HasMorePages() {
-			return all.String(), nil
+			return all.String(), lastWritten, nil
 		}
 	}
-	return "", nil
+	return "", lastWritten, nil
 }

@@ -32,6 +32,15 @@ func (l *Live) Digests() Digests {
 	return digests
 }
 
+// Images returns each image that a fleet was started from, with the same image by digest or "", as far as AWS says.
+func (l *Live) Images() map[string]string {
+	images := map[string]string{}
+	for _, image := range l.deployedImages() {
+		images[aws.ToString(image.SpecifiedImage)] = aws.ToString(image.ResolvedImage)
+	}
+	return images
+}
+
 // With returns the digests together with some more, which count where both have a tag.
 func (d Digests) With(more Digests) Digests {
 	all := Digests{}
@@ -120,6 +129,15 @@ func (c Content) Images() (images []string) {
 		if container.Image != nil {
 			images = append(images, *container.Image)
 		}
+	}
+	return images
+}
+
+// Unresolved returns those images as Live.Images does for a fleet of which AWS shows no digest.
+func (c Content) Unresolved() map[string]string {
+	images := map[string]string{}
+	for _, image := range c.Images() {
+		images[image] = ""
 	}
 	return images
 }

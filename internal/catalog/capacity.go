@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
@@ -87,8 +89,31 @@ func (cs Capacities) ApplyTo(v *types.ProductionVariant) {
 	}
 }
 
+// Restore writes all of a variant's capacity into its declaration: its weight and its concurrency too.
+func (cs Capacities) Restore(v *types.ProductionVariant) {
+	c, known := cs[aws.ToString(v.VariantName)]
+	if !known {
+		return
+	}
+	if v.ModelName != nil {
+		v.InitialVariantWeight = &c.Weight
+	}
+	if v.ServerlessConfig != nil {
+		v.ServerlessConfig.MaxConcurrency = &c.MaxConcurrency
+	}
+	cs.ApplyTo(v)
+}
+
 // Weights holds the weight of each variant, by name.
 type Weights map[string]float32
+
+func (w Weights) String() string {
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(w)) {
+		words = append(words, fmt.Sprintf("%v for %s", w[name], name))
+	}
+	return strings.Join(words, " and ")
+}
 
 // Weights returns those of the variants.
 func (cs Capacities) Weights() Weights {

@@ -63,6 +63,20 @@ func (l *Live) IsRollingOut() bool {
 	return l.Busy() && desired == current
 }
 
+// NewShare returns the percentage of an endpoint's new instances that has traffic while SageMaker watches its alarms, and otherwise 0.
+func (l *Live) NewShare() int32 {
+	if l.Endpoint == nil || l.Endpoint.PendingDeploymentSummary == nil {
+		return 0
+	}
+	isBaking := func(s types.ProductionVariantStatus) bool { return s.Status == types.VariantStatusBaking }
+	for _, v := range l.Endpoint.PendingDeploymentSummary.ProductionVariants {
+		if all := aws.ToInt32(v.DesiredInstanceCount); all > 0 && slices.ContainsFunc(v.VariantStatus, isBaking) {
+			return 100 * aws.ToInt32(v.CurrentInstanceCount) / all
+		}
+	}
+	return 0
+}
+
 // IsAtZero reports whether the fleet has been scaled to no instances or copies at all.
 func (l *Live) IsAtZero() bool {
 	if l.Component != nil {

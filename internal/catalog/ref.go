@@ -81,7 +81,7 @@ func Union[T named](lists ...[]T) []T {
 }
 
 // Without returns the objects that others lacks.
-func Without[T named](all, others []T) []T {
+func Without[T comparable](all, others []T) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return slices.Contains(others, one) })
 }
 

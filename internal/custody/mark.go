@@ -43,6 +43,9 @@ type Mark struct {
 	Since int64
 	// Verified is set on a copy that has passed the smoke tests of a redeploy, which has no state to say so in.
 	Verified bool
+	// Kept is set on the configuration of a release that a deployment keeps. It is when that was begun, in Unix milliseconds.
+	// Content then stands for its artifacts.
+	Kept int64
 }
 
 // NewHolder returns the token for a new resource instance.
@@ -61,6 +64,7 @@ func (m Mark) String() string {
 	add("content", m.Content, "")
 	add("of", m.CopyOf, "")
 	add("since", strconv.FormatInt(m.Since, 10), "0")
+	add("kept", strconv.FormatInt(m.Kept, 10), "0")
 	add("verified", strconv.FormatBool(m.Verified), "false")
 	return strings.Join(words, " ")
 }
@@ -72,9 +76,10 @@ func parseMark(text string) Mark {
 		values[key] = value
 	}
 	since, _ := strconv.ParseInt(values["since"], 10, 64) // it is 0 if it is left out
+	kept, _ := strconv.ParseInt(values["kept"], 10, 64)
 	return Mark{
 		Role: Role(values["role"]), Workspace: values["workspace"], Holder: values["holder"],
-		Content: values["content"], CopyOf: values["of"], Since: since, Verified: values["verified"] == "true",
+		Content: values["content"], CopyOf: values["of"], Since: since, Kept: kept, Verified: values["verified"] == "true",
 	}
 }
 

@@ -1,8 +1,10 @@
 package custody
 
 import (
+	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,6 +61,16 @@ func IsCandidate(fleet catalog.Ref) bool { return candidateName.MatchString(flee
 // ChildStem starts the name of each of a deployment's children. It leaves room for a hash, and for the suffix of a copy.
 func ChildStem(deployment string) string { return shortened(deployment, 35) + "-" }
 
+// KeptConfig names the configuration that a deployment keeps of a revision, whose rollout was begun at a time.
+func KeptConfig(revision string, begun time.Time) string {
+	return CopyName(revision, object.Hash("kept", begun.UnixMilli()))
+}
+
+// KeptModel is the same for one of its models, which need not be named like a child.
+func KeptModel(deployment, model string, begun time.Time) string {
+	return KeptConfig(ChildStem(deployment)+object.Hash(deployment, model), begun)
+}
+
 // IsChildOf reports whether an object is named like a child of a deployment, or like a copy or a backup of one.
 func IsChildOf(ref catalog.Ref, deployment string) bool {
 	rest, ok := strings.CutPrefix(ref.Name, ChildStem(deployment))
@@ -95,6 +107,24 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 			}
 		}
 	}
+	return found, nil
+}
+
+// FindKept reads the configurations of the releases that a deployment keeps, newest first.
+func (g *Gate) FindKept(ctx context.Context, deployment string) (found []*catalog.Spec, _ error) {
+	for entry, err := range g.List(ctx, apierr.EndpointConfig, catalog.Filter{NameContains: new(ChildStem(deployment))}) {
+		var spec *catalog.Spec
+		if err == nil && IsChildOf(entry.Ref, deployment) && IsCopy(entry.Ref) {
+			spec, err = g.Lookup(ctx, entry.Ref, catalog.Recent)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if spec != nil && g.MarkOf(spec).Kept != 0 && g.MarkOf(spec).Holder == deployment {
+			found = append(found, spec)
+		}
+	}
+	slices.SortFunc(found, func(a, b *catalog.Spec) int { return cmp.Compare(g.MarkOf(b).Kept, g.MarkOf(a).Kept) })
 	return found, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
@@ -39,6 +40,11 @@ type Generation struct {
 	// RunsOtherImages says that when it was first seen, AWS showed other images than its models hold.
 	RunsOtherImages bool `json:"runs_other_images,omitempty"`
 
+	// WrittenAs is the Source that the configuration of an imported deployment spells, where that leaves out what AWS has filled in.
+	WrittenAs string `json:"written_as,omitempty"`
+	// Attempt is when the rollout to it was begun. The history knows it by that.
+	Attempt time.Time `json:"attempt,omitzero"`
+
 	// Verified is set once its instances have passed their checks. Proof says what they run, where the fleet has any checks.
 	Verified bool `json:"verified,omitempty"`
 	Proof
@@ -51,12 +57,17 @@ type Generation struct {
 	NewSecrets bool `json:"new_secrets,omitempty"`
 	// Failing says that it was breaking a limit when the rollout away from it began, or that this was a fast revert.
 	Failing bool `json:"failing,omitempty"`
+	// Aborted says that its rollout is to be stopped. Should it get all the traffic even so, it is left at once.
+	Aborted bool `json:"aborted,omitempty"`
 }
 
 // Is reports whether two generations were asked for in the same terms.
 func (g Generation) Is(other Generation) bool {
 	return g.Source != "" && g.Source == other.Source && g.Triggers == other.Triggers && g.Asked.Is(other.Asked)
 }
+
+// IsRelease is Is, and compares the rest of a component's specification too.
+func (g Generation) IsRelease(other Generation) bool { return g.Is(other) && g.Spec == other.Spec }
 
 // AskedAs returns one of a redeploy's generations in the terms of the resource, whose state knows what it was made from.
 // Only what state knows counts as verified, since an action has tests of its own.
@@ -65,6 +76,9 @@ func (g Generation) AskedAs(known Generation) Generation {
 		return g
 	}
 	g.Asked, g.Triggers, g.Revision, g.Essence, g.Declared = known.Asked, known.Triggers, known.Revision, known.Essence, known.Declared
+	if g.Config == known.Config {
+		g.Attempt = known.Attempt
+	}
 	if g.Verified = g.Verified && known.Verified && g.Config == known.Config; g.Verified {
 		g.Proof, g.NewSecrets = known.Proof, known.NewSecrets
 	}

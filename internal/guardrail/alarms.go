@@ -97,6 +97,9 @@ func Trip(item types.AlarmHistoryItem) (cause, words string) {
 	if state.StateValue != string(types.StateValueAlarm) {
 		return "", ""
 	}
+	if isForAborting(name) {
+		return name, fmt.Sprintf("The rollout was aborted: somebody has set off the alarm %q.", name)
+	}
 	// terraform-rollout/<kind>/<fleet>/<incarnation>/<attempt>/<metric>[/<variant>[/both]]
 	const metricAt = 5
 	parts := strings.Split(name, "/")
@@ -124,8 +127,18 @@ func IsOurs(config *sagemakertypes.AutoRollbackConfig) bool {
 
 func isOurs(alarm string) bool { return strings.HasPrefix(alarm, AlarmPrefix) }
 
+// HasLimitAlarms reports whether a rollback configuration, which may be nil, comes from the limits of a rollout block.
+func HasLimitAlarms(config *sagemakertypes.AutoRollbackConfig) bool {
+	return slices.ContainsFunc(Names(config), func(alarm string) bool { return isOurs(alarm) && !isForAborting(alarm) })
+}
+
+// UsersOwn returns a rollback configuration, which may be nil, with only the user's alarms.
+func UsersOwn(config *sagemakertypes.AutoRollbackConfig) *sagemakertypes.AutoRollbackConfig {
+	return withAlarms(nil, slices.DeleteFunc(Names(config), isOurs))
+}
+
 // WithoutOurs returns a deployment config with only the user's alarms.
 func WithoutOurs(config sagemakertypes.DeploymentConfig) *sagemakertypes.DeploymentConfig {
-	config.AutoRollbackConfiguration = withAlarms(nil, slices.DeleteFunc(Names(config.AutoRollbackConfiguration), isOurs))
+	config.AutoRollbackConfiguration = UsersOwn(config.AutoRollbackConfiguration)
 	return &config
 }

@@ -95,6 +95,14 @@ func (l Limit) Argument() string {
 	return "rollout.max_error_percent"
 }
 
+// InUsersUnit turns a value of the metric into a percentage, or into milliseconds.
+func (l Limit) InUsersUnit(value float64) float64 {
+	if l.Metric == latencyMetric {
+		return value / 1000
+	}
+	return value * 100
+}
+
 // Broken words a value above the limit.
 func (l Limit) Broken(value float64, where string) string {
 	if l.Metric != latencyMetric {

@@ -37,6 +37,8 @@ type Stages struct {
 // StagesFor returns the nearest to the policy that SageMaker can do.
 func (p Policy) StagesFor(f Fleet) Stages {
 	switch {
+	case f.OwnPolicy && f.Obstacle == "":
+		return Stages{Watched: true}
 	case p.isZero():
 		return Stages{}
 	case f.Obstacle != "" && p.Watches():
@@ -44,8 +46,6 @@ func (p Policy) StagesFor(f Fleet) Stages {
 			"if a limit is broken or an alarm goes off.", f.Obstacle, p.Bake())}
 	case f.Obstacle != "":
 		return Stages{Instead: f.Obstacle + ", so all traffic moves at once."}
-	case f.OwnPolicy:
-		return Stages{Watched: true}
 	}
 	s := Stages{Routing: types.TrafficRoutingConfigTypeAllAtOnce, Bake: p.Bake(), Watched: true, steps: 1}
 	fewest := slices.Min(f.Counts)

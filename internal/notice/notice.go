@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 )
 
 // Warning is something the user should know although the operation went on.
@@ -54,8 +56,9 @@ func Follow(ctx context.Context, show func(message string)) context.Context {
 	return context.WithValue(ctx, followerKey{}, show)
 }
 
-// Progress says what is being done, if anybody follows.
+// Progress says what is being done: in the log, and to anybody who follows.
 func Progress(ctx context.Context, message string) {
+	tflog.Info(ctx, message)
 	if show, ok := ctx.Value(followerKey{}).(func(string)); ok {
 		show(message)
 	}

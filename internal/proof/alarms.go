@@ -94,29 +94,37 @@ func (a Alarms) states(ctx context.Context, in *cloudwatch.DescribeAlarmsInput) 
 
 // Stem starts the names of the alarms that are made for one incarnation of the fleet. No other has a say in those.
 func (a Alarms) Stem(incarnation string) string {
-	return guardrail.AlarmPrefix + strings.ReplaceAll(string(a.Fleet.Kind), " ", "-") + "/" + a.Fleet.Name + "/" + incarnation + "/"
+	return guardrail.PrefixOf(a.Fleet) + "/" + incarnation + "/"
 }
 
-// Find returns those that exist.
+// Find returns those that exist, the abort alarm included.
 func (a Alarms) Find(ctx context.Context, incarnation string) ([]string, error) {
-	states, err := a.states(ctx, &cloudwatch.DescribeAlarmsInput{AlarmNamePrefix: new(a.Stem(incarnation))})
-	return slices.Sorted(maps.Keys(states)), err
+	states, err := a.states(ctx, &cloudwatch.DescribeAlarmsInput{AlarmNamePrefix: new(guardrail.PrefixOf(a.Fleet) + "/")})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(states)), func(name string) bool {
+		return name != guardrail.AbortAlarmOf(a.Fleet) && !strings.HasPrefix(name, a.Stem(incarnation))
+	}), err
 }
 
 // Delete deletes them one by one: of several, AWS may delete none if one is missing. It returns those that are left.
 func (a Alarms) Delete(ctx context.Context, names []string) ([]string, error) {
 	for i, name := range names {
-		_, err := a.AWS.CloudWatch().DeleteAlarms(ctx, &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{name}})
+		err := a.DeleteOne(ctx, name)
 		if apierr.Is(err, apierr.Denied) { // it may never have been made, or have been deleted by hand
 			if states, readErr := a.states(ctx, &cloudwatch.DescribeAlarmsInput{AlarmNames: []string{name}}); readErr == nil && len(states) == 0 {
 				continue
 			}
 		}
-		if apierr.IgnoreMissing(err, apierr.Alarm) != nil {
+		if err != nil {
 			return names[i:], fmt.Errorf("deleting the alarms of its rollout: %w", err)
 		}
 	}
 	return nil, nil
+}
+
+// DeleteOne makes one call. The alarm need not exist.
+func (a Alarms) DeleteOne(ctx context.Context, name string) error {
+	_, err := a.AWS.CloudWatch().DeleteAlarms(ctx, &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{name}})
+	return apierr.IgnoreMissing(err, apierr.Alarm)
 }
 
 // Trips words those of the alarms that have gone off since a time, one for each limit. They may have calmed down again, so it asks

@@ -24,6 +24,8 @@ type Checker struct {
 	*catalog.Catalog
 	Tests    []smoke.Test
 	LogLines int
+	// Report, if set, is told the result of each test on a fleet or on its candidate.
+	Report func(context.Context, *catalog.Live, Result)
 
 	// baselines are the live model's answers; nil unless it has been asked.
 	baselines map[trial]*smoke.Answer
@@ -101,7 +103,10 @@ func (c *Checker) Ask(ctx context.Context, live *catalog.Live, isDue Due) error 
 	for _, t := range c.trialsOn(live, isDue) {
 		notice.Progress(ctx, fmt.Sprint(live.Ref, ": sending ", t))
 		baseline := cmp.Or(c.baselines[t], c.baselines[trial{test: t.test}])
-		err := c.runner().Run(ctx, c.Tests[t.test], targetOn(live, t.variant), baseline)
+		answer, err := c.runner().Run(ctx, c.Tests[t.test], targetOn(live, t.variant), baseline)
+		if c.Report != nil && (err == nil || smoke.IsFailure(err)) {
+			c.Report(ctx, live, Result{Check: t.String(), Passed: err == nil, Measured: timesOf(answer)})
+		}
 		if smoke.IsFailure(err) {
 			return &smoke.Failure{Report: fmt.Sprint(t, " ", err)}
 		}
@@ -110,6 +115,25 @@ func (c *Checker) Ask(ctx context.Context, live *catalog.Live, isDue Due) error 
 		}
 	}
 	return nil
+}
+
+func timesOf(answer smoke.Answer) map[string]float64 {
+	times := map[string]float64{}
+	for name, took := range map[string]time.Duration{"latency_ms": answer.Took, "first_chunk_ms": answer.FirstChunk} {
+		if took > 0 {
+			times[name] = float64(took.Milliseconds())
+		}
+	}
+	return times
+}
+
+// Passes sends each test once to what serves, and reports whether all have passed.
+func (c *Checker) Passes(ctx context.Context, live *catalog.Live) bool {
+	once := Checker{Catalog: c.Catalog, Tests: slices.Clone(c.Tests)}
+	for i := range once.Tests {
+		once.Tests[i].Attempts = 1
+	}
+	return once.Ask(ctx, live, TakingTraffic(live.Capacities())) == nil
 }
 
 // AskAdapter finds out whether an adapter that answers its base's requests now still does so on a candidate of that base.
@@ -132,6 +156,9 @@ func (c *Checker) AskAdapter(ctx context.Context, live, candidate *catalog.Live)
 
 // CompareWithNothing has later answers judged by themselves.
 func (c *Checker) CompareWithNothing() { c.baselines = map[trial]*smoke.Answer{} }
+
+// ForgetBaselines undoes that, and CompareWith.
+func (c *Checker) ForgetBaselines() { c.baselines = nil }
 
 // LacksBaselines reports whether answers are to be compared with the live model's, and that has not been asked.
 func (c *Checker) LacksBaselines() bool {

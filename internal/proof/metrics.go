@@ -58,6 +58,16 @@ type reading struct {
 	breaches map[int64]string
 	// silent are the limits whose metrics have no data.
 	silent []guardrail.Limit
+	// results has the worst minute, by the argument that sets a limit.
+	results map[string]Result
+}
+
+// note counts one minute's value towards a limit's result.
+func (r reading) note(s guardrail.Series, limit guardrail.Limit, value float64) {
+	worst, most := max(limit.InUsersUnit(value), r.results[limit.Argument()].Measured["worst_minute"]), limit.InUsersUnit(limit.Threshold)
+	r.results[limit.Argument()] = Result{
+		Check: limit.Argument() + " on " + s.String(), Passed: worst <= most, Measured: map[string]float64{"worst_minute": worst, "limit": most},
+	}
 }
 
 func (r reading) firstBreach() string {
@@ -87,7 +97,7 @@ func (w Watch) measure(ctx context.Context, s guardrail.Series, limits []guardra
 			return r, err
 		}
 	}
-	r.minutes, r.breaches = wholeMinutes(requests), map[int64]string{}
+	r.minutes, r.breaches, r.results = wholeMinutes(requests), map[int64]string{}, map[string]Result{}
 	for i, limit := range limits {
 		if len(values[i]) == 0 {
 			r.silent = append(r.silent, limit)
@@ -96,6 +106,9 @@ func (w Watch) measure(ctx context.Context, s guardrail.Series, limits []guardra
 			value := values[i][at]
 			if limit.IsCount() {
 				value = min(value/requests[at], 1)
+			}
+			if len(values[i]) > 0 {
+				r.note(s, limit, value)
 			}
 			if value > limit.Threshold && r.breaches[at] == "" {
 				r.breaches[at] = limit.Broken(value, s.String())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -22,8 +23,9 @@ import (
 
 const (
 	// lateMinutes is how far behind the metrics may be.
-	lateMinutes  = 3
-	lookInterval = 15 * time.Second
+	lateMinutes = 3
+	// LookInterval is how often a watch looks.
+	LookInterval = 15 * time.Second
 )
 
 // Watch holds what serves against a policy's limits and the user's alarms.
@@ -39,6 +41,32 @@ type Watch struct {
 	Staged bool
 	// LooksBack has the minutes since Began judged too. It is for a watch that was broken off, where the old fleet had kept the limits.
 	LooksBack bool
+	// Report, if set, is told each limit's value so far. IsAborted, if set, ends the watch once it is true.
+	Report    func(context.Context, *catalog.Live, Result)
+	IsAborted func(context.Context) bool
+}
+
+func (w Watch) report(ctx context.Context, r reading) {
+	for _, argument := range slices.Sorted(maps.Keys(r.results)) {
+		if w.Report != nil {
+			w.Report(ctx, w.Live, r.results[argument])
+		}
+	}
+}
+
+// Glance reports the values so far of an update that SageMaker watches, and judges nothing. config is the new fleet's.
+func (w Watch) Glance(ctx context.Context, config string) {
+	ctx, cancel := context.WithTimeout(ctx, LookInterval)
+	defer cancel()
+	for _, both := range w.series() {
+		own, limits := both, slices.DeleteFunc(w.Policy.LimitsOf(both), guardrail.Limit.IsCount)
+		own.Config = config
+		r, err := w.measure(ctx, own, limits, w.Began)
+		if err == nil && len(r.minutes) == 0 && both.Component == "" { // AWS does not promise a series for one configuration
+			r, _ = w.measure(ctx, both, limits, w.Began)
+		}
+		w.report(ctx, r)
+	}
 }
 
 // SeriesOf names the metrics of a component, or those of an endpoint but for the variant.
@@ -88,7 +116,7 @@ func (w Watch) IsFailing(ctx context.Context, isPatient bool) (bool, error) {
 			if earlier, _ := w.measure(ctx, s, w.Policy.LimitsOf(s), start.Add(-lookBack)); len(earlier.breaches) == 0 {
 				break
 			}
-			if !wait.Sleep(ctx, lookInterval) {
+			if !wait.Sleep(ctx, LookInterval) {
 				return false, ctx.Err()
 			}
 		}
@@ -119,8 +147,11 @@ func (w Watch) Run(ctx context.Context) error {
 		if done || (err != nil && (isOver || !apierr.Is(err, apierr.Throttled, apierr.Transient))) {
 			return err
 		}
-		if !wait.Sleep(ctx, min(lookInterval, time.Until(deadline))) {
+		if !wait.Sleep(ctx, min(LookInterval, time.Until(deadline))) {
 			return ctx.Err()
+		}
+		if w.IsAborted != nil && w.IsAborted(ctx) {
+			return nil
 		}
 	}
 }
@@ -131,6 +162,7 @@ func (w Watch) judgePast(ctx context.Context) error {
 	}
 	for _, s := range w.series() {
 		r, err := w.measure(ctx, s, w.Policy.LimitsOf(s), w.Began)
+		w.report(ctx, r)
 		if breach := r.firstBreach(); breach != "" {
 			return &smoke.Failure{Report: breach}
 		}
@@ -153,6 +185,7 @@ func (w Watch) look(ctx context.Context, since time.Time, isOver bool) (done boo
 		if err != nil && w.Policy.HasLimits() { // without limits, the clock will do
 			return false, err
 		}
+		w.report(ctx, r)
 		if breach := r.firstBreach(); breach != "" {
 			return true, &smoke.Failure{Report: breach}
 		}
@@ -217,6 +250,7 @@ func (w Watch) hasBaked(ctx context.Context) bool {
 		if err != nil || len(r.breaches) > 0 || len(r.minutes) < max(w.minutes()-lateMinutes+1, 1) {
 			return false
 		}
+		w.report(ctx, r)
 		for _, limit := range w.Policy.LimitsOf(s) {
 			if !limit.IsCount() && !slices.Contains(r.silent, limit) {
 				continue

@@ -44,7 +44,7 @@ func (m *Machine) followBase(ctx context.Context) error {
 	}
 	r, runs := m.Record, base.Component.Specs().Pinned(base.Digests()).FlatFields().Hash()
 	if r.Base != "" && r.Base != runs {
-		r.Serving.Verified, r.Serving.Passed, r.Serving.NewBase, r.Previous = false, nil, true, Release{}
+		r.Serving.Verified, r.Serving.Passed, r.Serving.NewBase, r.Previous = false, nil, true, nil
 	}
 	r.Base = runs
 	return nil

@@ -19,7 +19,7 @@ import (
 func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
 	r := m.Record
 	if !m.arrived { // the goal may ask for the weights that it had before
-		m.fast = m.FastRevert && r.isPrevious(m.goal.Generation, m.checker.Fingerprints())
+		m.fast = m.FastRevert && r.isFastRevert(m.goal.Generation, m.checker.Fingerprints())
 	}
 	if m.resize, err = m.fleet.Resize(ctx, m.state(), nil, m.watchedPolicy()); err != nil || len(m.resize.Changes) == 0 {
 		return false, err
@@ -40,7 +40,8 @@ func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
 		if err := m.alarms.RequireCalm(ctx, m.watchedPolicy().Alarms, false); err != nil {
 			return false, err
 		}
-		r.Weights, r.Previous.Tried = m.Live.Capacities().Weights(), r.Previous.Tried || m.fast
+		r.Weights = m.Live.Capacities().Weights()
+		m.noteTried(true)
 	}
 	return true, nil
 }
@@ -88,7 +89,9 @@ func (m *Machine) adjust(ctx context.Context) error {
 		return err
 	}
 	if m.resize.Wanted != nil && !m.arrived { // other weights are another release
-		r.Previous, r.Serving.Essence = r.previous().after(r.Serving, m.goal.Essence), m.goal.Essence
+		left := Release{Generation: r.Serving}.withoutObjects()
+		left.Verified, left.Failing, left.ByHand = r.Serving.Verified, r.Serving.Failing, r.Serving.ByHand
+		r.Previous, r.Serving.Essence = r.previous().after(left, m.goal.Essence), m.goal.Essence
 		r.change(func() { r.Fallback = fleet.Generation{} })
 	}
 	m.seen.Adjusted, r.Serving.Declared = true, m.goal.Declared
@@ -122,7 +125,7 @@ func (m *Machine) resizeBy(ctx context.Context, resize fleet.Resize) error {
 
 // watchWeights holds the variants that have just been given more traffic against the limits.
 func (m *Machine) watchWeights(ctx context.Context, variants []string) error {
-	notice.Progress(ctx, m.subject.String()+": watching its limits")
+	notice.Progress(ctx, fmt.Sprintf("%s: the weights are %v, and its limits are watched", m.subject.Ref, m.Live.Capacities().Weights()))
 	err := m.watchOf(m.watchedPolicy(), variants).Run(ctx)
 	switch {
 	case err == nil:

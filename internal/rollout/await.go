@@ -21,7 +21,12 @@ func (m *Machine) wait(ctx context.Context) error {
 	}
 	if m.Record.Phase != Idle && m.Live.Status != catalog.Creating {
 		watch(m.Live)
-		return m.await(ctx, watch)
+		err := m.await(ctx, watch)
+		if err == nil && m.seen.Moving {
+			m.tellServing(ctx)
+			m.noticeAbort(ctx)
+		}
+		return err
 	}
 	return m.await(ctx, nil)
 }
@@ -37,7 +42,13 @@ func (m *Machine) isHeadingFor(live *catalog.Live, g fleet.Generation) bool {
 // await waits until the fleet is at rest, and catches up with it. status is catalog.Watch's.
 func (m *Machine) await(ctx context.Context, status func(*catalog.Live) string) error {
 	r := m.Record
-	live, err := m.region.Await(ctx, catalog.Watch{Ref: m.subject.Ref, Created: r.Created, Done: catalog.Resting, Status: status})
+	narrated := func(live *catalog.Live) string {
+		if m.narrate(ctx, live); status == nil {
+			return live.Status
+		}
+		return status(live)
+	}
+	live, err := m.region.Await(ctx, catalog.Watch{Ref: m.subject.Ref, Created: r.Created, Done: catalog.Resting, Status: narrated})
 	if _, gone := errors.AsType[*wait.FailedError](err); gone {
 		m.Live = nil
 		return apierr.Problemf(m.title()+" was deleted", "%s was deleted by someone else during the apply. The next apply creates it again.",

@@ -42,7 +42,7 @@ func (m *Machine) chooseBytes(ctx context.Context) (err error) {
 			return err
 		}
 		if m.fast {
-			m.bytes.Digests, m.proven = m.Record.previous().Digests, true
+			m.bytes.Digests, m.proven = m.Record.earlier(m.goal.Generation).Digests, true
 		}
 	}
 	m.chosen = true
@@ -58,14 +58,15 @@ func (m *Machine) lookAtServing(ctx context.Context, isPatient bool) (err error)
 	return err
 }
 
-// isFastRevert reports whether the goal is the previous release, and is sure to fetch the same bytes.
+// isFastRevert reports whether the goal is an earlier release, and is sure to fetch the same bytes.
 func (m *Machine) isFastRevert(ctx context.Context, artifacts catalog.ETags) (bool, error) {
 	r := m.Record
-	if !m.FastRevert || !r.isPrevious(m.goal.Generation, m.checker.Fingerprints()) || !r.previous().Knows(m.content, artifacts) {
+	release := r.earlier(m.goal.Generation)
+	if !m.FastRevert || !r.isFastRevert(m.goal.Generation, m.checker.Fingerprints()) || !release.Knows(m.content, artifacts) {
 		return false, nil
 	}
 	differ, err := m.hasNewSecrets(ctx)
-	return !differ && (m.content.Secrets() == "" || !r.previous().OtherSecrets), err
+	return !differ && (m.content.Secrets() == "" || !release.OtherSecrets), err
 }
 
 // hasNewSecrets reports whether the goal has secrets that are not known to be those which serve. They are compared with what AWS holds.
@@ -102,8 +103,7 @@ func (m *Machine) unpin(ctx context.Context, refusal error) error {
 		m.keepsDigests, m.pullsAfresh = false, true
 		return nil
 	}
-	kept := maps.Clone(m.bytes.Digests)
-	maps.DeleteFunc(kept, func(tag, _ string) bool { return images.BuiltIn().IsAWS(tag) })
+	kept := withoutAWSImages(m.bytes.Digests)
 	if len(kept) == len(m.bytes.Digests) {
 		return refusal
 	}
@@ -111,4 +111,11 @@ func (m *Machine) unpin(ctx context.Context, refusal error) error {
 		"is tested once more when it serves: %s", m.subject.Ref, apierr.Explain(refusal))
 	m.bytes.Digests, m.seen.Prepared = kept, false
 	return nil
+}
+
+// withoutAWSImages leaves out the digests that AWS may refuse.
+func withoutAWSImages(digests catalog.Digests) catalog.Digests {
+	rest := maps.Clone(digests)
+	maps.DeleteFunc(rest, func(tag, _ string) bool { return images.BuiltIn().IsAWS(tag) })
+	return rest
 }

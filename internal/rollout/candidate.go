@@ -64,6 +64,9 @@ func (m *Machine) prove(ctx context.Context) error {
 	if err != nil {
 		return m.explainNoCandidate(ctx, err)
 	}
+	if !m.candidate.OnlyHosts {
+		m.Record.attemptAt(m.Record.Target).noteImages(live.Images(), m.bytes.Digests)
+	}
 	if live.Status != catalog.InService {
 		advice := map[bool]string{true: " " + needsRoom + "."}[apierr.LacksRoom(live.Reason)]
 		return apierr.Problemf("Candidate failed to start", "%s The new model did not start on a candidate, %s.%s\n\n%s",
@@ -94,9 +97,11 @@ func (m *Machine) prove(ctx context.Context) error {
 	return nil
 }
 
-// compareWithLive gets the answers that new ones are compared with, unless the live model is being fled from.
+// compareWithLive gets the answers that new ones are compared with, unless the live model is being fled from:
+// a release that was good is never refused for differing from it.
 func (m *Machine) compareWithLive(ctx context.Context) error {
-	if m.fast {
+	release := m.Record.earlier(m.goal.Generation)
+	if m.fast || (release != nil && len(m.bytes.Artifacts.Changed(release.Artifacts)) == 0) {
 		m.checker.CompareWithNothing()
 		return nil
 	}
@@ -162,7 +167,7 @@ func (m *Machine) deleteCandidate(ctx context.Context) error {
 
 // deleteCandidateAtLast is for a run that ends with a candidate, after a timeout or Ctrl-C above all.
 func (m *Machine) deleteCandidateAtLast(ctx context.Context) {
-	if !m.Record.Candidate || m.seen.CandidateHidden || m.status() == TakenOver {
+	if !m.Record.Candidate || m.seen.CandidateHidden || m.goal.ByAction || m.status() == TakenOver {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastChance)

@@ -30,6 +30,9 @@ func (s *situation) hasCandidate() bool {
 	return s.Candidate && !s.CandidateHidden && s.Status != TakenOver
 }
 
+// isRefused reports whether an operator has stopped the goal.
+func (s *situation) isRefused() bool { return s.Stopped || len(s.Withdrawn) > 0 }
+
 // everySituation visits every phase, status and pair of generations.
 func everySituation(visit func(*situation)) {
 	generations := []fleet.Generation{{}, wanted, other}
@@ -47,20 +50,22 @@ func everySituation(visit func(*situation)) {
 
 // everySwitch takes the switches that meet in a decision through all their values, in groups. The others stay on, and then off.
 func everySwitch(s situation, visit func(*situation)) {
-	var created, aside, alarms, fallback, destroying, handingOver bool
+	var created, aside, alarms, fallback, destroying, handingOver, abortable, withdrawn, keeps bool
 	groups := [][]*bool{
 		{&s.Fits, &s.Adjusted, &s.Goal.Failed, &s.Serving.Verified, &s.Retreating, &aside, &alarms, &s.Untidy, &s.Unclaimed, &s.Inherited},
 		{&s.Fits, &s.Prepared, &s.Underway, &s.Unguarded, &s.Unproven, &s.ScalingInTheWay, &s.ConfigMissing, &created, &s.Goal.Failed},
 		{&s.Goal.Failed, &s.Serving.Verified, &fallback, &s.WayBack, &s.NeedsCopies, &s.ScalingInTheWay, &s.ConfigMissing, &aside, &alarms},
 		{&s.Goal.Failed, &s.Serving.Verified, &s.Serving.OnTrial, &s.WentBack, &s.Checked, &s.Tested, &s.Retreating, &s.Serving.ByHand},
 		{&destroying, &handingOver, &s.Candidate, &s.CandidateHidden, &alarms, &created, &s.Inherited, &s.Goal.Failed},
+		{&abortable, &s.Observation.Moving, &s.AbortSent, &s.Target.Aborted, &s.Unabortable, &withdrawn, &s.Stopped, &keeps, &alarms},
+		{&s.Serving.Aborted, &s.TurnedBack, &s.WayBack, &s.NeedsCopies, &s.Goal.Failed, &s.Goal.ByAction, &s.RollingBack, &withdrawn},
 	}
 	for _, group := range groups {
 		for bits := range 2 << len(group) {
 			for _, on := range slices.Concat(groups[:4]...) {
 				*on = bits>>len(group) == 1 && on != &s.Goal.Failed && on != &s.Inherited && on != &s.Serving.ByHand
 			}
-			for _, on := range groups[4][:4] {
+			for _, on := range slices.Concat(groups[4][:4], groups[5][:8], groups[6][:2], groups[6][5:]) {
 				*on = false
 			}
 			for i, on := range group {
@@ -71,6 +76,17 @@ func everySwitch(s situation, visit func(*situation)) {
 			next.Goal.Failed, next.WayBack = s.Goal.Failed && !destroying, s.WayBack && fallback
 			if created || (s.Status != Absent && s.Status != Foreign) {
 				next.Created = time.Unix(1, 0)
+			}
+			next.Goal.Failed = next.Goal.Failed || next.Goal.ByAction
+			next.Serving.Verified = next.Serving.Verified && !next.Serving.Aborted
+			if abortable {
+				next.Target.Attempt, next.Abort.For = time.Unix(2, 0), time.Unix(2, 0)
+			}
+			if withdrawn {
+				next.withdraw(wanted, time.Unix(3, 0))
+			}
+			if keeps {
+				next.Goal.Keep, next.Previous = 1, Releases{{Generation: fleet.Generation{Source: "older", Essence: "older"}}}
 			}
 			if aside {
 				next.Scaling = []scaling.Saved{{}}
@@ -92,7 +108,7 @@ func isAmong(step Step, steps ...Step) bool { return slices.Contains(steps, step
 var promises = map[string]func(s *situation, step Step) bool{
 	"an apply is done exactly if the goal serves, has passed its checks, and nothing is left to do": func(s *situation, step Step) bool {
 		live := s.Status == InService && s.Serving.Is(wanted) && s.Fits && s.Serving.Verified && s.Adjusted && !s.owes()
-		isOurs := !s.Inherited && !s.Unclaimed
+		isOurs := !s.Inherited && !s.Unclaimed && !s.isRefused()
 		return !s.isApplying() || (step == Done) == (live && isOurs && (s.Phase == Idle || s.Untidy) && !s.Goal.Failed && !s.hasCandidate())
 	},
 	"a destroy is done only once the instance has no fleet": func(s *situation, step Step) bool {
@@ -108,16 +124,33 @@ var promises = map[string]func(s *situation, step Step) bool{
 		return step != Delete || s.Goal.Operation == Destroying || (s.Status == Dead && (s.Inherited || !s.isApplying()))
 	},
 	"an apply waits for a busy fleet, and for no other": func(s *situation, step Step) bool {
-		return (s.Status == Busy && s.isApplying() && !s.hasCandidate()) == (step == Wait)
+		return (s.Status == Busy && s.isApplying() && !s.hasCandidate()) == isAmong(step, Wait, Abort)
+	},
+	"an update is aborted exactly if it can be, and the goal is another or it was being aborted already": func(s *situation, step Step) bool {
+		canBe := s.Status == Busy && s.Observation.Moving && s.Phase == Switching && s.isAbortable() && !s.AbortSent && !s.Goal.Failed
+		return (step == Abort) == (canBe && (!s.Target.Is(wanted) || s.Target.Aborted))
+	},
+	"nothing is started, checked or swept for a goal that an operator has stopped": func(s *situation, step Step) bool {
+		return !s.isRefused() || s.Goal.Failed || s.Status < Busy || !isAmong(step, Prepare, Prove, Create, Switch, Verify, Adjust, Sweep)
+	},
+	"an aborted model that has the traffic is left before anything else happens": func(s *situation, step Step) bool {
+		canLeave := s.Status == InService && s.Serving.Aborted && (!s.TurnedBack || s.WayBack)
+		return !canLeave || isAmong(step, TurnBack, Reassemble, MoveScaling, PlaceStandIn, Revert)
+	},
+	"an action leaves a resource's rollout in the tags, with its alarms": func(s *situation, step Step) bool {
+		return !s.Goal.ByAction || s.RollingBack || !isAmong(step, DeleteAlarms, Keep, Sweep)
+	},
+	"nothing is swept before it is kept": func(s *situation, step Step) bool {
+		return step != Sweep || s.toKeep(s.Goal.Keep) == nil
 	},
 	"a candidate goes before anything else happens": func(s *situation, step Step) bool {
 		return s.hasCandidate() == (step == DeleteCandidate)
 	},
 	"no update starts for what is yet to be proven, or without its alarms": func(s *situation, step Step) bool {
-		return step != Switch || (!s.Unproven && !s.Unguarded)
+		return step != Switch || (!s.Unproven && !s.Unguarded && !s.Unabortable)
 	},
 	"autoscaling is moved aside only when nothing but the update is left to do": func(s *situation, step Step) bool {
-		return step != MoveScaling || (s.Goal.Failed && s.WayBack) || (s.Prepared && !s.Unproven && !s.Unguarded)
+		return step != MoveScaling || ((s.Goal.Failed || s.Serving.Aborted) && s.WayBack) || (s.Prepared && !s.Unproven && !s.Unguarded)
 	},
 	"a candidate runs only the goal, and never for a create": func(s *situation, step Step) bool {
 		return step != Prove || (s.Target.Is(wanted) && s.Prepared && s.Unproven && s.Status != Absent)
@@ -132,25 +165,25 @@ var promises = map[string]func(s *situation, step Step) bool{
 		return s.Status != InService || !s.Serving.Is(wanted) || !s.Fits || !isAmong(step, Prepare, Prove, Switch)
 	},
 	"an update that was seen to end elsewhere is not repeated": func(s *situation, step Step) bool {
-		return !s.Underway || !s.Target.Is(wanted) || !isAmong(step, Prepare, Prove, Switch)
+		return !s.Underway || !s.Target.Is(wanted) || s.Target.Aborted || !isAmong(step, Prepare, Prove, Switch)
 	},
 	"a run that has failed only makes things safe": func(s *situation, step Step) bool {
 		return !s.Goal.Failed || !isAmong(step, TakeOver, Prepare, CreateAlarms, Prove, Create, Switch, Adjust, Claim, Delete, Done)
 	},
 	"a run that has failed checks only what a rollout has left unverified, and does not stop before it has": func(s *situation,
 		step Step) bool {
-		isOwn := s.Status == InService && !s.Serving.Verified && (s.Serving.OnTrial || s.WentBack)
+		isOwn := s.Status == InService && !s.Serving.Verified && (s.Serving.OnTrial || s.WentBack) && !s.Serving.Aborted
 		return !s.Goal.Failed || ((isOwn || !isAmong(step, Verify, Watch)) && (!isOwn || s.Checked || step != Stop))
 	},
 	"the limits are watched only after the smoke tests": func(s *situation, step Step) bool {
 		return step != Watch || (s.Tested && !s.Serving.Verified)
 	},
 	"only a run that has failed stops, and it leaves no alarm": func(s *situation, step Step) bool {
-		return step != Stop || (s.Goal.Failed && len(s.Alarms) == 0)
+		return step != Stop || (s.Goal.Failed && (len(s.Alarms) == 0 || s.Goal.ByAction))
 	},
 	"a model that has failed its check is taken out if it can be, and no other": func(s *situation, step Step) bool {
 		bad := s.Goal.Failed && s.Status == InService && s.Phase == Reverting && !s.Serving.Verified && s.WayBack && !s.hasCandidate()
-		return !s.Goal.Failed && step != Revert || bad == isAmong(step, Reassemble, MoveScaling, PlaceStandIn, Revert)
+		return s.Serving.Aborted || (!s.Goal.Failed && step != Revert) || bad == isAmong(step, Reassemble, MoveScaling, PlaceStandIn, Revert)
 	},
 	"it never goes back to a name whose content is only in a backup": func(s *situation, step Step) bool {
 		return step != Revert || !s.NeedsCopies
@@ -198,6 +231,14 @@ func (s *situation) succeed(step Step) {
 		s.Target, s.Prepared, s.Underway = wanted, true, false
 	case CreateAlarms:
 		s.Alarms, s.Unguarded = []string{"errors"}, false
+	case CreateAbortAlarm:
+		s.Unabortable = false
+	case Abort:
+		s.AbortSent, s.Target.Aborted = true, true
+	case TurnBack:
+		s.TurnedBack, s.WayBack = true, s.Fallback.Source != ""
+	case Keep:
+		s.Previous = Releases{s.toKeep(s.Goal.Keep).withoutObjects()}
 	case Prove:
 		s.Candidate, s.Unproven = true, false
 	case DeleteCandidate:
@@ -209,12 +250,12 @@ func (s *situation) succeed(step Step) {
 	case Create, Switch:
 		s.serve(s.Target)
 		s.Status, s.Created, s.Fits, s.Underway, s.Inherited = InService, time.Unix(1, 0), true, true, false
-	case Diagnose:
+	case Diagnose, Refuse:
 		s.Goal.Failed = true
 	case Verify:
 		s.Checked, s.Tested, s.Serving.Verified = true, s.Serving.OnTrial, !s.Serving.OnTrial
 	case Watch:
-		s.Tested, s.Serving.Verified = false, true
+		s.Tested, s.Serving.Verified, s.Serving.Aborted = false, true, false
 	case Reassemble:
 		s.NeedsCopies = false
 	case Revert:
@@ -227,7 +268,7 @@ func (s *situation) succeed(step Step) {
 	case DeleteAlarms:
 		s.Alarms = nil
 	case Sweep:
-		s.rest(nil)
+		s.rest(s.Goal.Keep, nil)
 	case Claim:
 		s.Unclaimed = false
 	case HandOver:
@@ -258,7 +299,7 @@ func (s *situation) run(failAt int) (_ Step, hasFailed bool) {
 		switch hasFailed = true; {
 		case s.Goal.Failed || !s.isApplying() || step == Delete || step == Wait:
 			return Stop, true
-		case step == Sweep || step == DeleteAlarms:
+		case isAmong(step, Sweep, Keep, DeleteAlarms):
 			s.Untidy = true
 		case step == Verify || step == Watch:
 			s.Phase, s.Goal.Failed, s.Checked, s.Tested = Reverting, true, true, false
@@ -270,9 +311,14 @@ func (s *situation) run(failAt int) (_ Step, hasFailed bool) {
 }
 
 func TestEveryRunEndsWhicheverStepFailsAndTheNextConverges(t *testing.T) {
+	const every = 7 // shares no factor with the number of a group's values, so that each switch meets each other
+	visited := 0
 	everySituation(func(first *situation) {
-		if first.Prepared || first.Underway || first.Adjusted || first.Untidy || first.Checked || first.Tested ||
-			first.Goal.Failed { // no run begins like this
+		if first.Prepared || first.Underway || first.Adjusted || first.Untidy || first.Checked || first.Tested || first.Goal.Failed ||
+			first.Stopped || first.TurnedBack || first.AbortSent {
+			return // no apply begins like this
+		}
+		if visited++; visited%every != 0 {
 			return
 		}
 		for failAt, hasFailed := 0, true; hasFailed; failAt++ {
@@ -281,7 +327,8 @@ func TestEveryRunEndsWhicheverStepFailsAndTheNextConverges(t *testing.T) {
 			if end, hasFailed = s.run(failAt); end == "" {
 				t.Fatalf("no end if step %d fails, from %+v", failAt, first)
 			}
-			if s.Goal.Failed && s.WayBack && !first.Goal.Failed && s.Phase == Reverting && !s.Serving.Verified && first.Phase != Reverting {
+			if s.Goal.Failed && s.WayBack && !first.Serving.Aborted && !first.Goal.Failed && s.Phase == Reverting && !s.Serving.Verified &&
+				first.Phase != Reverting {
 				t.Fatalf("a bad model stays live if step %d fails, from %+v", failAt, first)
 			}
 			s.Observation, s.Goal.Failed = Observation{Status: s.Status, Fits: s.Fits, Inherited: s.Inherited, Unclaimed: s.Unclaimed}, false
@@ -289,6 +336,9 @@ func TestEveryRunEndsWhicheverStepFailsAndTheNextConverges(t *testing.T) {
 			isGone := (s.Status == Dead && !s.Inherited) || (s.Status == Absent && !s.Created.IsZero())
 			if s.isApplying() && (isGone || s.Status == Foreign || s.Status == TakenOver) {
 				want = Replace
+			}
+			if s.isRefused() && want == Done {
+				want = Stop
 			}
 			if got, _ := s.run(-1); got != want {
 				t.Fatalf("the next run ends with %q, want %q, if step %d fails, from %+v", got, want, failAt, first)

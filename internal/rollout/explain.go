@@ -74,10 +74,14 @@ func (m *Machine) explainUnfinished(err error) error {
 			"The next apply replaces it; to keep it, run `terraform untaint` on it first.%s", err, timeoutAdvice(err, "create"))
 	}
 	return apierr.Problemf("Rollout is unfinished", "%w\n\nSageMaker carries on with any update that has started. "+
-		"Apply again to pick it up: no second update is started.%s", err, timeoutAdvice(err, "update"))
+		"Apply again to pick it up: no second update is started. To stop it, revert the edit and apply, or invoke "+
+		"sagemaker_abort.%s", err, timeoutAdvice(err, "update"))
 }
 
 func (m *Machine) explainFailure(step Step, err error) error {
+	if !isWorded(err) && m.Record.Serving.Aborted {
+		return apierr.Problemf("Going back has failed", "%s still serves the model that is not wanted: %w", m.subject.Ref, err)
+	}
 	early := []Step{Prepare, CreateAlarms, Prove, DeleteCandidate, MoveScaling, PlaceStandIn, Switch}
 	if isWorded(err) || m.Live == nil || !slices.Contains(early, step) {
 		return err
@@ -87,7 +91,7 @@ func (m *Machine) explainFailure(step Step, err error) error {
 
 // afterFailure words a run whose attempt to make things safe has failed too.
 func (m *Machine) afterFailure(ctx context.Context, step Step, failure, err error) error {
-	if m.fault != nil && step != DeleteAlarms && step != Sweep {
+	if m.fault != nil && step != DeleteAlarms && step != Keep && step != Sweep {
 		return m.withFault(failure, err)
 	}
 	failure = m.withFault(failure, nil)
@@ -133,6 +137,8 @@ func (m *Machine) explainUpdate(ctx context.Context) error {
 		summary, end = "Rollout failed", fmt.Sprintf("It is %s and serves nothing. The next apply replaces it.", m.Live.Status)
 	case status == Impaired:
 		summary, end = "Rollout failed", fmt.Sprintf("It is %s. The next apply rolls out again to repair it.", m.Live.Status)
+	case m.overtaken && r.withdrawalOf(r.Target) != nil:
+		return m.explainWithdrawal(r.withdrawalOf(r.Target), r.Serving)
 	case m.overtaken:
 		return apierr.Problemf("Someone else updated the "+string(m.subject.Kind), "%s was moved to %s by an update from outside this run, "+
 			"and serves that now. This says nothing about %s. The next apply rolls it out again.", m.subject.Ref, serving, m.named(r.Target.Source))

@@ -27,8 +27,6 @@ type fault struct {
 	report string
 	// ofWeights says that only the weights were new.
 	ofWeights bool
-	// fallback words what is gone back to, and is "" if there is nothing.
-	fallback string
 	// unreadable is why no way back was found, and wayBack why that has not passed its own smoke tests.
 	unreadable, wayBack error
 }
@@ -61,7 +59,7 @@ func (m *Machine) withFault(failure, unfinished error) error {
 // outcome ends the sentence that says which check has failed.
 func (m *Machine) outcome(unfinished error) string {
 	r, f := m.Record, m.fault
-	rolledBack := "and was rolled back to " + f.fallback
+	rolledBack := "and was rolled back to " + m.fallback
 	switch {
 	case f.ofWeights && r.Weights == nil:
 		return "and has its earlier weights again."
@@ -70,9 +68,9 @@ func (m *Machine) outcome(unfinished error) string {
 	case f.unreadable != nil:
 		return "and the new model is still serving, because what served before could not be read: " + explain(f.unreadable) +
 			"\n\nThe next apply goes back."
-	case f.fallback == "" && r.Fallback.Source == "" && m.creating:
+	case m.fallback == "" && r.Fallback.Source == "" && m.creating:
 		return "and is in service. It is new, so there is nothing to go back to. Fix the cause and apply again: it is replaced."
-	case f.fallback == "":
+	case m.fallback == "":
 		return "and there is nothing left to go back to: what served before has been deleted, replaced without a copy, or gone " +
 			"back to already. The model that failed is serving."
 	case r.Serving.Verified && unfinished != nil:
@@ -80,7 +78,7 @@ func (m *Machine) outcome(unfinished error) string {
 	case r.Serving.Verified:
 		return rolledBack + ", which is serving again."
 	case !r.WentBack:
-		return "and going back to " + f.fallback + " did not finish, so the new model may still be serving: " + explain(unfinished)
+		return "and going back to " + m.fallback + " did not finish, so the new model may still be serving: " + explain(unfinished)
 	case smoke.IsFailure(f.wayBack):
 		return rolledBack + ", but that fails its smoke test too. Its artifact may have been overwritten, or the test may be for the new " +
 			"model only.\n\n" + explain(f.wayBack) + "\n\nThe first failure:"

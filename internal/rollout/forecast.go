@@ -30,6 +30,10 @@ type Forecast struct {
 	First, Next Step
 	// Resumes says that an unfinished rollout is for the same goal, or has only to be cleared away.
 	Resumes bool
+	// Aborts says that an update under way is stopped first. Overruns says that one which is not wanted cannot be.
+	Aborts, Overruns bool
+	// TurnsBack says that an aborted model has all the traffic, and is left first.
+	TurnsBack bool
 	// HasPrevious says that there is a release for a fast revert, and WayBack that the goal asks for it.
 	// Fetches says that only the apply can tell whether that would get the same bytes.
 	HasPrevious, WayBack, Fetches bool
@@ -40,7 +44,7 @@ type Forecast struct {
 // Plan says what an apply would do, and writes nothing.
 func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	r := m.Record
-	seen := Observation{Status: StatusOf(e.Status), Fits: !e.Replaces, Adjusted: !e.Adjusts}
+	seen := Observation{Status: StatusOf(e.Status), Fits: !e.Replaces, Adjusted: !e.Adjusts, Moving: r.Moving}
 	if r.Phase == Idle && seen.Status == Busy && !r.Moving { // scaling and maintenance are not this plan's business
 		seen.Status = InService
 	}
@@ -52,7 +56,7 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	if e.BaseMoves && e.Checks {
 		assumed.Serving.Verified = false
 	}
-	var goal Goal
+	goal := Goal{Keep: m.KeepReleases}
 	var content catalog.Content
 	if !e.Unknown {
 		goal.Generation, content, err = m.fleet.Goal(ctx, m.state(), true)
@@ -65,15 +69,14 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	if err != nil {
 		return f, err
 	}
-	f.First = Decide(assumed, seen, goal)
-	if assumed.Candidate = false; seen.Status == Busy {
-		seen.Status = InService
+	f = foresee(assumed, seen, goal)
+	f.Resumes = r.Phase != Idle && (f.Next != Prepare || (r.Target.IsRelease(goal.Generation) && !r.Target.Aborted))
+	if err := m.checkWithdrawn(f, goal); err != nil {
+		return f, err
 	}
-	f.Next = Decide(assumed, seen, goal)
-	f.Resumes = r.Phase != Idle && (f.Next != Prepare || (r.Target.Is(goal.Generation) && r.Target.Spec == goal.Spec))
 	tests := m.checker.Fingerprints()
-	f.HasPrevious, f.WayBack = r.hasPrevious(tests), r.isPrevious(goal.Generation, tests)
-	f.Fetches = f.WayBack && (content.HasSecrets() || !r.previous().Knows(content, nil))
+	f.HasPrevious, f.WayBack = r.mayFastRevert(tests), r.isFastRevert(goal.Generation, tests)
+	f.Fetches = f.WayBack && (content.HasSecrets() || !r.earlier(goal.Generation).Knows(content, nil))
 	if goal.Asked == fleet.NotMadeYet {
 		f.Open = r.Phase != Idle || (goal.Source == r.Serving.Source && goal.Triggers == r.Serving.Triggers && !m.isSureToChange(ctx))
 	}
@@ -88,6 +91,46 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 		err = m.warnOfMissing(ctx)
 	}
 	return f, err
+}
+
+// foresee asks Decide twice: as things stand, and as they will once the fleet is at rest and on a model that is not aborted.
+func foresee(r Record, seen Observation, goal Goal) (f Forecast) {
+	f.First = Decide(r, seen, goal)
+	isUnwanted := seen.Status == Busy && isUnwanted(r, seen, goal)
+	f.Aborts, f.TurnsBack = isUnwanted && r.isAbortable() && r.Abort.Staged, r.Serving.Aborted
+	switch f.Overruns = isUnwanted && !f.Aborts; {
+	case f.TurnsBack:
+		r.serve(r.Fallback)
+		r.Serving.Verified = false
+	case f.Overruns && !r.isAbortable():
+		r.serve(r.Target)
+	}
+	if f.First == Abort || f.First == TurnBack { // either may leave anything changed
+		f.First = Wait
+	}
+	if r.Candidate = false; seen.Status == Busy {
+		seen.Status = InService
+	}
+	f.Next = Decide(r, seen, goal)
+	return f
+}
+
+// checkWithdrawn fails a plan whose goal an operator has left, or is leaving just now.
+func (m *Machine) checkWithdrawn(f Forecast, goal Goal) error {
+	r := *m.Record
+	if f.Next == Refuse {
+		return m.explainWithdrawal(r.withdrawalOf(goal.Generation), r.Serving)
+	}
+	live, isRead := m.region.LastSeen(m.subject.Ref)
+	if !isRead || r.Previous.keptAs(live.Pending) == nil {
+		return nil
+	}
+	r.goBackByHand(*r.Previous.keptAs(live.Pending), live.Modified)
+	if w := r.withdrawalOf(goal.Generation); w != nil {
+		r.Serving.Revision += " once its update is over"
+		return m.explainWithdrawal(w, r.Serving)
+	}
+	return nil
 }
 
 func (m *Machine) warnOfRejection(ctx context.Context, serving catalog.Content) {

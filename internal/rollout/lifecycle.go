@@ -105,7 +105,7 @@ func (m *Machine) delete(ctx context.Context) error {
 	}
 	m.Live, m.misplaced, m.seen.Inherited = nil, false, false
 	if m.creating {
-		*r = Record{Phase: Idle, Seq: r.Seq, Unborn: true, Alarms: r.Alarms, Leftovers: r.Objects(), Made: r.Made}
+		*r = Record{Phase: Idle, Seq: r.Seq, Unborn: true, Alarms: r.Alarms, Leftovers: r.Objects(), Made: r.Made, History: r.History}
 		err, m.store = m.store.dropOverflow(ctx), store{Service: m.region}
 	}
 	return err
@@ -141,13 +141,13 @@ func (m *Machine) findStrays(ctx context.Context, last LastApply) error {
 	r.Candidate = r.Candidate || (live != nil && live.Status != catalog.Deleting) || config != nil
 	// Who has no rollout block need not be able to reach CloudWatch, and nor need the refresh of a fleet that stays.
 	isLastChance := status < Busy || m.goal.Operation != Applying
-	brief, cancel := context.WithTimeout(ctx, wait.Visibility/6)
+	brief, cancel := context.WithTimeout(ctx, cloudWatchPatience)
 	defer cancel()
 	if last.HasRolloutBlock && isLastChance {
 		brief = ctx
 	}
 	alarms, err := m.alarms.Find(brief, m.incarnation())
-	if r.Alarms = slices.Compact(slices.Sorted(slices.Values(append(alarms, r.Alarms...)))); last.HasRolloutBlock && isLastChance {
+	if r.noteAlarms(alarms...); last.HasRolloutBlock && isLastChance {
 		errs = append(errs, err)
 	}
 	if r.Phase == Idle && (r.Candidate || len(r.Alarms) > 0 || m.store.overflow != nil) {

@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
@@ -52,6 +53,8 @@ type Request struct {
 	Tags            object.Tags
 	LogLines        int
 	PreserveScaling bool
+	// KeepReleases is 0 for all but a deployment.
+	KeepReleases int
 
 	SmokeTests []smoke.Test
 	// TestFirst tries a new generation on a candidate. FastRevert goes back to the previous one without that, and without stages.
@@ -81,6 +84,12 @@ type Machine struct {
 	// fault is the check that what served has failed in this run, if any.
 	fault *fault
 	attempt
+	narrator
+	// sent is set once an update has been sent. unmaskable is a failure reason that may quote the secrets of an earlier run.
+	sent       bool
+	unmaskable string
+	// hadAbortAlarm says that an earlier run may have left one.
+	hadAbortAlarm bool
 	// barred is Foreign or TakenOver if the fleet that was read is not this instance's to work on, and otherwise zero.
 	barred                     Status
 	withComponents, handedOver bool
@@ -95,6 +104,8 @@ type Machine struct {
 type attempt struct {
 	// number tells this run's alarms from those of an earlier one.
 	number int64
+	// began is its target's Attempt, once it has one.
+	began time.Time
 	// update leads to the target, or back to the fallback.
 	update    fleet.Update
 	stages    guardrail.Stages
@@ -112,21 +123,25 @@ type attempt struct {
 	chosen, fast, proven bool
 	// keepsDigests says that a variant skips the candidate by the digests that it runs. pullsAfresh is set once AWS has refused those.
 	keepsDigests, pullsAfresh bool
-	// unmaskable is a failure reason that may quote the secrets of an earlier run.
-	unmaskable string
-	// sent is set once the update has been sent, and arrived once it has ended well.
-	sent, arrived bool
+	// lookedBack is set once the proof of what is left is complete, and unabortable if there can be no abort alarm.
+	lookedBack, unabortable bool
+	// arrived is set once the update has ended well.
+	arrived bool
+	// fallback words what is gone back to, and is "" if there is nothing.
+	fallback string
 	// remedied holds the refusals of the update that a step has answered already.
 	remedied map[Step]bool
 }
 
 // Machine returns that of a fleet, whose record state has.
 func (s *Service) Machine(f fleet.Fleet, request Request, r *Record) *Machine {
-	return &Machine{
+	m := &Machine{
 		Request: request, Record: r, region: s, fleet: f, subject: f.Subject(), store: store{Service: s},
 		checker: proof.Checker{Catalog: s.Catalog, Tests: request.SmokeTests, LogLines: request.LogLines},
 		alarms:  proof.Alarms{Catalog: s.Catalog, Fleet: f.Subject().Ref},
 	}
+	m.checker.Report, m.goal.Keep = m.noteResult, request.KeepReleases
+	return m
 }
 
 func (m *Machine) aim(ctx context.Context) (err error) {
@@ -154,13 +169,23 @@ func (m *Machine) state() fleet.State {
 func (m *Machine) run(ctx context.Context) error {
 	defer func() {
 		m.noteSeen()
+		m.chronicle()
 		m.Record.noteDeclared(m.region.DeclaredAmong(m.Record.Objects()))
 		m.hold()
 		m.region.EndHold(m.subject.Ref, cmp.Or(m.Live, &catalog.Live{}).Modified)
 	}()
 	defer m.deleteCandidateAtLast(ctx)
 	m.number, m.remedied = m.Record.Seq, map[Step]bool{}
+	m.hadAbortAlarm = slices.Contains(m.Record.Alarms, m.abortAlarmName())
 	return m.loop(ctx)
+}
+
+// startOver is for a run that has gone back from an earlier run's target, and is yet to set out for its own goal.
+func (m *Machine) startOver() {
+	m.attempt = attempt{number: m.Record.Seq, remedied: map[Step]bool{}}
+	m.seen = Observation{Stopped: m.seen.Stopped, Inherited: m.seen.Inherited, Unclaimed: m.seen.Unclaimed,
+		CandidateHidden: m.seen.CandidateHidden}
+	m.checker.ForgetBaselines()
 }
 
 // loop is the only one: observe, decide, do the step.
@@ -188,7 +213,7 @@ func (m *Machine) loop(ctx context.Context) error {
 			m.noteUnchecked(ctx, err)
 		case failure != nil:
 			return m.afterFailure(ctx, step, failure, err)
-		case step == Sweep || step == DeleteAlarms || (step == Claim && m.holdsMark()):
+		case step == Sweep || step == Keep || step == DeleteAlarms || (step == Claim && m.holdsMark()):
 			m.seen.Untidy, m.Record.Phase = true, Sweeping
 			notice.Warn(ctx, "Clean-up is unfinished",
 				"%s serves what it should, and the next apply finishes cleaning up: %s", m.subject.Ref, apierr.Explain(err))
@@ -199,13 +224,15 @@ func (m *Machine) loop(ctx context.Context) error {
 		case ctx.Err() != nil || !isSettled(step, err):
 			return m.explainUnfinished(err)
 		default:
+			m.noteFailure(step)
 			failure, m.goal.Failed = m.explainFailure(step, err), true
 		}
 	}
 }
 
 func (m *Machine) decide(ctx context.Context) (step Step, err error) {
-	m.seen.Status = m.status()
+	m.chronicle()
+	m.seen.Status, m.seen.Moving = m.status(), m.status() == Busy && m.isMoving()
 	if m.seen.Status == InService && !m.goal.Failed && m.Record.Serving.Is(m.goal.Generation) {
 		if m.seen.Fits = m.arrived; !m.seen.Prepared {
 			m.seen.Fits, err = m.fleet.Fits(ctx, m.state())
@@ -224,11 +251,13 @@ func (m *Machine) decide(ctx context.Context) (step Step, err error) {
 	return step, err
 }
 
+// isMoving reports whether the last read shows an update. The create's own note of its fleet is no read.
+func (m *Machine) isMoving() bool { return m.Live.Status != catalog.Creating && m.Live.IsRollingOut() }
+
 // do is the only place where Seq moves, and where a rollout's record is saved: after a step has said what it is about to do,
 // and before it does that.
 func (m *Machine) do(ctx context.Context, step Step) error {
 	r, how := m.Record, m.steppers()[step]
-	tflog.Info(ctx, "The next step for "+m.subject.String()+" is to "+string(step))
 	notice.Progress(ctx, m.subject.String()+": "+how.doing)
 	r.Seq++
 	r.Phase = cmp.Or(phases[step], r.Phase)

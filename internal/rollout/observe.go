@@ -35,7 +35,10 @@ func (m *Machine) open(ctx context.Context, trust bool) error {
 	if r.Phase == Idle && !m.Live.IsRollingOut() && m.isRespecified(r.Reviewed) {
 		r.Serving.ByHand, r.Serving.NewSecrets, r.Serving.Passed = true, true, nil
 	}
-	return cmp.Or(m.catchUp(ctx, trust), m.followBase(ctx))
+	err := cmp.Or(m.catchUp(ctx, trust), m.followBase(ctx))
+	m.noticeAbort(ctx)
+	m.chronicle()
+	return err
 }
 
 // knowMade tells the gate what the record knows to be the fleet's own.
@@ -133,13 +136,20 @@ func StatusOf(status string) Status {
 func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 	r := m.Record
 	firstSight := r.Serving.Revision == ""
-	switch {
+	switch kept := r.Previous.keptAs(m.Live.Config); {
 	case !firstSight && (m.Live.Busy() || r.Serving.Shows(m.Live)): // in mid-update, the name shown means nothing yet
 	case r.Target.Shows(m.Live):
 		m.serve(r.Target)
 	case r.Fallback.Shows(m.Live):
+		if m.subject.Deployment != "" && r.Serving.OnTrial && r.Phase != Reverting && !r.Retreating { // no run has sent it there
+			r.withdraw(r.Serving, m.started())
+			m.overtaken = true
+		}
 		m.serve(r.Fallback)
 		r.Serving.Verified, r.WentBack = false, true // these are new instances
+	case kept != nil:
+		r.goBackByHand(*kept, m.started().UTC())
+		m.seen.Checked, m.seen.Tested, m.overtaken = false, false, true
 	default:
 		found, err := m.identify(ctx, trust && firstSight)
 		if err != nil {
@@ -148,7 +158,8 @@ func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 		// What is imported has served its users. What a create inherits without a record has passed nothing.
 		found.Verified = found.Verified || (firstSight && m.Live.Status != catalog.Creating && !m.creating)
 		found.ByHand, found.NewSecrets = !firstSight && found.Source != r.Serving.Source, true
-		m.overtaken = true
+		m.overtaken, r.Unswept = true, r.Unswept || (firstSight && !m.creating)
+		r.reinstate(found)
 		m.serve(found)
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
@@ -88,6 +87,7 @@ type Removal struct {
 // handedOver says that it has been left serving instead, for a create to take over.
 func (m *Machine) Delete(ctx context.Context, how Removal) (handedOver bool, _ error) {
 	m.goal.Operation, m.withComponents, m.anyHolder = Destroying, how.WithComponents, how.ByOthers
+	m.Record.Unswept = true
 	if how.Wanted {
 		m.goal.Operation = HandingOver
 	}
@@ -109,21 +109,16 @@ func (m *Machine) Delete(ctx context.Context, how Removal) (handedOver bool, _ e
 
 // Redeploy is Update on demand, with no state: AWS's word is all there is.
 func (m *Machine) Redeploy(ctx context.Context) error {
-	m.anyHolder = true
-	if err := m.open(ctx, false); err != nil {
+	if err := m.openForAction(ctx, "Nothing to redeploy"); err != nil {
 		return err
 	}
 	r, ref := m.Record, m.subject.Ref
 	switch {
-	case m.Live == nil:
-		return apierr.Problemf("Nothing to redeploy", "%s does not exist in %s.", ref, m.region.AWS.Region)
 	case r.Phase != Idle && !r.isRedeploy():
 		return apierr.Problemf("Nothing was redeployed", "%s has an unfinished rollout. Apply its configuration first.", ref)
 	case r.Phase == Idle && m.status() != InService:
 		return apierr.Problemf("Nothing was redeployed", "%s is %s. Try again once it is InService.", ref, m.Live.Status)
 	}
-	// Should this run be killed, its record in the tags has to count as later than the one in state.
-	r.Seq, m.Tags = max(r.Seq, time.Now().UnixMilli()), m.store.tags.Plain()
 	if err := m.aim(ctx); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
@@ -40,8 +41,11 @@ func (m *Machine) chooseTarget(ctx context.Context) (save bool, err error) {
 		return false, err
 	}
 	keeps := keepsFallback(*r, Observation{WayBack: way != nil})
-	if !keeps {
-		r.Previous = r.previous() // the last rollout may have stopped short of its end
+	if !keeps { // the last rollout may have stopped short of its end
+		r.Previous = r.previousAtRest(m.KeepReleases + 1)
+	}
+	if err := m.lookBack(ctx); err != nil {
+		return false, err
 	}
 	newSecrets, err := m.hasNewSecrets(ctx)
 	if err != nil {
@@ -56,14 +60,19 @@ func (m *Machine) chooseTarget(ctx context.Context) (save bool, err error) {
 			r.Capacity = m.Live.Capacities().WithWeights(r.Weights)
 		}
 	}
+	if m.began.IsZero() {
+		m.began = r.nextAttempt()
+	}
 	r.change(func() {
 		r.Target = m.goal.Generation
+		r.Target.Attempt = m.began
 		r.Target.Config, r.Target.Objects = m.update.Config, withIDs(m.goal.Objects, m.updateObjects())
 		r.Target.Proof, r.Target.OnTrial, r.Target.NewSecrets = m.bytes, m.Live != nil, newSecrets || (keeps && r.Serving.NewSecrets)
 		if !keeps {
 			r.Fallback = r.Serving
 		}
 	})
+	r.attemptAt(r.Target).noteImages(m.content.Unresolved(), m.bytes.Digests)
 	return len(m.update.Orders) > 0, nil
 }
 
@@ -184,11 +193,18 @@ func (m *Machine) prepareProof(ctx context.Context) (err error) {
 		// Each attempt has its own, because an alarm that is put again keeps its state.
 		stem, series := m.alarms.Stem(m.incarnation())+strconv.FormatInt(m.number, 10)+"/", proof.SeriesOf(m.Live)
 		series.Config = m.update.Config
-		m.newAlarms, err = policy.AlarmsFor(m.update.Guarded, series, stem, len(m.update.Alarms)+len(policy.Alarms))
+		others := len(m.update.Alarms) + len(policy.Alarms)
+		if m.newAlarms, err = policy.AlarmsFor(m.update.Guarded, series, stem, others+1); err != nil {
+			m.unabortable = true
+			m.newAlarms, err = policy.AlarmsFor(m.update.Guarded, series, stem, others)
+			notice.Warn(ctx, "The rollout cannot be aborted", "SageMaker watches at most %d alarms, and %s has no room for one more.",
+				guardrail.MostAlarms, m.subject.Ref)
+		}
 		if err != nil {
 			return fmt.Errorf("rollout %w", err)
 		}
 	}
+	m.seen.Unabortable = m.wantsAbortAlarm() && !m.Record.isAbortable()
 	if err == nil {
 		err = m.alarms.RequireCalm(ctx, policy.Alarms, m.stages.Watched)
 	}
@@ -204,14 +220,17 @@ func (m *Machine) newAlarmNames() (names []string) {
 }
 
 func (m *Machine) noteAlarms(context.Context) (save bool, _ error) {
-	m.Record.Alarms = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Record.Alarms, m.newAlarmNames()))))
+	m.Record.noteAlarms(m.newAlarmNames()...)
 	return true, nil
 }
 
 // createAlarms first deletes those of earlier attempts. They watch nothing, so what cannot be deleted is left to the sweep.
 func (m *Machine) createAlarms(ctx context.Context) error {
 	r, names := m.Record, m.newAlarmNames()
-	left, _ := m.alarms.Delete(ctx, slices.DeleteFunc(slices.Clone(r.Alarms), func(name string) bool { return slices.Contains(names, name) }))
+	others := catalog.Without(r.Alarms, names)
+	earlier := catalog.Without(others, []string{m.abortAlarmName()})
+	left, _ := m.alarms.Delete(ctx, earlier)
+	left = slices.Concat(left, catalog.Without(others, earlier))
 	r.Alarms = slices.Concat(left, names)
 	for i, alarm := range m.newAlarms {
 		if err := object.PutAlarm(ctx, m.region.AWS, *alarm, m.Tags); err != nil {

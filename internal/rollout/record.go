@@ -48,16 +48,23 @@ type Record struct {
 	Target   fleet.Generation `json:"target,omitzero"`
 	Fallback fleet.Generation `json:"fallback,omitzero"`
 
-	// Previous is what served before Serving, if a fast revert may go back to it.
-	Previous Release `json:"previous_release,omitzero"`
+	// Previous served before, and are good to go back to. Withdrawn are those that an operator has left, newest first.
+	Previous  Releases     `json:"previous_releases,omitempty"`
+	Withdrawn []Withdrawal `json:"withdrawn,omitempty"`
 	// Base stands for what an adapter's base was last seen to run.
 	Base string `json:"base,omitempty"`
-	// Reviewed is kept only in state.
+	// Reviewed and History, which is newest first, are kept only in state.
 	Reviewed *fleet.Reviewed `json:"reviewed,omitempty"`
+	History  []Attempt       `json:"history,omitempty"`
 
 	// Candidate is set while one may exist. So may the Alarms, which the provider has made.
-	Candidate bool     `json:"candidate,omitempty"`
-	Alarms    []string `json:"alarms,omitempty"`
+	Candidate bool       `json:"candidate,omitempty"`
+	Alarms    []string   `json:"alarms,omitempty"`
+	Abort     AbortAlarm `json:"abort,omitzero"`
+	// Unreadable stands for a release whose update may have failed because SageMaker could not read the abort alarm.
+	Unreadable string `json:"unreadable,omitempty"`
+	// RollingBack says that the record is that of an action which goes back to a kept release. It has seen no state.
+	RollingBack bool `json:"rolling_back,omitempty"`
 
 	// Started is the fleet's last change before the update, by AWS's clock. Log streams of the new instances are younger.
 	Started time.Time `json:"started,omitzero"`
@@ -86,6 +93,8 @@ type Record struct {
 	Leftovers []catalog.ID `json:"leftovers,omitempty"`
 	// Made are those of all its objects that were made for this fleet, so that they are known without their marks.
 	Made []catalog.ID `json:"made,omitempty"`
+	// Unswept is set from an import until the first sweep. Another state may have kept releases, of any age.
+	Unswept bool `json:"unswept,omitempty"`
 	// Declared are those of them that resources of this state have under fixed names.
 	Declared []custody.Declared `json:"declared,omitempty"`
 }
@@ -129,6 +138,11 @@ func (r *Record) Remember(objects ...catalog.ID) {
 	r.change(func() { r.Leftovers = catalog.Union(r.Leftovers, objects) })
 }
 
+// noteAlarms adds some that may be about to exist.
+func (r *Record) noteAlarms(names ...string) {
+	r.Alarms = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Alarms, names))))
+}
+
 // noteDeclared adds to Declared, and drops what the fleet has left behind.
 func (r *Record) noteDeclared(more []custody.Declared) {
 	isGone := func(d custody.Declared) bool { return !slices.Contains(r.Objects(), d.ID) }
@@ -161,27 +175,38 @@ func (r *Record) merge(tagged *Record) {
 	if tagged == nil || (tagged.Seq <= r.Seq && (r.Seq > 0 || len(tagged.Scaling) < len(r.Scaling))) {
 		return
 	}
+	if tagged.RollingBack && r.Serving.Source != "" { // where it has led, AWS shows. Only what it has disturbed is news.
+		r.Seq, r.Phase, r.Scaling, r.StandIn = tagged.Seq, Restoring, slices.Concat(tagged.Scaling, r.Scaling), tagged.StandIn
+		return
+	}
 	r.change(func() {
 		own := *r
 		*r = *tagged
 		r.Created, r.Made, r.Declared, r.Reviewed = own.Created, catalog.Union(own.Made, tagged.Made), own.Declared, own.Reviewed
+		r.History, r.Withdrawn, r.Unswept = own.History, own.Withdrawn, own.Unswept
 		if tagged.isRedeploy() {
 			r.Serving, r.Target, r.Fallback = r.Serving.AskedAs(own.Serving), r.Target.AskedAs(own.Serving), r.Fallback.AskedAs(own.Serving)
 			r.Previous = own.Previous
 		}
 	})
+	for _, w := range slices.Backward(tagged.Withdrawn) {
+		r.withdraw(w.Generation, w.At)
+	}
 }
 
-// rest ends the rollout. Of what a sweep has had to keep, the fleet's own stays in sight.
-func (r *Record) rest(kept []catalog.Ref) {
+// rest ends the rollout, and keeps so many releases. Of what a sweep has had to spare, the fleet's own stays in sight.
+func (r *Record) rest(keep int, spared []catalog.Ref) {
+	previous := r.previousAtRest(keep)
+	stays := catalog.Refs(catalog.Union(r.Serving.Objects, previous.objects()))
 	made := slices.DeleteFunc(slices.Clone(r.Made), func(id catalog.ID) bool {
-		return !slices.Contains(kept, id.Ref) && !slices.Contains(catalog.Refs(r.Serving.Objects), id.Ref)
+		return !slices.Contains(spared, id.Ref) && !slices.Contains(stays, id.Ref)
 	})
-	made = made[max(0, len(made)-mostLeftovers):]
+	made = made[max(0, len(made)-mostLeftovers-len(stays)):]
 	*r = Record{
-		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Previous: r.previous(), Candidate: r.Candidate,
-		Made: made, Declared: r.Declared, SentSecrets: r.SentSecrets, Base: r.Base,
-		Leftovers: slices.DeleteFunc(slices.Clone(made), func(id catalog.ID) bool { return !slices.Contains(kept, id.Ref) }),
+		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Candidate: r.Candidate,
+		Previous: previous, Withdrawn: r.Withdrawn, History: r.History,
+		Made: made, Declared: r.Declared, SentSecrets: r.SentSecrets, Base: r.Base, Unreadable: r.Unreadable,
+		Leftovers: slices.DeleteFunc(slices.Clone(made), func(id catalog.ID) bool { return !slices.Contains(spared, id.Ref) }),
 	}
 	r.Serving.Shown, r.Serving.NewSecrets, r.Serving.Failing, r.Serving.NewBase = "", false, false, false
 }

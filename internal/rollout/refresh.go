@@ -69,6 +69,7 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 	r.Declared = m.region.DeclaredAmong(r.Objects())
 	m.noteChildren(ctx)
 	m.noteSeen()
+	m.chronicle()
 	if err == nil && m.subject.Deployment != "" {
 		seen.Deployed, err = m.withoutPins(ctx, seen.Deployed)
 	}

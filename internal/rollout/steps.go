@@ -5,7 +5,7 @@ import "context"
 // phases says which phase each step belongs to. The others stay in the phase that they find.
 var phases = map[Step]Phase{
 	Prepare: Preparing, Prove: Proving, Create: Switching, Switch: Switching, Verify: Verifying, Watch: Watching,
-	Reassemble: Reverting, Revert: Reverting, Restore: Restoring, Adjust: Restoring, Sweep: Sweeping,
+	TurnBack: Reverting, Reassemble: Reverting, Revert: Reverting, Restore: Restoring, Adjust: Restoring, Sweep: Sweeping,
 }
 
 // stepper is how a step is done.
@@ -30,6 +30,10 @@ func (m *Machine) steppers() map[Step]stepper {
 		Prepare:  {doing: "preparing the rollout", intend: m.chooseTarget, do: m.prepare},
 		CreateAlarms: {doing: "creating the alarms that watch it", intend: m.noteAlarms, do: m.createAlarms,
 			unrecorded: "its alarms" + lostSight, findable: true},
+		CreateAbortAlarm: {doing: "creating the alarm that can abort it", intend: m.noteAbortAlarm, do: m.createAbortAlarm},
+		Abort:            {doing: "aborting the update that is no longer wanted", intend: m.noteAbort, do: m.abort},
+		TurnBack:         {doing: "looking for the way back", do: m.turnBack},
+		Refuse:           {doing: "not rolling out a release that has been withdrawn", do: m.refuse},
 		Prove: {doing: "testing a candidate", intend: m.noteCandidate, do: m.prove,
 			unrecorded: "its candidate" + lostSight, findable: true},
 		DeleteCandidate: {doing: "deleting the candidate", do: m.deleteCandidate},
@@ -47,6 +51,7 @@ func (m *Machine) steppers() map[Step]stepper {
 		Restore:      {doing: "restoring its scaling", do: m.restore},
 		Adjust:       {doing: "setting counts and weights", intend: m.planResize, do: m.adjust},
 		DeleteAlarms: {doing: "deleting its alarms", do: m.deleteAlarms},
+		Keep:         {doing: "keeping the previous release", do: m.keep},
 		Sweep:        {doing: "cleaning up", intend: m.endHolds, do: m.sweep},
 		Claim:        {doing: "marking it as created", do: m.claim},
 		HandOver: {doing: "handing it over", intend: always, do: m.handOver,

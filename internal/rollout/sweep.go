@@ -14,6 +14,9 @@ import (
 // This file holds the steps that delete what a fleet no longer needs.
 
 func (m *Machine) deleteAlarms(ctx context.Context) (err error) {
+	if m.status() == Foreign && m.Live.Busy() { // the name of the abort alarm is that one's now
+		m.Record.Alarms = catalog.Without(m.Record.Alarms, []string{m.abortAlarmName()})
+	}
 	m.Record.Alarms, err = m.alarms.Delete(ctx, m.Record.Alarms)
 	return err
 }
@@ -42,12 +45,17 @@ func (m *Machine) endHolds(ctx context.Context) (save bool, _ error) {
 	return save, err
 }
 
-// leftovers are all that the record knows, but for what serves.
+// leftovers are all that the record knows, but for what serves and the releases that are kept. A rollback by an action leaves none:
+// the deployment sweeps for itself.
 func (m *Machine) leftovers() custody.Leftovers {
 	r := m.Record
+	if r.RollingBack && m.goal.ByAction {
+		return custody.Leftovers{}
+	}
 	l := custody.Leftovers{Objects: catalog.Union(r.Objects(), r.Made), Backups: m.oldBackups(r.Objects()), Deployment: m.subject.Deployment}
 	if m.status() >= Busy {
-		l.Objects, l.Keep = catalog.Without(l.Objects, r.Serving.Objects), catalog.Refs(r.Serving.Objects)
+		stay := catalog.Union(r.Serving.Objects, r.previousAtRest(m.KeepReleases).objects())
+		l.Objects, l.Keep = catalog.Without(l.Objects, stay), catalog.Refs(stay)
 		l.Backups = catalog.Without(l.Backups, m.oldBackups(r.Serving.Objects))
 	}
 	return l
@@ -68,12 +76,12 @@ func (m *Machine) sweep(ctx context.Context) error {
 		}
 		l.Objects = catalog.Union(l.Objects, catalog.IDs(catalog.Refs(found)...))
 	}
-	kept, err := m.region.Collect(ctx, l)
+	spared, err := m.region.Collect(ctx, l)
 	if err != nil {
 		return err
 	}
 	before := *r
-	r.rest(kept)
+	r.rest(m.KeepReleases, spared)
 	r.Serving.ByHand = r.Serving.ByHand && m.goal.Failed // or the configuration asks for it now
 	switch {
 	case m.status() < Busy:
@@ -101,16 +109,16 @@ func (m *Machine) lastSweep() time.Time {
 			created = append(created, id.Created)
 		}
 	}
-	if len(created) == 0 || m.seen.Unclaimed {
+	if len(created) == 0 || m.seen.Unclaimed || r.Unswept {
 		return time.Time{}
 	}
 	return time.UnixMilli(slices.Min(created))
 }
 
-// Retag applies a change of the resource's tags to the children and copies that serve.
+// Retag applies a change of the resource's tags to the children and copies that serve, or are kept.
 func (m *Machine) Retag(ctx context.Context, before, after object.Tags) error {
 	m.knowMade()
-	for _, ref := range catalog.Refs(m.Record.Serving.Objects) {
+	for _, ref := range catalog.Refs(catalog.Union(m.Record.Serving.Objects, m.Record.Previous.objects())) {
 		if m.subject.Deployment == "" && !custody.IsCopy(ref) {
 			continue
 		}

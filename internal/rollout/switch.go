@@ -22,7 +22,8 @@ import (
 func (m *Machine) noteSwitch(context.Context) (save bool, _ error) {
 	r := m.Record
 	m.noteSending()
-	r.SentSecrets, r.Previous.Tried = r.SentSecrets || m.content.Secrets() != "", r.Previous.Tried || m.fast
+	m.noteTried(true)
+	r.SentSecrets = r.SentSecrets || m.content.Secrets() != ""
 	if m.Guards.Watches() {
 		r.Began = slices.MaxFunc([]time.Time{time.Now(), m.Live.Modified}, time.Time.Compare).UTC().Truncate(time.Millisecond)
 	}
@@ -37,6 +38,10 @@ func (m *Machine) noteSending() {
 }
 
 func (m *Machine) switchOver(ctx context.Context) (err error) {
+	if m.noticeAbort(ctx) {
+		m.noteTried(false)
+		return nil
+	}
 	if m.proven {
 		m.checker.CompareWithNothing()
 	} else if err := m.compareWithLive(ctx); err != nil {
@@ -52,20 +57,32 @@ func (m *Machine) switchOver(ctx context.Context) (err error) {
 		notice.Warn(ctx, "SageMaker does not watch the limits", "%s is breaking a limit already, and its metrics do not tell old copies from "+
 			"new. So only the provider watches the new ones, once they have all the traffic.", m.subject.Ref)
 	}
-	update := m.update.Send(m.stages, slices.Concat(m.newAlarmNames(), m.policy().Alarms))
-	sent, err := m.send(ctx, m.unlessResized(update))
-	if m.fast && !sent && isSettled(Switch, err) {
-		m.Record.Previous.Tried = false
+	alarms := slices.Concat(m.newAlarmNames(), m.policy().Alarms)
+	if m.Record.isAbortable() && m.stages.Watched {
+		alarms = append(alarms, m.abortAlarmName())
 	}
-	switch {
-	case sent:
+	sent, err := m.send(ctx, m.unlessResized(m.update.Send(m.stages, alarms)))
+	if !sent && isSettled(Switch, err) {
+		m.noteTried(false)
+	}
+	if sent {
 		m.seen.Underway, m.overtaken = true, m.overtaken || (!m.arrived && fleet.Shown(m.Live) != before)
-	case errors.Is(err, errResized):
-		m.seen.Prepared, err = false, nil
-	case err != nil:
-		err = m.unpin(ctx, err)
 	}
-	return err
+	if sent && !m.arrived {
+		m.glance(ctx)
+	}
+	switch isRolledBack := sent && !m.arrived && !m.overtaken && m.status() == InService; {
+	case (sent || apierr.Is(err, apierr.Invalid)) && m.noticeAbort(ctx):
+		return nil
+	case isRolledBack && m.mayBeUnreadable(ctx, alarms, m.Live.Reason),
+		apierr.Is(err, apierr.Invalid) && m.mayBeUnreadable(ctx, alarms, err.Error()),
+		errors.Is(err, errResized):
+		m.seen.Prepared, m.seen.Underway = false, false
+		return nil
+	case err != nil:
+		return m.unpin(ctx, err)
+	}
+	return nil
 }
 
 var errResized = errors.New("the fleet was changed while the update waited for it")
@@ -107,6 +124,8 @@ func (m *Machine) send(ctx context.Context, update fleet.Change) (sent bool, err
 		m.update.InBatches = nil
 		m.update.Send = func(guardrail.Stages, []string) fleet.Change { return *batches }
 		return false, nil
+	case err == nil:
+		m.tellServing(ctx)
 	}
 	return err == nil, err
 }

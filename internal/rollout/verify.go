@@ -36,17 +36,23 @@ func (m *Machine) watch(ctx context.Context) error {
 	w := m.watchOf(m.watchedPolicy(), m.answering())
 	w.Began, w.Staged, w.LooksBack = m.Record.Began, m.arrived && m.stages.Watched, !m.arrived && !m.Record.Fallback.Failing
 	w.Policy.Alarms = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Policy.Alarms, m.update.Alarms))))
+	w.IsAborted = m.noticeAbort
 	if err := m.onSameInstances(ctx, limits, w.Run); err != nil {
 		return m.blame(ctx, err, limits)
 	}
-	m.pass()
+	if m.noticeAbort(ctx); !m.Record.Serving.Aborted {
+		m.pass()
+	}
 	return nil
 }
 
 // pass is where a check's verdict makes a generation verified.
 func (m *Machine) pass() {
 	g := &m.Record.Serving
-	g.Verified, g.OnTrial, g.Passed = true, false, nil
+	g.Verified, g.OnTrial, g.Aborted, g.Passed = true, false, false, nil
+	if g.Revision+g.Spec == m.Record.Unreadable {
+		m.Record.Unreadable = ""
+	}
 	if m.Live.IsAtZero() && !m.proven { // nothing has answered
 		return
 	}
@@ -64,7 +70,7 @@ func (m *Machine) watchedPolicy() guardrail.Policy {
 }
 
 func (m *Machine) watchOf(policy guardrail.Policy, variants []string) proof.Watch {
-	return proof.Watch{Catalog: m.region.Catalog, Live: m.Live, Policy: policy, Variants: variants}
+	return proof.Watch{Catalog: m.region.Catalog, Live: m.Live, Policy: policy, Variants: variants, Report: m.noteResult}
 }
 
 // answering names the variants whose models answer customers now.

@@ -117,7 +117,7 @@ func (m *Machine) planRevert(ctx context.Context) error {
 		if update != nil {
 			m.update, m.backedUp = *update, way.Backups
 			m.seen.WayBack, m.seen.NeedsCopies = true, len(way.Backups)+len(update.Orders) > 0
-			m.fault.fallback = m.namedFallback(*way)
+			m.fallback = m.namedFallback(*way)
 		}
 		return err
 	})
@@ -184,6 +184,10 @@ func (m *Machine) revert(ctx context.Context) error {
 	}
 	if m.seen.WayBack = false; !m.arrived {
 		return fmt.Errorf("it is %s on %s. %s", m.Live.Status, m.named(fleet.Names(m.Live.Deployed())), m.region.Secrets.Hide(m.Live.Reason))
+	}
+	if !m.goal.Failed {
+		m.chronicle()
+		m.startOver()
 	}
 	return nil
 }

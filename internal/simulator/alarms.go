@@ -76,8 +76,19 @@ func (r *Region) putMetricAlarm(q *request) (doc, error) {
 	case math && (q.in.has("Namespace") || q.in.has("Period") || q.in.has("Statistic") || len(q.in.docs("Dimensions")) > 0):
 		return nil, badRequest("ValidationError", "An alarm with Metrics cannot have a Namespace, Period, Statistic or Dimensions.")
 	}
-	r.putAlarm(q.in)
+	a := r.putAlarm(q.in)
+	r.sim.schedule.after(r.durations.Minute, func() {
+		if a.lacksData() && a.body.str("StateValue") != stateAlarm {
+			r.moveAlarm(a, stateAlarm, "No datapoint was received, and missing data is treated as breaching.", nil)
+			r.stopShifts()
+		}
+	})
 	return doc{}, nil
+}
+
+// lacksData reports whether missing data keeps the alarm going off. Only AWS's own namespaces have any data here.
+func (a *alarm) lacksData() bool {
+	return a.body.str("TreatMissingData") == "breaching" && a.body.has("Namespace") && !strings.HasPrefix(a.body.str("Namespace"), "AWS/")
 }
 
 // putAlarm replaces an alarm's configuration. Its state and tags stay.
@@ -177,6 +188,7 @@ func (r *Region) setAlarmState(q *request) (doc, error) {
 		return nil, &apiError{status: http.StatusNotFound, code: "ResourceNotFound", message: "The alarm " + q.Name + " does not exist."}
 	}
 	r.moveAlarm(a, q.in.str("StateValue"), q.in.str("StateReason"), nil)
+	r.stopShifts()
 	return doc{}, nil
 }
 
@@ -215,6 +227,7 @@ func (r *Region) trippedAlarm(deployment doc, role string, started stamp) string
 			return "The state of its alarms could not be read."
 		case !ok:
 			return "One of its alarms does not exist."
+		case a.lacksData() && r.quirks.IgnoreAlarmsWithoutData:
 		case a.body.str("StateValue") == stateAlarm || a.calmed > started:
 			return "The alarm " + a.name() + " went off."
 		}

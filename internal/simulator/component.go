@@ -167,7 +167,7 @@ func (r *Region) rollOutComponent(c *component, next *release, copies int, deplo
 			rollBack(*doom)
 			return
 		}
-		r.shift(shifting{
+		r.shift(&shifting{
 			stages: r.stagesOf(deployment, c.desired), deployment: deployment, role: role, started: started, after: after,
 			expose: func(share float64, seconds int) { r.exposeRelease(c, next, share, seconds) },
 			end: func(tripped string) {

@@ -96,7 +96,8 @@
 // # Not simulated
 //
 // Calls do not count in the metrics. An alarm keeps its state until the traffic changes, or until
-// SetAlarmState; going off runs the first step of its step policies. Target tracking, scheduled actions and
+// SetAlarmState, and one that treats missing data as breaching goes off unless its metric is AWS's; going off runs the first step of
+// its step policies. Target tracking, scheduled actions and
 // managed instance scaling never act. During a deployment, calls reach the old fleet. A forwarded model gets
 // no customers' requests, and counts as healthy under load. Nothing looks into KMS or a VPC, and IAM is only a list of
 // actions, checked on the one resource that a call is about.

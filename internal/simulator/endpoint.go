@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"cmp"
+	"math"
 	"strings"
 )
 
@@ -191,8 +192,11 @@ func (e *endpoint) describe(q Quirks) doc {
 	if f := e.pending; f != nil {
 		pending := doc{"EndpointConfigName": f.configName, "StartTime": f.started}
 		f.describe(pending, q, func(v *variant) doc {
-			return v.summary(f.started).with(v.spec.pick("InstanceType", "AcceleratorType")).
-				with(doc{"VariantStatus": []any{doc{"Status": statusCreating, "StartTime": f.started}}})
+			summary, status := v.summary(f.started).with(v.spec.pick("InstanceType", "AcceleratorType")), statusCreating
+			if f.share > 0 && !v.isServerless() {
+				summary["CurrentInstanceCount"], status = int(math.Ceil(f.share*float64(v.desired.count))), "Baking"
+			}
+			return summary.with(doc{"VariantStatus": []any{doc{"Status": status, "StartTime": f.started}}})
 		})
 		out["PendingDeploymentSummary"] = pending
 		if q.NewNameWhileUpdating {

@@ -17,6 +17,8 @@ const (
 // fleet is a deployed snapshot of a configuration and its models. Deleting or re-creating those
 // leaves it as it is.
 type fleet struct {
+	// share is the part of the traffic that a deployment has given to it so far.
+	share      float64
 	configName string
 	configID   int
 	config     doc

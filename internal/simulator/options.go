@@ -84,6 +84,8 @@ type Quirks struct {
 	TagsStudioObjects bool
 	// BadAlarmRollsBack accepts an update whose alarm is missing, hidden from the execution role or going off already, and rolls it back.
 	BadAlarmRollsBack bool
+	// IgnoreAlarmsWithoutData lets a deployment go on although an alarm is going off, if its metric has no data.
+	IgnoreAlarmsWithoutData bool
 	// RefuseZeroConcurrency refuses a minimum of 0 for provisioned concurrency.
 	RefuseZeroConcurrency bool
 	// NoModelErrorsByConfig leaves out the series of InvocationModelErrors that tell one configuration from another.

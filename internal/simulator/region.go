@@ -7,6 +7,11 @@ import (
 // Region is the state of one AWS region. Its exported methods look behind the API and make the
 // changes that AWS, an autoscaler or a colleague would.
 type Region struct {
+	// baking are the deployments that are in one of their stages.
+	baking []*shifting
+	// written is when each object in S3 was.
+	written map[string]time.Time
+
 	sim       *Simulator
 	name      string
 	quirks    Quirks
@@ -76,6 +81,7 @@ func newRegion(s *Simulator, name string) *Region {
 		alarmsByAction: map[string]map[string]*alarm{},
 		logGroups:      map[string]logGroup{},
 		objects:        map[string][]byte{},
+		written:        map[string]time.Time{},
 		images:         map[string]string{},
 		traffic:        map[string][]*period{},
 		idle:           map[string]bool{},

@@ -161,21 +161,24 @@ func (r *Region) rollOut(e *endpoint, f *fleet, deployment doc) {
 			r.rollBack(e, *doom, previous)
 			return
 		}
-		r.shift(shifting{
+		r.shift(&shifting{
 			stages: planned, deployment: deployment, role: f.role(), started: f.started, after: after,
 			expose: func(share float64, seconds int) { r.exposeFleet(e, share, seconds) },
 			end: func(tripped string) {
-				if tripped != "" {
+				switch {
+				case e.pending != f: // SetStatus has ended it
+				case tripped != "":
 					r.rollBack(e, outcome{statusInService, tripped}, previous)
-					return
+				default:
+					r.promote(e)
 				}
-				r.promote(e)
 			},
 		})
 	})
 }
 
 func (r *Region) rollBack(e *endpoint, end outcome, previousDeployment doc) {
+	e.pending.share = 0
 	for _, v := range e.serving.variants {
 		for _, log := range v.logs {
 			log.write(r.now(), pingLine) // the old instances have outlived the new ones

@@ -1,10 +1,12 @@
 package simulator
 
 import (
+	"cmp"
 	"encoding/xml"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // simpleStorage holds what asynchronous endpoints and callers have written. Any other key has an ETag too, as an artifact does,
@@ -35,7 +37,7 @@ func objectOperation(req *http.Request) (operation, url string) {
 func (r *Region) etagOf(url string) string { return digest(r.artifactAt(url))[:32] }
 
 func (r *Region) writeObject(q *request) (doc, error) {
-	r.objects[q.Name] = q.Body
+	r.objects[q.Name], r.written[q.Name] = q.Body, time.Now()
 	return doc{"ETag": r.etagOf(q.Name)}, nil
 }
 
@@ -43,19 +45,24 @@ func (r *Region) headObject(q *request) (doc, error) {
 	if strings.Contains(q.Name, wordMissing) || strings.Contains(q.Name, wordVanishing) {
 		return r.getObject(q)
 	}
-	return doc{"ETag": r.etagOf(q.Name)}, nil
+	return doc{"ETag": r.etagOf(q.Name), "LastModified": r.writtenAt(q.Name).Format(http.TimeFormat)}, nil
+}
+
+// writtenAt has a made-up object be there since long ago.
+func (r *Region) writtenAt(url string) time.Time {
+	return cmp.Or(r.written[url], time.Unix(0, 0)).UTC().Truncate(time.Second)
 }
 
 // listObjects has one made-up object under any prefix, and all on one page.
 func (r *Region) listObjects(q *request) (doc, error) {
-	type entry struct{ Key, ETag string }
+	type entry struct{ Key, ETag, LastModified string }
 	page := struct {
 		XMLName  xml.Name `xml:"ListBucketResult"`
 		Contents []entry
 	}{}
 	for _, url := range append(r.keysUnder(q.Name), q.Name+"config.json") {
 		_, key, _ := strings.Cut(strings.TrimPrefix(url, "s3://"), "/")
-		page.Contents = append(page.Contents, entry{key, `"` + r.etagOf(url) + `"`})
+		page.Contents = append(page.Contents, entry{key, `"` + r.etagOf(url) + `"`, r.writtenAt(url).Format(time.RFC3339)})
 	}
 	body, err := xml.Marshal(page)
 	return doc{"Body": string(body)}, err
@@ -64,7 +71,7 @@ func (r *Region) listObjects(q *request) (doc, error) {
 func (r *Region) putObject(url string, content []byte) {
 	defer r.enter()()
 	if url != "" {
-		r.objects[url] = content
+		r.objects[url], r.written[url] = content, time.Now()
 	}
 }
 
@@ -91,6 +98,9 @@ func (objectProtocol) reply(h http.Header, _ *request, out doc) []byte {
 	h.Set("Content-Type", "application/octet-stream")
 	if out.has("ETag") {
 		h.Set("ETag", `"`+out.str("ETag")+`"`)
+	}
+	if out.has("LastModified") {
+		h.Set("Last-Modified", out.str("LastModified"))
 	}
 	return []byte(out.str("Body"))
 }

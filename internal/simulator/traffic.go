@@ -56,18 +56,43 @@ type shifting struct {
 }
 
 // shift plays the stages that remain.
-func (r *Region) shift(s shifting) {
+func (r *Region) shift(s *shifting) {
 	if tripped := r.trippedAlarm(s.deployment, s.role, s.started); tripped != "" || len(s.shares) == 0 {
 		s.end(tripped)
 		return
 	}
 	s.expose(s.shares[0], s.seconds)
-	s.shares = s.shares[1:]
-	s.after(r.stageTime(s.seconds), func() { r.shift(s) })
+	s.shares, r.baking = s.shares[1:], append(r.baking, s)
+	s.after(r.stageTime(s.seconds), func() {
+		if r.stopBaking(s) {
+			r.shift(s)
+		}
+	})
+}
+
+// stopBaking reports whether the traffic was in one of its stages.
+func (r *Region) stopBaking(s *shifting) bool {
+	wasBaking := slices.Contains(r.baking, s)
+	r.baking = slices.DeleteFunc(r.baking, func(other *shifting) bool { return other == s })
+	return wasBaking
+}
+
+// stopShifts rolls back, in mid-stage, the deployments whose alarms a caller has set off.
+func (r *Region) stopShifts() {
+	for _, s := range slices.Clone(r.baking) {
+		if tripped := r.trippedAlarm(s.deployment, s.role, s.started); tripped != "" {
+			s.after(0, func() {
+				if r.stopBaking(s) {
+					s.end(tripped)
+				}
+			})
+		}
+	}
 }
 
 // exposeFleet gives a share of an endpoint's traffic to its pending fleet.
 func (r *Region) exposeFleet(e *endpoint, share float64, seconds int) {
+	e.pending.share = share
 	r.noteShares(e, e.pending, share)
 	r.beginStage(e, e.id, seconds, r.endpointSamples(e, e.pending, share))
 }

@@ -72,11 +72,11 @@ type Runner struct {
 	Secrets *redact.Secrets
 }
 
-// Run passes if any attempt does. live is the answer to compare with, or nil.
-func (r Runner) Run(ctx context.Context, test Test, to Target, live *Answer) error {
+// Run passes if any attempt does, and returns the last answer. live is the answer to compare with, or nil.
+func (r Runner) Run(ctx context.Context, test Test, to Target, live *Answer) (answer Answer, _ error) {
 	warm := false
-	return persist(ctx, test.Attempts, func() error {
-		answer, err := r.send(ctx, test, to)
+	err := persist(ctx, test.Attempts, func() (err error) {
+		answer, err = r.send(ctx, test, to)
 		if err == nil && !warm && test.isSlow(answer) {
 			answer, err = r.send(ctx, test, to)
 		}
@@ -86,6 +86,7 @@ func (r Runner) Run(ctx context.Context, test Test, to Target, live *Answer) err
 		warm = true
 		return r.judge(test, answer, live)
 	})
+	return answer, err
 }
 
 // Fetch returns a model's answer, whatever it says.

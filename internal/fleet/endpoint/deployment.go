@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -36,7 +37,7 @@ func (d *Deployment) Goal(context.Context, fleet.State, bool) (fleet.Generation,
 
 // Essence implements fleet.Fleet. The name leaves out the weights, which decide what answers customers.
 func (*Deployment) Essence(g fleet.Generation, _ catalog.Content) string {
-	return object.Hash(g.Source, g.Declared.Weights())
+	return object.Hash(cmp.Or(g.WrittenAs, g.Source), g.Declared.Weights())
 }
 
 // Identify implements fleet.Fleet. A redeploy's copy keeps what the generation before it was known by.
@@ -45,7 +46,7 @@ func (d *Deployment) Identify(ctx context.Context, s fleet.State, found fleet.Ge
 	found.Asked, found.Triggers, found.Revision = catalog.Edition{}, "", found.Source
 	was, isCopy := s.Serving, found.Source != found.Config
 	if isCopy && was.Imported && slices.Contains(catalog.Refs(was.Objects), catalog.ConfigRef(found.Source)) {
-		found.Source, found.Revision, found.Imported = was.Source, was.Revision, true
+		found.Source, found.Revision, found.Imported, found.WrittenAs = was.Source, was.Revision, true, was.WrittenAs
 	}
 	if isCopy && found.Source == was.Source && was.Declared != nil {
 		found.Declared = was.Declared // which a resize in place has taken past the configuration

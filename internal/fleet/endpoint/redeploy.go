@@ -6,9 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
-
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
@@ -61,17 +58,7 @@ func (r *Redeploy) Goal(ctx context.Context, s fleet.State, _ bool) (fleet.Gener
 			r.withETags = append(r.withETags, catalog.ModelRef(mark.CopyOf))
 		}
 	}
-	live := s.Live.Capacities()
-	content.Config = content.Config.WithModels(func(name string) string { return names[name] }).EditVariants(func(v *types.ProductionVariant) {
-		live.ApplyTo(v)
-		now := live[aws.ToString(v.VariantName)]
-		if v.ModelName != nil {
-			v.InitialVariantWeight = &now.Weight
-		}
-		if v.ServerlessConfig != nil {
-			v.ServerlessConfig.MaxConcurrency = &now.MaxConcurrency
-		}
-	})
+	content.Config = content.Config.WithModels(func(name string) string { return names[name] }).EditVariants(s.Live.Capacities().Restore)
 	// Copies are among the objects of the update that makes them, or that goes on using them.
 	originals := slices.DeleteFunc(content.Config.Models(), custody.IsCopy)
 	g.Declared, g.Objects = content.Config.Capacities(), catalog.IDs(append(originals, catalog.ConfigRef(g.Source))...)

@@ -64,7 +64,10 @@ func (e *Endpoint) update(ctx context.Context, s fleet.State, orders []custody.O
 	u.Planned, _ = guarded(s.Live, asPlanned(s, e.starting), in)
 	u.Send = func(stages guardrail.Stages, alarms []string) fleet.Change {
 		staged := in
-		staged.DeploymentConfig = stages.ForEndpoint(in.DeploymentConfig, alarms)
+		if stages.Watched && len(alarms) > 0 { // a policy that is retained takes no more alarms
+			staged.DeploymentConfig, staged.RetainDeploymentConfig = policyOf(s.Live, in), nil
+		}
+		staged.DeploymentConfig = stages.ForEndpoint(staged.DeploymentConfig, alarms)
 		return e.change(s, staged)
 	}
 	if s.Fast {
@@ -171,12 +174,17 @@ func (e *Endpoint) startingWith(live *catalog.Live, wanted catalog.Capacities) c
 	return starting
 }
 
-func guarded(live *catalog.Live, starting catalog.Capacities, in sagemaker.UpdateEndpointInput) (_ guardrail.Fleet, alarms []string) {
-	guarded, policy := guardrail.OfEndpoint(live.Capacities(), starting, live.Shadows()), in.DeploymentConfig
-	guarded.OwnPolicy = policy != nil && (policy.BlueGreenUpdatePolicy != nil || policy.RollingUpdatePolicy != nil)
+// policyOf returns the deployment config that an update is going to have, or nil.
+func policyOf(live *catalog.Live, in sagemaker.UpdateEndpointInput) *types.DeploymentConfig {
 	if aws.ToBool(in.RetainDeploymentConfig) {
-		policy = live.Endpoint.LastDeploymentConfig
+		return live.Endpoint.LastDeploymentConfig
 	}
+	return in.DeploymentConfig
+}
+
+func guarded(live *catalog.Live, starting catalog.Capacities, in sagemaker.UpdateEndpointInput) (_ guardrail.Fleet, alarms []string) {
+	guarded, policy := guardrail.OfEndpoint(live.Capacities(), starting, live.Shadows()), policyOf(live, in)
+	guarded.OwnPolicy = policy != nil && (policy.BlueGreenUpdatePolicy != nil || policy.RollingUpdatePolicy != nil)
 	return guarded, guardrail.Names(cmp.Or(policy, &types.DeploymentConfig{}).AutoRollbackConfiguration)
 }
 

@@ -1,4 +1,4 @@
-// Package action defines the actions, which test or redeploy what serves.
+// Package action defines the actions, which test, redeploy or roll back what serves, or abort a rollout.
 package action
 
 import (
@@ -89,16 +89,20 @@ func Redeploy() *tf.Action {
 	}
 }
 
-func invokeRedeploy(ctx context.Context, op *tf.Operation) error {
-	// It has a Service of its own: what this run has made, and deployed, must not count as news.
-	region := rollout.New(op.AWS, op.Workspace, upgrade.Formats{})
-	f := &endpoint.Redeploy{Endpoint: endpoint.Endpoint{Region: region.Region, Name: op.Config.Get("endpoint_name").Str()}}
+// regionAndRequest gives an action a Service of its own: what this run has made, and deployed, must not count as news.
+func regionAndRequest(op *tf.Operation) (*rollout.Service, rollout.Request) {
 	request := rollout.Request{LogLines: op.Config.Get("failure_log_lines").IntOr(blocks.DefaultLogLines), PreserveScaling: true}
+	return rollout.New(op.AWS, op.Workspace, upgrade.Formats{}), request
+}
+
+func invokeRedeploy(ctx context.Context, op *tf.Operation) error {
+	region, request := regionAndRequest(op)
+	f := &endpoint.Redeploy{Endpoint: endpoint.Endpoint{Region: region.Region, Name: op.Config.Get("endpoint_name").Str()}}
 	err := cmp.Or(hosting.ExpandProof(op.Fields, op.Config, &request), op.Fields.Only("deployment_config").Expand(op.Config, &f.Options))
 	if err != nil {
 		return err
 	}
-	if err := region.Machine(f, request, &rollout.Record{Phase: rollout.Idle}).Redeploy(ctx); err != nil {
+	if err := region.Machine(f, request, &rollout.Record{}).Redeploy(ctx); err != nil {
 		return err
 	}
 	f.WarnOfETags(ctx)

@@ -76,7 +76,7 @@ func RolloutField() shape.Field {
 			Between(1, 3_600_000),
 		shape.Set("alarms", "The names of CloudWatch alarms of your own, which roll back too.").Items(0, guardrail.MostAlarms).MaxLength(255).
 			Check("", checkAlarmName),
-		shape.Bool("fast_revert", "Go back to the previous release with no candidate, no steps and none of your `alarms`, if it has passed "+
+		shape.Bool("fast_revert", "Go back to an earlier release with no candidate, no steps and none of your `alarms`, if it has passed "+
 			"the present smoke tests. The limits still watch it. Defaults to `true`."),
 	).Local()
 }

@@ -133,6 +133,7 @@ func ProgressFields() shape.Fields {
 		shape.String("revision", "Stands for the content of the configuration and models that were deployed."),
 		shape.String("deployed_config_name",
 			"The configuration that the endpoint really runs. It is a copy where SageMaker would refuse the original."),
+		ReleasesField(shape.String("endpoint_config_name", "Its configuration, while that serves or is kept.")),
 		shape.String("pending_rollout",
 			"Set while a rollout is unfinished: its record as JSON, with any autoscaling that is saved. The next apply finishes it."),
 	}.Each(shape.Field.Output)

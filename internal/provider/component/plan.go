@@ -149,8 +149,7 @@ func componentChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, e
 		// With no model of another resource, the arguments alone say whether it is the way back.
 		hasModel := hasAnyModel(p.Planned)
 		tried := hosting.Tryout{Fleet: fleet, Candidate: "tested on 1 candidate"}
-		tried.WayBack, tried.MayGoBack = !hasModel && forecast.WayBack && !forecast.Fetches, (hasModel && forecast.HasPrevious) ||
-			forecast.Fetches
+		tried.WayBack, tried.Fetches, tried.MayGoBack = !hasModel && forecast.WayBack, forecast.Fetches, hasModel && forecast.HasPrevious
 		how, known := tried.Words(p)
 		c.How, c.Open = append(c.How, how), c.Open || !known || !knowsSpecifications(p, r)
 	}

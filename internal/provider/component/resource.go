@@ -190,8 +190,10 @@ func readSpecifications(ctx context.Context, op *tf.Operation, m *rollout.Machin
 	switch {
 	case op.Importing():
 		op.Flatten(live.WithoutFills(written))
-		if last := m.Live.Component.LastDeploymentConfig; last != nil && !guardrail.IsOurs(last.AutoRollbackConfiguration) {
-			op.State = op.Fields.Only("deployment_config").Flatten(sagemaker.UpdateInferenceComponentInput{DeploymentConfig: last}, op.State)
+		if last := m.Live.Component.LastDeploymentConfig; last != nil && !guardrail.HasLimitAlarms(last.AutoRollbackConfiguration) {
+			own := *last
+			own.AutoRollbackConfiguration = guardrail.UsersOwn(last.AutoRollbackConfiguration)
+			op.State = op.Fields.Only("deployment_config").Flatten(sagemaker.UpdateInferenceComponentInput{DeploymentConfig: &own}, op.State)
 		}
 	case !m.Live.Busy(): // in mid-update they may be neither the old nor the new
 		op.Flatten(live.WithoutFills(written).Pruned(written))

@@ -79,7 +79,7 @@ func inferenceComponentFields() shape.Fields {
 		shape.String("endpoint_arn", "The ARN of its endpoint."),
 		shape.String("creation_time", "When the component was created, in RFC 3339."),
 		shape.String("last_modified_time", "When it was last changed or scaled, in RFC 3339."),
-		blocks.PlannedChangeField(), blocks.HolderField(),
+		blocks.PlannedChangeField(), blocks.HolderField(), blocks.ReleasesField(),
 		shape.String("pending_rollout", "Set while a rollout is unfinished: its record as JSON. The next apply finishes it."),
 		shape.String("failure_reason", "SageMaker's reason for the last failure. It stays after a later success."),
 		shape.Int("current_copy_count", "The copies that run."),

@@ -13,6 +13,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet/endpoint"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
@@ -78,7 +79,14 @@ func importChildren(ctx context.Context, op *tf.Operation, c catalog.Content, r 
 	name := children.Config.Ref().Name
 	r.Serving.Imported = r.Serving.Source != name
 	r.Serving.Source, r.Serving.Revision = name, name
+	writeAs(r, configNameOf(op.Fields, bare, r))
 	return err
+}
+
+// writeAs notes what the arguments of an imported deployment are called without AWS's fills. A revert asks for that.
+func writeAs(r *rollout.Record, name string) {
+	r.Serving.WrittenAs = name
+	r.Serving.Essence = new(endpoint.Deployment).Essence(r.Serving, catalog.Content{})
 }
 
 // acceptWithheld is for arguments that only spell out the credentials which the import has left out, with the values that AWS holds.
@@ -102,7 +110,8 @@ func acceptWithheld(
 	}
 	name := wanted.Config.Ref().Name
 	r.Serving.Source, r.Serving.Revision, own.Withheld = name, name, nil
-	r.Serving.Imported = r.Serving.Config != name
+	r.Serving.Imported, own.WrittenAs = r.Serving.Config != name, ""
+	writeAs(r, name)
 	return true
 }
 
@@ -152,6 +161,7 @@ func keepImportedFills(p *tf.Plan) {
 	if configNameOf(p.Fields, bare, r) != r.Serving.Source {
 		return
 	}
+	hosting.PrivateOf(p.Private).WrittenAs = configNameOf(p.Fields, p.Exact, r)
 	for _, f := range fields {
 		kept := filled.Get(f.Name())
 		if f.MayDescribe(kept, p.Prior.Get(f.Name())) {

@@ -152,7 +152,7 @@ func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err 
 		return err
 	}
 	hosting.Announce(ctx, p, catalog.EndpointRef(p.Prior.Get("id").Str()), c)
-	d.planOutputs(forecast, s)
+	d.planOutputs(r, forecast, s)
 	if hosting.StartsFleet(forecast.Next) || forecast.Next == rollout.Adjust {
 		hosting.ReviewBudget(ctx, p, s, forecast.Next)
 	}
@@ -164,10 +164,13 @@ func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err 
 	return nil
 }
 
-func (d deploymentPlan) planOutputs(forecast rollout.Forecast, s hosting.Sizes) {
+func (d deploymentPlan) planOutputs(r *rollout.Record, forecast rollout.Forecast, s hosting.Sizes) {
 	hosting.PlanLiveVariants(d.Plan, s, d.goal().Content, forecast.First)
 	hosting.PlanDeploy(d.Plan, forecast.First)
 	if forecast.First == rollout.Adjust {
+		if !r.Serving.Imported { // after a rollback, state has the kept copies
+			d.Set("model_names", shape.MapVal(d.next.ModelNames()))
+		}
 		return
 	}
 	for _, name := range deploymentArguments() {
@@ -229,8 +232,7 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s h
 		c.Why = []string{"its configuration or a model has been deleted"}
 	}
 	c.Why = append(c.Why, resizes...)
-	tried := hosting.Tryout{Fleet: s.Fleet(), Candidate: "tested on 1 candidate", WayBack: forecast.WayBack && !forecast.Fetches,
-		MayGoBack: forecast.Fetches}
+	tried := hosting.Tryout{Fleet: s.Fleet(), Candidate: "tested on 1 candidate", WayBack: forecast.WayBack, Fetches: forecast.Fetches}
 	if d.known && last.Config.Ref().Name == r.Serving.Source && maps.Equal(last.ModelNames(), d.next.ModelNames()) {
 		tried.Candidate = "what may have changed is tested on 1 candidate"
 	}

@@ -21,12 +21,12 @@ func Resource() *tf.Resource {
 	return &tf.Resource{
 		Name: "deployment",
 		Doc: "An endpoint together with its configuration and models. A rollout creates the new beside the old, switches, verifies, and only " +
-			"then deletes the old. " +
-			"Weights, instance counts and serverless concurrency change in place.",
+			"then lets go of the old. Weights, instance counts and serverless concurrency change in place.",
 		Fields: func() shape.Fields {
 			return slices.Concat(shape.Fields{
 				tf.NameField("name", "The endpoint's name. The models and configurations are named after it.").Required().Replaces().Unmapped(),
 				shape.Map("model_names", "The model that each variant serves, by the variant's name.").Output(),
+				blocks.KeepReleasesField(),
 			}, deploymentSpecFields(), blocks.RolloutFields(), blocks.LiveFields(), blocks.ProgressFields())
 		},
 		Timeouts:  hosting.FleetTimeouts,
@@ -46,7 +46,11 @@ func Resource() *tf.Resource {
 }
 
 func deploymentRecord(m *tf.PrivateState, state shape.Value) (*rollout.Record, error) {
-	return hosting.RecordOf(m, state, fleet.Generation{Source: state.Get("revision").Str()})
+	r, err := hosting.RecordOf(m, state, fleet.Generation{Source: state.Get("revision").Str()})
+	if written := hosting.PrivateOf(m).WrittenAs; err == nil && written != "" && r.Serving.Imported {
+		writeAs(r, written)
+	}
+	return r, err
 }
 
 func deploymentFleet(region *tf.Region, name string, children endpoint.Children) *endpoint.Deployment {

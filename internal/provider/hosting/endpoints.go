@@ -38,7 +38,7 @@ func PlanReplacement(ctx context.Context, p *tf.Plan) {
 
 // Undoing words a rollout that leaves a configuration which somebody else has deployed.
 func Undoing(r *rollout.Record) []string {
-	if !r.Serving.ByHand {
+	if !r.Serving.ByHand || r.IsRolledBack() {
 		return nil
 	}
 	return []string{fmt.Sprintf("it undoes a change made by hand, the move to configuration %s", r.Serving.Source)}
@@ -101,8 +101,11 @@ func RefreshEndpoint(ctx context.Context, op *tf.Operation, m *rollout.Machine) 
 		op.SetID(m.Live.Ref.Name)
 		op.SetName(op.ID())
 		last := struct{ DeploymentConfig *types.DeploymentConfig }{m.Live.Endpoint.LastDeploymentConfig}
-		if last.DeploymentConfig != nil && guardrail.IsOurs(last.DeploymentConfig.AutoRollbackConfiguration) {
-			last.DeploymentConfig = nil
+		if config := last.DeploymentConfig; config != nil {
+			last.DeploymentConfig = guardrail.WithoutOurs(*config)
+			if guardrail.HasLimitAlarms(config.AutoRollbackConfiguration) {
+				last.DeploymentConfig = nil
+			}
 		}
 		if op.State.Get("deployment_config").IsUnset() { // a move brings the user's
 			op.State = op.Fields.Only("deployment_config").Flatten(last, op.State)

@@ -32,12 +32,13 @@ func RecordOf(m *tf.PrivateState, state shape.Value, asked fleet.Generation) (*r
 		r = &rollout.Record{Phase: rollout.Idle, Serving: asked}
 	}
 	if pending := state.Get("pending_rollout"); pending.IsSet() {
-		known := r.Objects()
+		known, history := r.Objects(), r.History
 		r, err = upgrade.Formats{}.Record([]byte(pending.Str()))
 		if err != nil {
 			return nil, fmt.Errorf("pending_rollout in state is damaged: %w", err)
 		}
 		r.Remember(known...)
+		r.History = history
 	}
 	if created := blocks.Instant(state.Get("creation_time").Str()); !created.IsZero() {
 		r.Created = created
@@ -62,8 +63,11 @@ func SaveRecord(op *tf.Operation, m *rollout.Machine) {
 		op.SetString("creation_time", r.Created.UTC().Format(time.RFC3339Nano))
 	}
 	if r.Phase != rollout.Idle {
-		op.SetString("pending_rollout", string(r.JSON()))
+		pending := *r
+		pending.History = nil
+		op.SetString("pending_rollout", string(pending.JSON()))
 	}
+	setReleases(op, r)
 }
 
 // These statuses are the provider's own.
@@ -146,14 +150,23 @@ func MachineFor(op *tf.Operation, f fleet.Fleet, r *rollout.Record) (*rollout.Ma
 	if !op.Planned.IsNull() {
 		request.Tags, request.LogLines = op.WantedTags(), op.Planned.Get("failure_log_lines").IntOr(blocks.DefaultLogLines)
 		request.PreserveScaling = op.Fields.Has("preserve_autoscaling") && op.Planned.Get("preserve_autoscaling").BoolOr(true)
+		request.KeepReleases = releasesToKeep(op.Fields, op.Planned)
 		err = ExpandProof(op.Fields, op.Planned, &request)
 	}
 	return RolloutsIn(op.Region).Machine(f, request, r), err
 }
 
+// releasesToKeep takes a number that is not known yet to be 0, so that the apply gets to look.
+func releasesToKeep(fields shape.Fields, v shape.Value) int {
+	if !fields.Has("keep_releases") || v.Get("keep_releases").IsUnknown() {
+		return 0
+	}
+	return v.Get("keep_releases").IntOr(blocks.DefaultKeepReleases)
+}
+
 // ForecastFor says what an apply would do.
 func ForecastFor(ctx context.Context, p *tf.Plan, f fleet.Fleet, r *rollout.Record, edit rollout.Edit) (rollout.Forecast, error) {
-	var request rollout.Request
+	request := rollout.Request{KeepReleases: releasesToKeep(p.Fields, p.Planned)}
 	request.SmokeTests, _ = ExpandSmokeTests(p.Fields, p.Planned) // validation reports what is wrong with them
 	return RolloutsIn(p.Region).Machine(f, request, r).Plan(ctx, edit)
 }

@@ -66,6 +66,8 @@ type Private struct {
 	Inherited bool `json:"inherited,omitempty"`
 	// Withheld are the credentials that an import has left out of state, and how many containers have each.
 	Withheld map[string]int `json:"withheld,omitempty"`
+	// WrittenAs is fleet.Generation.WrittenAs, from the plan that has seen the configuration until a record has it.
+	WrittenAs string `json:"written_as,omitempty"`
 	// NeedsDeploy is set from the plan of an update that has more to do than tags, until its apply.
 	NeedsDeploy bool `json:"visit,omitempty"`
 }

@@ -53,11 +53,11 @@ func Announce(ctx context.Context, p *tf.Plan, subject catalog.Ref, c Change) {
 	}
 }
 
-// setPlannedChange never repeats the last text, which Terraform would hide as unchanged.
+// setPlannedChange never repeats the last text, which Terraform would hide as unchanged. A full stop is enough for that.
 func setPlannedChange(p *tf.Plan, c Change) {
 	text := c.String()
 	if text == p.Prior.Get("planned_change").Str() {
-		text += " (again)"
+		text += "."
 	}
 	p.Set("planned_change", cty.StringVal(text))
 }
@@ -105,10 +105,12 @@ func Edited(fields shape.Fields, before, after shape.Value) (names []string) {
 
 // remainders words the steps that start no instances.
 var remainders = map[rollout.Step]string{
-	rollout.Verify:  "what serves is checked",
-	rollout.Restore: "its autoscaling and its size are restored",
-	rollout.Adjust:  "counts and weights are set",
-	rollout.Sweep:   "what is left over is deleted",
+	rollout.Verify:       "what serves is checked",
+	rollout.Restore:      "its autoscaling and its size are restored",
+	rollout.Adjust:       "counts and weights are set",
+	rollout.Sweep:        "what is left over is deleted",
+	rollout.Keep:         "what is left over is deleted",
+	rollout.DeleteAlarms: "what is left over is deleted",
 }
 
 // ChangeOf gives the kind of a visit, and the reasons that lie in the fleet itself. The caller adds the edits, and how a new fleet comes.
@@ -118,6 +120,10 @@ func ChangeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) Change {
 		c.Kind = newFleet
 	}
 	switch status := p.Prior.Get("status").Str(); {
+	case f.Aborts, f.Overruns, f.TurnsBack:
+		if c.Why = []string{unwantedWords(f)}; f.Resumes {
+			c.Kind = Resume
+		}
 	case f.Resumes:
 		c.Kind, c.Why = Resume, []string{"an earlier rollout is unfinished"}
 	case rollout.StatusOf(status) == rollout.Impaired:
@@ -126,6 +132,10 @@ func ChangeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) Change {
 		c.Kind, c.Why = newFleet, []string{"an update made by hand is under way, and is undone once it has ended"}
 	case r.Serving.RunsOtherImages:
 		c.Why = []string{"AWS shows it to run another image than its model holds"}
+	case r.IsRolledBack() && !StartsFleet(f.Next):
+		c.Why = []string{"it has been rolled back to this release already"}
+	case f.Next == rollout.Sweep:
+		c.Why = []string{"fewer releases are kept"}
 	case f.Next == rollout.Verify && r.Serving.NewBase:
 		c.Why = []string{"it has not passed its smoke tests since its base had a rollout"}
 	case f.Next == rollout.Verify:
@@ -137,43 +147,66 @@ func ChangeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) Change {
 	return c
 }
 
+// unwantedWords says what becomes of an earlier rollout whose model is not wanted.
+func unwantedWords(f rollout.Forecast) string {
+	switch {
+	case f.Aborts:
+		return "the rollout under way is aborted"
+	case f.TurnsBack:
+		return "an aborted model has all the traffic, so new instances of the one before it come first"
+	}
+	return "the update under way cannot be stopped, so its model gets all the traffic before new instances replace it"
+}
+
 // Tryout is what decides how a new fleet gets its traffic, beside the rollout block.
 type Tryout struct {
 	Fleet guardrail.Fleet
 	// Candidate words the test on one.
 	Candidate string
-	// WayBack says that it is the previous revision, and MayGoBack that only the apply can tell.
-	WayBack, MayGoBack bool
+	// WayBack says that it is an earlier release, and Fetches that only the apply can tell whether that has the same bytes.
+	// MayGoBack says that only the apply can tell whether it is one.
+	WayBack, Fetches, MayGoBack bool
 }
 
 // Words returns how the traffic moves, and whether that is certain.
 func (pr Tryout) Words(p *tf.Plan) (how string, known bool) {
 	block, tests, own := p.Planned.Get("rollout"), p.Planned.Get("smoke_test"), p.Planned.Get("deployment_config")
-	fast := block.IsSet() && block.Get("fast_revert").BoolOr(true)
+	fast := revertsFast(p.Planned)
 	known = block.IsWhollyKnown() && own.IsWhollyKnown() && !tests.IsUnknown() && (!fast || tests.IsWhollyKnown())
-	policy := PolicyOf(p)
-	pr.Fleet.OwnPolicy = own.IsSet()
+	usual, back := pr.usualWords(p), "back to an earlier release, all traffic at once"
+	if policy := PolicyOf(p); policy.HasLimits() {
+		back += fmt.Sprintf(", with its limits watched for %d s", policy.Bake())
+	}
 	switch {
-	case fast && pr.WayBack && policy.HasLimits():
-		return fmt.Sprintf("back to the previous revision, all traffic at once, with its limits watched for %d s", policy.Bake()), known
+	case fast && pr.WayBack && pr.Fetches:
+		return back + ", unless an image, artifact or secret of it may have changed; in that case " + usual, known
 	case fast && pr.WayBack:
-		return "back to the previous revision, all traffic at once", known
-	case p.Fields.Has("retain_deployment_config") && p.Planned.Get("retain_deployment_config").Bool() && !own.IsSet():
+		return back, known
+	case fast && pr.MayGoBack && !strings.HasPrefix(usual, atOnce):
+		return usual + ", unless it turns out to be the previous release, which gets all traffic at once", known
+	}
+	return usual, known
+}
+
+const atOnce = "all traffic at once"
+
+func (pr Tryout) usualWords(p *tf.Plan) (how string) {
+	pr.Fleet.OwnPolicy = p.Planned.Get("deployment_config").IsSet()
+	switch {
+	case p.Fields.Has("retain_deployment_config") && p.Planned.Get("retain_deployment_config").Bool() && !pr.Fleet.OwnPolicy:
 		how = "the traffic moves as it did the last time"
-	case len(pr.Fleet.Counts) == 0 && !own.IsSet():
-		how = "all traffic at once"
+	case len(pr.Fleet.Counts) == 0 && !pr.Fleet.OwnPolicy:
+		how = atOnce
 	default:
-		how = policy.Words(pr.Fleet)
+		how = PolicyOf(p).Words(pr.Fleet)
 	}
-	if testsFirst(p.Planned) {
-		how = pr.Candidate + ", then " + how
-	} else if tests.IsSet() {
-		how += ", then the smoke tests"
+	switch {
+	case testsFirst(p.Planned):
+		return pr.Candidate + ", then " + how
+	case p.Planned.Get("smoke_test").IsSet():
+		return how + ", then the smoke tests"
 	}
-	if fast && pr.MayGoBack {
-		how += " (at once, if it is the previous revision)"
-	}
-	return how, known
+	return how
 }
 
 // PlanDeploy makes the apply visit the fleet, and leaves open what any visit may change.

@@ -27,10 +27,16 @@ func ExpandProof(fields shape.Fields, v shape.Value, request *rollout.Request) (
 		return err
 	}
 	request.TestFirst = testsFirst(v)
-	if block := v.Get("rollout"); block.IsSet() {
-		request.FastRevert = fields.Only("rollout")[0].Children().Has("fast_revert") && block.Get("fast_revert").BoolOr(true)
-	}
+	request.FastRevert = fields.Only("rollout")[0].Children().Has("fast_revert") && revertsFast(v)
 	return expandGuards(fields, v, &request.Guards)
+}
+
+// revertsFast reports whether a revert skips the checks. A deployment_config is skipped only for who has a rollout block to say so in.
+func revertsFast(v shape.Value) bool {
+	if block := v.Get("rollout"); block.IsSet() {
+		return block.Get("fast_revert").BoolOr(true)
+	}
+	return v.Get("smoke_test").IsSet() && v.Get("deployment_config").IsUnset()
 }
 
 // testsFirst reports whether a new model is tried on a candidate.

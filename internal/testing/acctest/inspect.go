@@ -22,6 +22,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
@@ -97,7 +98,15 @@ func (e *Env) Serves(endpoint string, images ...string) {
 	Equal(e.T, "endpoint "+endpoint, got, append([]string{"InService"}, images...))
 }
 
-// Holds requires the region to hold so many configurations and models, beside the copies of models that are serving.
+// Kept returns the configurations of the releases that deployments keep, and that do not serve.
+func (e *Env) Kept() []string {
+	return slices.DeleteFunc(e.AWS.Configs(), func(name string) bool {
+		serves := slices.ContainsFunc(e.AWS.Endpoints(), func(endpoint string) bool { return e.Endpoint(endpoint).Config == name })
+		return serves || !strings.Contains(e.AWS.Tags("endpoint-config", name)[object.OwnerKey], " kept=")
+	})
+}
+
+// Holds requires the region to hold so many configurations and models, beside kept releases and the copies of models that are serving.
 func (e *Env) Holds(configs, models int) {
 	e.T.Helper()
 	history, serving := e.AWS.History(), map[string]bool{}
@@ -108,7 +117,12 @@ func (e *Env) Holds(configs, models int) {
 		}
 	}
 	isServingCopy := func(model string) bool { return serving[model] && custody.IsCopy(catalog.ModelRef(model)) }
-	if c, m := e.AWS.Configs(), slices.DeleteFunc(e.AWS.Models(), isServingCopy); len(c) != configs || len(m) != models {
+	c, m := catalog.Without(e.AWS.Configs(), e.Kept()), slices.DeleteFunc(e.AWS.Models(), isServingCopy)
+	for _, name := range e.Kept() {
+		kept, _ := history.Living("endpoint-config", name)
+		m = catalog.Without(m, kept.Models)
+	}
+	if len(c) != configs || len(m) != models {
 		e.T.Fatalf("the region holds configurations %v and models %v, want %d and %d", c, m, configs, models)
 	}
 }

@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -23,13 +24,17 @@ type account struct {
 	trace []string
 	// tolerated are the IDs of the objects that a denial has left, with a warning.
 	tolerated map[int]bool
+	// aborted are the indexes of the launches that must never get all the traffic, unless SageMaker ignoresAbort.
+	aborted      []int
+	ignoresAbort bool
 }
 
 // inAccount plays a story on a fake clock. It returns the invariant that broke, if one did, and what happened.
-func inAccount(t *testing.T, quirks simulator.Quirks, story func(*account)) (failure *violation, trace []string) {
+func inAccount(t *testing.T, o simulator.Options, story func(*account)) (failure *violation, trace []string) {
 	t.Helper()
 	synctest.Test(t, func(*testing.T) {
-		a := &account{sim: simulator.New(simulator.Options{Durations: brief, Quirks: quirks, DiscardCalls: true}), tolerated: map[int]bool{}}
+		o.Durations, o.DiscardCalls = cmp.Or(o.Durations, brief), true
+		a := &account{sim: simulator.New(o), tolerated: map[int]bool{}, ignoresAbort: o.Quirks.IgnoreAlarmsWithoutData}
 		a.aws, a.hands = a.sim.Region(region), newHands(a.sim)
 		a.ours, a.theirs = newWorkspace(a, ourWorkspace), newWorkspace(a, rivalWorkspace)
 		a.sim.Intercept(a.intercept)
@@ -53,13 +58,18 @@ func inAccount(t *testing.T, quirks simulator.Quirks, story func(*account)) (fai
 func eitherWay(t *testing.T, story func(*account)) {
 	t.Helper()
 	for _, quirks := range []simulator.Quirks{{}, simulator.AllQuirks()} {
-		failure, trace := inAccount(t, quirks, func(a *account) {
-			story(a)
-			a.tearDownBoth()
-		})
-		if failure != nil {
-			t.Fatalf("with quirks %v, %s: %s\n%s", quirks != simulator.Quirks{}, failure.invariant, failure.detail, strings.Join(trace, "\n"))
-		}
+		mustEndWell(t, simulator.Options{Quirks: quirks}, story)
+	}
+}
+
+func mustEndWell(t *testing.T, o simulator.Options, story func(*account)) {
+	t.Helper()
+	failure, trace := inAccount(t, o, func(a *account) {
+		story(a)
+		a.tearDownBoth()
+	})
+	if failure != nil {
+		t.Fatalf("with quirks %v, %s: %s\n%s", o.Quirks != simulator.Quirks{}, failure.invariant, failure.detail, strings.Join(trace, "\n"))
 	}
 }
 
@@ -183,6 +193,7 @@ func (a *account) intercept(c simulator.Call) *simulator.Fault {
 	if kind == denial {
 		return simulator.AccessDenied()
 	}
+	a.noteAbort(c)
 	if c.IsWrite() {
 		r.step.touched[subjectOf(c)] = true
 		if r.breach == nil {

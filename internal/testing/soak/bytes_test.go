@@ -185,7 +185,7 @@ func TestWayBackIsTestedBeforeItIsSaidToServe(t *testing.T) {
 func TestImageOfAWSShipsWhetherOrNotItsDigestIsTaken(t *testing.T) {
 	t.Parallel()
 	for _, refuses := range []bool{false, true} {
-		failure, trace := inAccount(t, simulator.Quirks{RefuseOwnImageByDigest: refuses}, func(a *account) {
+		failure, trace := inAccount(t, simulator.Options{Quirks: simulator.Quirks{RefuseOwnImageByDigest: refuses}}, func(a *account) {
 			b := oneDeployment.but(guarded).and(serverless)
 			a.ours.mustApply(b)
 			a.ours.mustApply(b.with(awsImage))

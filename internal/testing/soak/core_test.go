@@ -83,10 +83,14 @@ type change struct {
 // promised is what the result is held to. Of an endpoint's live variants, the second plan must know all that the first one may
 // have, and cannot tell what that was. Only the first is given to other resources.
 func (c change) promised() cty.Value {
-	if c.shown == cty.NilVal || !c.shown.Type().HasAttribute("left_behind") {
+	if c.after.IsNull() || !c.after.Type().HasAttribute("releases") {
 		return c.after
 	}
 	attrs := c.after.AsValueMap()
+	attrs["releases"] = cty.UnknownVal(attrs["releases"].Type()) // a plan leaves it as it is, to stay short
+	if c.shown == cty.NilVal || !c.shown.Type().HasAttribute("left_behind") {
+		return cty.ObjectVal(attrs)
+	}
 	for _, name := range []string{"production_variants", "shadow_production_variants"} {
 		attrs[name] = c.shown.GetAttr(name)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,6 +60,7 @@ func (w *workspace) checkRun(err error) {
 		panic(r.breach)
 	}
 	w.checkProven(now)
+	w.checkAborted(now)
 	if errors.Is(err, errKilled) {
 		return
 	}
@@ -171,6 +173,9 @@ func (w *workspace) isUnsaved(now truth, o simulator.Object) bool {
 func (w *workspace) checkLeftovers() {
 	now := truthOf(w.aws)
 	used := now.inUse()
+	if w.wanted.form == asDeployment {
+		maps.Copy(used, now.kept(w.keeps))
+	}
 	var left []string
 	for _, o := range now.living() {
 		r := refOf(o)

@@ -55,6 +55,10 @@ func (s story) open(a *account, m mishap, note func(*attempt)) {
 	}
 	defer func() { note(a.run) }()
 	a.ours.wanted = s.main
+	if s.invokes != "" {
+		_ = a.ours.invoke(s.invokes, m, nil) // The sequel says what it must have left.
+		return
+	}
 	title := map[bool]string{false: fmt.Sprint("apply ", s.main), true: "destroy"}[s.destroys]
 	_ = a.ours.terraform(title+" (the main run)", s.destroys, m) // The invariants say what red and green must mean.
 }
@@ -69,7 +73,10 @@ func (s story) conclude(a *account, next sequel, succeeds bool) {
 	}
 	switch next {
 	case thenRetry:
-		if succeeds {
+		if s.invokes != "" {
+			_ = a.ours.invoke(s.invokes, mishap{}, nil) // There may be nothing left to do.
+			a.ours.converge(s.good)
+		} else if succeeds {
 			a.ours.converge(s.main)
 		} else {
 			_ = a.ours.apply(s.main) // The invariants say where a red run must end.
@@ -160,7 +167,7 @@ func (s story) enumerate(t *testing.T, offset int, count *tally) {
 	defer found.report(t, s.name)
 	var main *attempt
 	note := func(r *attempt) { main = r }
-	failure, trace := inAccount(t, simulator.Quirks{}, func(a *account) { s.open(a, mishap{}, note) })
+	failure, trace := inAccount(t, simulator.Options{}, func(a *account) { s.open(a, mishap{}, note) })
 	if main == nil {
 		found.add(variation{sequel: thenRevert}, failure, trace)
 		return
@@ -184,7 +191,7 @@ func (s story) enumerate(t *testing.T, offset int, count *tally) {
 			continue
 		}
 		counter := &count.run
-		failure, trace := inAccount(t, simulator.Quirks{}, func(a *account) {
+		failure, trace := inAccount(t, simulator.Options{}, func(a *account) {
 			s.open(a, v.mishap, note)
 			endings[v.mishap] = a.ending()
 			if isRepeat() {

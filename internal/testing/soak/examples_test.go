@@ -24,7 +24,7 @@ func forEach(t *testing.T, blueprints map[string]blueprint, play func(*account, 
 	t.Parallel()
 	for name, b := range blueprints {
 		t.Run(name, func(t *testing.T) {
-			failure, trace := inAccount(t, simulator.Quirks{}, func(a *account) {
+			failure, trace := inAccount(t, simulator.Options{}, func(a *account) {
 				play(a, b)
 				a.tearDownBoth()
 			})

@@ -106,30 +106,37 @@ func (w *world) discard(r ref) {
 type meddling string
 
 const (
-	deleteModel    meddling = "delete the model"
-	deleteConfig   meddling = "delete the configuration"
-	deleteEndpoint meddling = "delete the endpoint"
-	repoint        meddling = "point the endpoint elsewhere"
-	lendConfig     meddling = "point the endpoint at another workspace's configuration"
-	reweigh        meddling = "change a weight"
-	autoscale      meddling = "autoscale"
-	borrow         meddling = "run another endpoint on the configuration"
-	failEndpoint   meddling = "the endpoint fails"
-	patchEndpoint  meddling = "AWS patches the endpoint"
-	taint          meddling = "taint the endpoint"
-	sameRival      meddling = "another workspace applies the same"
-	otherRival     meddling = "another workspace applies another image"
-	namesakeRival  meddling = "another workspace asks for the names of what serves"
-	moveTag        meddling = "the image's tag is moved to bytes that fail"
-	loseHost       meddling = "the component's endpoint is deleted"
-	failHost       meddling = "the component's endpoint fails"
+	deleteModel       meddling = "delete the model"
+	deleteConfig      meddling = "delete the configuration"
+	deleteEndpoint    meddling = "delete the endpoint"
+	repoint           meddling = "point the endpoint elsewhere"
+	lendConfig        meddling = "point the endpoint at another workspace's configuration"
+	reweigh           meddling = "change a weight"
+	autoscale         meddling = "autoscale"
+	borrow            meddling = "run another endpoint on the configuration"
+	failEndpoint      meddling = "the endpoint fails"
+	patchEndpoint     meddling = "AWS patches the endpoint"
+	taint             meddling = "taint the endpoint"
+	sameRival         meddling = "another workspace applies the same"
+	otherRival        meddling = "another workspace applies another image"
+	namesakeRival     meddling = "another workspace asks for the names of what serves"
+	moveTag           meddling = "the image's tag is moved to bytes that fail"
+	rollBackByAction  meddling = "roll back with the action"
+	rollBackByCommand meddling = "roll back to the oldest kept configuration"
+	abortByAction     meddling = "abort with the action"
+	abortByCommand    meddling = "set the abort alarm off"
+	loseHost          meddling = "the component's endpoint is deleted"
+	failHost          meddling = "the component's endpoint fails"
 )
 
 func scalingID(endpoint string) string { return "endpoint/" + endpoint + "/variant/" + mainVariant }
 
 // meddle makes a change behind Terraform's back, if the endpoint is in service and AWS accepts it.
 func (w *world) meddle(m meddling) {
+	defer func() { w.isCalm = w.isCalm && m == "" }()
 	switch m {
+	case rollBackByAction, rollBackByCommand, abortByAction, abortByCommand:
+		w.meddleInIncident(m)
 	case sameRival:
 		w.compete(w.wish.image)
 	case otherRival:

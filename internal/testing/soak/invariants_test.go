@@ -309,6 +309,9 @@ func (w *world) checkLeftovers() {
 	maps.Copy(allowed, w.borrowed)
 	maps.Copy(allowed, truthOf(w.aws).inUse())
 	maps.Copy(allowed, w.sideObjects())
+	if w.Deployment {
+		maps.Copy(allowed, truthOf(w.aws).kept(keptByDefault))
+	}
 	now := truthOf(w.aws)
 	for _, o := range now.living() {
 		if w.wasKilled && now.isSpareBackup(o, func(r ref) bool { return allowed[r] }) {

@@ -27,13 +27,16 @@ type schema struct {
 func (s schema) decode(written attrs) cty.Value { return decodeBlock(s.block, s.typ, written) }
 func (s schema) null() cty.Value                { return cty.NullVal(s.typ) }
 
-// schemas holds those of the resource types, and the provider's own under "".
+// schemas holds those of the resource types and actions, and the provider's own under "".
 var schemas = sync.OnceValue(func() map[string]schema {
 	resp := must(provider.New(provider.Options{}).GetProviderSchema(context.Background(), &tfprotov5.GetProviderSchemaRequest{}))
 	all := map[string]schema{"": {resp.Provider.Block, ctyType(resp.Provider.ValueType())}}
 	all[outsideKind] = outsideSchema()
 	for name, s := range resp.ResourceSchemas {
 		all[name] = schema{s.Block, ctyType(s.ValueType())}
+	}
+	for name, s := range resp.ActionSchemas {
+		all[name] = schema{s.Schema.Block, ctyType(s.Schema.ValueType())}
 	}
 	return all
 })
@@ -166,4 +169,14 @@ func (p plugin) importObject(ctx context.Context, kind, id string) (*object, err
 	}
 	found := resp.ImportedResources[0]
 	return p.refresh(ctx, kind, &object{value: unpack(found.State, schemas()[kind].typ), private: found.Private})
+}
+
+func (p plugin) invoke(ctx context.Context, action string, config attrs) (err error) {
+	request := &tfprotov5.InvokeActionRequest{ActionType: action, Config: pack(schemas()[action].decode(config))}
+	for event := range must(p.server.(tfprotov5.ActionServer).InvokeAction(ctx, request)).Events {
+		if end, ok := event.Type.(tfprotov5.CompletedInvokeActionEventType); ok {
+			err = p.failure(end.Diagnostics)
+		}
+	}
+	return err
 }

@@ -121,6 +121,7 @@ const (
 	unansweringImage     edit = "unanswering image"
 	flakyImage           edit = "flaky image"
 	revert               edit = "revert"
+	staleCommit          edit = "an older commit"
 	newType              edit = "instance type"
 	newCount             edit = "count"
 	newWeight            edit = "weight"
@@ -161,6 +162,10 @@ func (w *world) edit(edits ...edit) {
 			w.side.wish.image = unanswering
 		case revert:
 			*wish = w.lastGood
+		case staleCommit:
+			if older := len(w.commits) - 2; older >= 0 {
+				*wish = w.commits[older]
+			}
 		case newType:
 			wish.instanceType = map[string]string{small: large, large: small}[wish.instanceType]
 		case newCount:
@@ -267,7 +272,7 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 	edits := rapid.SampledFrom([]edit{
 		newImage, brokenImage, revert, newType, unansweringImage, newCount, newTriggers, toggleVariant, newWeight, renameConfig, renameModel,
 		renameEndpoint,
-		newSideImage, brokenSideImage, newSideMemory, flakyImage, unansweringSideImage,
+		newSideImage, brokenSideImage, newSideMemory, flakyImage, unansweringSideImage, staleCommit, newImage,
 	})
 	n := turn{
 		Pause: oneOf(t, "pause", 0, time.Hour, 20*time.Second), Destroy: sometimes(t, "destroy", 8),
@@ -279,6 +284,9 @@ var turns = rapid.Custom(func(t *rapid.T) turn {
 	if sometimes(t, "meddle", 2) {
 		n.Meddle = oneOf(t, "meddling", autoscale, namesakeRival, otherRival, sameRival, loseHost, failHost,
 			deleteConfig, deleteModel, repoint, borrow, deleteEndpoint, reweigh, failEndpoint, patchEndpoint, taint, lendConfig, moveTag, moveTag)
+	}
+	if sometimes(t, "incident", 8) {
+		n.Meddle = oneOf(t, "response", rollBackByAction, rollBackByCommand, abortByAction, abortByCommand)
 	}
 	if sometimes(t, "denied", 4) {
 		actions := rapid.SampledFrom([]string{addTags, "sagemaker:DeleteTags", "sagemaker:InvokeEndpoint", listEndpoints, "logs:*",

@@ -16,6 +16,8 @@ type story struct {
 	before func(*account)
 	// destroys makes the main run a destroy.
 	destroys bool
+	// invokes makes it that of an action.
+	invokes string
 	// meanwhile is what the other workspace does after the main run.
 	meanwhile func(*account)
 }
@@ -97,7 +99,7 @@ func stories() []story {
 		staleBackup("stale-backup", fixedNames),
 		unreadWayBack("revert-after-failed-read", fixedNames),
 		sharedWayBack("shared-way-back", generatedNames),
-	}, slices.Concat(neighbourStories(), byteStories())...)
+	}, slices.Concat(neighbourStories(), byteStories(), incidentStories())...)
 }
 
 // rollingUnderQuota has room for one batch, and not for a second fleet.

@@ -23,12 +23,14 @@ type workspace struct {
 	// unsaved is what killed creates have left outside state, by the name that the configuration gave them.
 	unsaved   []unsavedCreate
 	wasKilled bool
+	// keeps is how many earlier releases a deployment may have.
+	keeps int
 	// afterPlan, if set, comes between the next plan and its apply, as with a saved plan.
 	afterPlan func()
 }
 
 func newWorkspace(a *account, name string) *workspace {
-	return &workspace{account: a, name: name, state: make([]slot, slots)}
+	return &workspace{account: a, name: name, state: make([]slot, slots), keeps: keptByDefault}
 }
 
 // unsavedCreate is a create that was killed. Only another create of its name can find what it has made.

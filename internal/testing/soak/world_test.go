@@ -26,7 +26,12 @@ type world struct {
 	state          []slot
 	idle           bool // the last run's plan was empty
 	wasKilled      bool
-	plugins        []plugin
+	// commits are the wishes that have been green. isCalm says that the last run was, and that nothing has happened since.
+	commits []wish
+	isCalm  bool
+	// isConverging has the advice followed to ship a withdrawn release after all.
+	isConverging bool
+	plugins      []plugin
 	// beforeCall, if set, lets a colleague get in just ahead of a call.
 	beforeCall func(operation string, of ref)
 
@@ -190,9 +195,9 @@ func (w *world) terraform(destroy bool, wx weather) (err error) {
 	w.checkRedRun(before, err, wx)
 	w.checkShares()
 	w.checkCandidates(candidates, wx)
-	if err == nil && !destroy {
+	if w.isCalm = err == nil && !destroy; w.isCalm {
 		w.checkServing()
-		w.lastGood = w.wish
+		w.lastGood, w.commits = w.wish, append(w.commits, w.wish)
 	}
 	w.concludeSide(destroy)
 	return err
@@ -208,6 +213,10 @@ var printedImport = regexp.MustCompile(`id\s*= "([^"@]+)(@[^"]*)"`)
 func (w *world) followAdvice(failure error) bool {
 	if failure == nil {
 		return false
+	}
+	if isWithdrawal(failure) && w.isConverging {
+		w.wish.triggers++
+		return true
 	}
 	m, i := printedImport.FindStringSubmatch(failure.Error()), w.step.index
 	// Another workspace may have taken a name while it was free.
@@ -259,6 +268,7 @@ func (w *world) converge() { w.convergeIn(2) }
 
 func (w *world) convergeIn(applies int) {
 	var err error
+	w.isConverging = true
 	for applies > 0 {
 		err = w.apply(weather{})
 		followed := w.followAdvice(err)

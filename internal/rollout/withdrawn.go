@@ -1,0 +1,97 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
+)
+
+// This file makes an operator's rollback or abort hold: no apply ships that release again unasked.
+
+// mostWithdrawn bounds state.
+const mostWithdrawn = 10
+
+// Withdrawal is a release that an operator has gone back from, or has aborted.
+type Withdrawal struct {
+	// Generation has only what it was asked for by.
+	fleet.Generation
+	At time.Time `json:"at"`
+}
+
+// withdraw does nothing for a release that has been withdrawn already.
+func (r *Record) withdraw(g fleet.Generation, at time.Time) {
+	if g.Source == "" || r.withdrawalOf(g) != nil {
+		return
+	}
+	asked := fleet.Generation{
+		Source: g.Source, Asked: g.Asked, Triggers: g.Triggers, Spec: g.Spec, Revision: g.Revision, Attempt: g.Attempt, Aborted: g.Aborted,
+	}
+	all := append([]Withdrawal{{Generation: asked, At: at.UTC().Truncate(time.Millisecond)}}, r.Withdrawn...)
+	r.Withdrawn, r.Previous = all[:min(len(all), mostWithdrawn)], r.Previous.without(g.Essence)
+}
+
+// withdrawalOf returns nil unless a generation asks for a release that has been withdrawn.
+func (r *Record) withdrawalOf(g fleet.Generation) *Withdrawal {
+	if i := slices.IndexFunc(r.Withdrawn, func(w Withdrawal) bool { return w.IsRelease(g) }); i >= 0 {
+		return &r.Withdrawn[i]
+	}
+	return nil
+}
+
+// reinstate is for a release that an operator has deployed again by hand.
+func (r *Record) reinstate(g fleet.Generation) {
+	r.Withdrawn = slices.DeleteFunc(slices.Clone(r.Withdrawn), func(w Withdrawal) bool { return w.IsRelease(g) })
+}
+
+// goBackByHand notes that an operator has moved a deployment to a kept release. What it has left is no way back.
+func (r *Record) goBackByHand(kept Release, at time.Time) {
+	left := r.Serving
+	if left.ByHand && r.Fallback.Source != "" { // it was on its way through a configuration of their own
+		left = r.Fallback
+	}
+	g := kept.Generation
+	g.Verified, g.ByHand, g.Attempt = false, true, at
+	r.serve(g)
+	r.change(func() { r.Fallback = fleet.Generation{} })
+	for _, unwanted := range []fleet.Generation{left, r.Target} {
+		if !unwanted.IsRelease(g) {
+			r.withdraw(unwanted, at)
+		}
+	}
+}
+
+// IsRolledBack reports whether an operator has gone back to what serves, and no apply has followed.
+func (r *Record) IsRolledBack() bool {
+	return r.Serving.ByHand && r.Previous.keptAs(r.Serving.Config) != nil
+}
+
+// explainWithdrawal words the refusal of a goal, at plan or at apply. serves is the revision that has the traffic.
+func (m *Machine) explainWithdrawal(w *Withdrawal, serves fleet.Generation) error {
+	at := "by an operator"
+	if w != nil {
+		at += " at " + w.At.Format(time.RFC3339)
+	}
+	again := "change triggers"
+	if m.subject.Kind == apierr.Component {
+		again = "make any edit to its specification or its model"
+	}
+	now := "It serves revision " + serves.Revision
+	if serves.Aborted {
+		now = "That has all the traffic even so, and the next apply goes back first"
+	}
+	advice := fmt.Sprintf("%s.\n\nRevert the edit, or fix it. To ship the same release after all, through all its checks, %s.", now, again)
+	if w == nil || w.Aborted {
+		return apierr.Problemf("The rollout was aborted", "The rollout of %s to what the configuration asks for was aborted %s. %s",
+			m.subject.Ref, at, advice)
+	}
+	return apierr.Problemf("The release was withdrawn", "The configuration asks for revision %s, and %s was rolled back from that %s. %s",
+		w.Revision, m.subject.Ref, at, advice)
+}
+
+func (m *Machine) refuse(context.Context) error {
+	return m.explainWithdrawal(m.Record.withdrawalOf(m.goal.Generation), m.Record.Serving)
+}
