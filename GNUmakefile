@@ -58,7 +58,7 @@ simulator: ## Serve a local SageMaker on loopback (flags in ARGS)
 	@go build -o .build/bin/simulator ./internal/cmd/simulator
 	@exec .build/bin/simulator $(ARGS)
 
-demo: build ## Deploy, roll out, stop two bad models and destroy, on the simulator
+demo: build ## Deploy, roll out, stop two bad models, roll back and destroy, on the simulator
 	@go build -o .build/bin/demo ./internal/cmd/demo
 	@$(BUILT) exec .build/bin/demo
 

@@ -38,3 +38,11 @@ resource "sagemaker_deployment" "demo" {
 output "endpoint_name" {
   value = sagemaker_deployment.demo.name
 }
+
+# With the revision beside them, Terraform reads the releases again after each rollout.
+output "history" {
+  value = {
+    revision = sagemaker_deployment.demo.revision
+    releases = sagemaker_deployment.demo.releases
+  }
+}

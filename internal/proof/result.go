@@ -26,12 +26,16 @@ func (r Result) Figures() map[string]string {
 }
 
 func (r Result) String() string {
-	words, figures := []string{r.Check + " fails"}, r.Figures()
+	text, figures := r.Check+": failed", r.Figures()
 	if r.Passed {
-		words[0] = r.Check + " passes"
+		text = r.Check + ": passed"
 	}
+	var words []string
 	for _, name := range slices.Sorted(maps.Keys(figures)) {
-		words = append(words, name+" = "+figures[name])
+		words = append(words, strings.ReplaceAll(name, "_", " ")+" "+figures[name])
 	}
-	return strings.Join(words, ", ")
+	if len(words) == 0 {
+		return text
+	}
+	return text + " (" + strings.Join(words, ", ") + ")"
 }

@@ -28,8 +28,9 @@ func configure(ctx context.Context, config shape.Value, o Options, terraformVers
 	}
 
 	c := &tf.Configured{Settings: tf.Settings{Tags: tf.NewTagPolicy(config), Workspace: o.Workspace, Unknown: unknownSettings(config)}}
-	if c.Workspace == "" {
+	if c.MayDestroy = o.Destroys; c.Workspace == "" {
 		command := tf.CurrentCommand()
+		c.MayDestroy = command.MayDestroy()
 		c.Workspace, c.ManyRuns, c.NotesFile = command.Workspace(), command.MayBeTest(), command.NotesFile()
 	}
 	skip := config.Get("skip_quota_and_price_lookups")

@@ -32,6 +32,8 @@ type Options struct {
 	Version string
 	// Workspace stands for the state that Terraform works on. By default it is that of tf.CurrentCommand.
 	Workspace string
+	// Destroys says of a run that is given a Workspace that it is a destroy.
+	Destroys bool
 	// HTTPClient replaces the client that the provider block configures.
 	HTTPClient *http.Client
 }

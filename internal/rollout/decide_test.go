@@ -48,24 +48,33 @@ func everySituation(visit func(*situation)) {
 	}
 }
 
-// everySwitch takes the switches that meet in a decision through all their values, in groups. The others stay on, and then off.
+// everySwitch takes the switches that meet in a decision through all their values, in groups. The others stay on,
+// unless they are rare, and then off.
 func everySwitch(s situation, visit func(*situation)) {
 	var created, aside, alarms, fallback, destroying, handingOver, abortable, withdrawn, keeps bool
 	groups := [][]*bool{
-		{&s.Fits, &s.Adjusted, &s.Goal.Failed, &s.Serving.Verified, &s.Retreating, &aside, &alarms, &s.Untidy, &s.Unclaimed, &s.Inherited},
+		{&s.Fits, &s.Adjusted, &s.Goal.Failed, &s.Serving.Verified, &s.Retreating, &aside, &alarms, &s.Untidy, &keeps, &s.Inherited},
+		{&s.Unclaimed, &s.Inherited, &s.Untidy, &s.Goal.Failed, &alarms, &aside, &s.Retreating},
+		{&s.Unabortable, &s.Underway, &s.Unguarded, &s.Unproven, &s.Fits},
 		{&s.Fits, &s.Prepared, &s.Underway, &s.Unguarded, &s.Unproven, &s.ScalingInTheWay, &s.ConfigMissing, &created, &s.Goal.Failed},
 		{&s.Goal.Failed, &s.Serving.Verified, &fallback, &s.WayBack, &s.NeedsCopies, &s.ScalingInTheWay, &s.ConfigMissing, &aside, &alarms},
 		{&s.Goal.Failed, &s.Serving.Verified, &s.Serving.OnTrial, &s.WentBack, &s.Checked, &s.Tested, &s.Retreating, &s.Serving.ByHand},
 		{&destroying, &handingOver, &s.Candidate, &s.CandidateHidden, &alarms, &created, &s.Inherited, &s.Goal.Failed},
-		{&abortable, &s.Observation.Moving, &s.AbortSent, &s.Target.Aborted, &s.Unabortable, &withdrawn, &s.Stopped, &keeps, &alarms},
+		{&abortable, &s.Observation.Moving, &s.AbortSent, &s.Target.Aborted, &withdrawn, &s.Stopped},
 		{&s.Serving.Aborted, &s.TurnedBack, &s.WayBack, &s.NeedsCopies, &s.Goal.Failed, &s.Goal.ByAction, &s.RollingBack, &withdrawn},
 	}
+	rare := []*bool{
+		&s.Goal.Failed, &s.Inherited, &s.Serving.ByHand, &destroying, &handingOver, &s.Candidate, &s.CandidateHidden, &abortable,
+		&s.Observation.Moving, &s.AbortSent, &s.Target.Aborted, &s.Unabortable, &withdrawn, &s.Stopped, &keeps, &s.Serving.Aborted,
+		&s.TurnedBack, &s.Goal.ByAction, &s.RollingBack,
+	}
+	all := slices.Concat(groups...)
 	for _, group := range groups {
 		for bits := range 2 << len(group) {
-			for _, on := range slices.Concat(groups[:4]...) {
-				*on = bits>>len(group) == 1 && on != &s.Goal.Failed && on != &s.Inherited && on != &s.Serving.ByHand
+			for _, on := range all {
+				*on = bits>>len(group) == 1
 			}
-			for _, on := range slices.Concat(groups[4][:4], groups[5][:8], groups[6][:2], groups[6][5:]) {
+			for _, on := range rare {
 				*on = false
 			}
 			for i, on := range group {

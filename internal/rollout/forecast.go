@@ -22,6 +22,8 @@ type Edit struct {
 	Replaces, Adjusts bool
 	// BaseMoves says that this run may roll an adapter's base out.
 	BaseMoves bool
+	// MayDestroy says that the plan must not fail for a withdrawn release. An apply still refuses that.
+	MayDestroy bool
 }
 
 // Forecast is what Decide says of an apply before it begins.
@@ -71,7 +73,7 @@ func (m *Machine) Plan(ctx context.Context, e Edit) (f Forecast, err error) {
 	}
 	f = foresee(assumed, seen, goal)
 	f.Resumes = r.Phase != Idle && (f.Next != Prepare || (r.Target.IsRelease(goal.Generation) && !r.Target.Aborted))
-	if err := m.checkWithdrawn(f, goal); err != nil {
+	if err := m.checkWithdrawn(f, goal); err != nil && !e.MayDestroy {
 		return f, err
 	}
 	tests := m.checker.Fingerprints()

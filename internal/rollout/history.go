@@ -173,7 +173,7 @@ func (m *Machine) noteFailure(step Step) {
 func (m *Machine) noteResult(ctx context.Context, on *catalog.Live, result proof.Result) {
 	r, of := m.Record, m.Record.Serving
 	if custody.IsCandidate(on.Ref) {
-		result.Check += ", on the candidate"
+		result.Check += " of the candidate"
 	}
 	if custody.IsCandidate(on.Ref) || m.isGlancing {
 		of = r.Target

@@ -77,12 +77,17 @@ func (r *Region) putMetricAlarm(q *request) (doc, error) {
 		return nil, badRequest("ValidationError", "An alarm with Metrics cannot have a Namespace, Period, Statistic or Dimensions.")
 	}
 	a := r.putAlarm(q.in)
-	r.sim.schedule.after(r.durations.Minute, func() {
+	evaluate := func() {
 		if a.lacksData() && a.body.str("StateValue") != stateAlarm {
 			r.moveAlarm(a, stateAlarm, "No datapoint was received, and missing data is treated as breaching.", nil)
 			r.stopShifts()
 		}
-	})
+	}
+	if r.durations.Minute == 0 {
+		evaluate()
+	} else {
+		r.sim.schedule.after(r.durations.Minute, evaluate)
+	}
 	return doc{}, nil
 }
 

@@ -36,6 +36,15 @@ func (c Command) MayBeTest() bool {
 	return len(c.args) == 0 || name == "test"
 }
 
+// MayDestroy reports whether the command destroys, or may end by doing so. Before it does, Terraform makes an ordinary plan,
+// and throws that away unless it has failed.
+func (c Command) MayDestroy() bool {
+	name, _ := c.subcommand()
+	return c.MayBeTest() || name == "destroy" || slices.ContainsFunc(c.flags(), func(flag string) bool {
+		return slices.Contains([]string{"-destroy", "--destroy", "-destroy=true", "--destroy=true"}, flag)
+	})
+}
+
 // NotesFile returns the path of this run's Notes, or "" unless the command is one plan or one apply.
 func (c Command) NotesFile() string {
 	if name, _ := c.subcommand(); name != "plan" && name != "apply" {
@@ -59,10 +68,15 @@ func (c Command) subcommand() (name string, rest []string) {
 	return "", nil
 }
 
-// stateFlag returns the value of the last -state flag, or "". The CLI also takes flags from the environment.
-func (c Command) stateFlag() (path string) {
+// flags returns what follows the subcommand. The CLI also takes that from the environment.
+func (c Command) flags() []string {
 	name, rest := c.subcommand()
-	args := slices.Concat(strings.Fields(os.Getenv("TF_CLI_ARGS_"+name)), strings.Fields(os.Getenv("TF_CLI_ARGS")), rest)
+	return slices.Concat(strings.Fields(os.Getenv("TF_CLI_ARGS_"+name)), strings.Fields(os.Getenv("TF_CLI_ARGS")), rest)
+}
+
+// stateFlag returns the value of the last -state flag, or "".
+func (c Command) stateFlag() (path string) {
+	args := c.flags()
 	for i, arg := range args {
 		switch flag, value, joined := strings.Cut(arg, "="); {
 		case flag != "-state" && flag != "--state":

@@ -33,6 +33,8 @@ type Settings struct {
 	SkipLookups bool
 	// ManyRuns says that the process may serve several runs of Terraform, as it does in a test.
 	ManyRuns bool
+	// MayDestroy says that the run's ordinary plans may only come before a destroy.
+	MayDestroy bool
 	// NotesFile is where the processes of the run keep their Notes, and may be "".
 	NotesFile string
 }
@@ -42,6 +44,7 @@ type Region struct {
 	AWS         *awsclient.Clients
 	Workspace   string
 	SkipLookups bool
+	MayDestroy  bool
 	Notes       *Notes
 
 	shared sync.Map
@@ -64,7 +67,8 @@ func (c *Configured) in(spelled string) (*Region, error) {
 	if err != nil {
 		return nil, AttributeErrorf("region", "Invalid region", "region %w", err)
 	}
-	fresh := &Region{AWS: c.Session.Clients(name), Workspace: c.Workspace, SkipLookups: c.SkipLookups, Notes: &Notes{path: c.NotesFile}}
+	fresh := &Region{AWS: c.Session.Clients(name), Workspace: c.Workspace, SkipLookups: c.SkipLookups, MayDestroy: c.MayDestroy,
+		Notes: &Notes{path: c.NotesFile}}
 	stored, _ := c.currentRun().regions.LoadOrStore(name, fresh)
 	region, _ := stored.(*Region)
 	return region, nil

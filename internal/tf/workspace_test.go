@@ -77,3 +77,14 @@ func TestWorkspaceFollowsThePlaceOfTheState(t *testing.T) {
 		}
 	}
 }
+
+func TestMayDestroy(t *testing.T) {
+	for line, want := range map[string]bool{
+		"terraform destroy": true, "tofu -chdir=a apply -destroy": true, "terraform plan --destroy=true": true, "terraform test": true, "": true,
+		"terraform apply destroy": false, "terraform plan -destroy=false": false, "terraform -chdir=destroy plan": false,
+	} {
+		if got := commandLine(line, 1).MayDestroy(); got != want {
+			t.Errorf("%q may destroy: %v", line, got)
+		}
+	}
+}

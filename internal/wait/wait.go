@@ -90,7 +90,7 @@ func For[T any](ctx context.Context, spec Spec[T]) (T, error) {
 		switch {
 		case err == nil:
 			if state.Status != last.Status {
-				tflog.Info(ctx, spec.What+" is "+state.Status, map[string]any{"waited": time.Since(start).Round(time.Second).String()})
+				tflog.Debug(ctx, spec.What+" is "+state.Status, map[string]any{"waited": time.Since(start).Round(time.Second).String()})
 			}
 			object, last = seen, state
 			if slices.Contains(spec.Done, state.Status) {

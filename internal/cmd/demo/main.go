@@ -1,4 +1,4 @@
-// Command demo shows a rollout that succeeds and two that are stopped, with the real
+// Command demo shows a rollout that succeeds, two that are stopped and an incident, with the real
 // CLI and the provider against the simulator. It checks what it narrates.
 package main
 

@@ -54,7 +54,7 @@ func (s story) tell(ctx context.Context) error {
 		{"Roll out one that fails only under load: the canary's alarm stops it", flakyImage, 1, secondImage, 25},
 	} {
 		fmt.Printf("\n%d. %s\n\n", i+1, rollout.title)
-		if err := s.show(ctx, rollout.exitCode, "apply", "-auto-approve", "-var", "image="+repository+rollout.image); err != nil {
+		if err := s.apply(ctx, rollout.exitCode, rollout.image); err != nil {
 			return err
 		}
 		if err := s.invoke(ctx, rollout.serving); err != nil {
@@ -67,11 +67,20 @@ func (s story) tell(ctx context.Context) error {
 		fmt.Printf("   => The most that %s had of the customers' traffic: %v%%.\n", rollout.image, share)
 	}
 
-	fmt.Print("\n5. Destroy\n\n")
+	fmt.Print("\n5. An incident: a model passes its checks, but its answers are wrong. Roll it back by hand\n\n")
+	if err := s.incident(ctx); err != nil {
+		return err
+	}
+
+	fmt.Print("\n6. Destroy\n\n")
 	if err := s.show(ctx, 0, "destroy", "-auto-approve"); err != nil {
 		return err
 	}
 	return s.checkEmpty(ctx)
+}
+
+func (s story) apply(ctx context.Context, wantExitCode int, image string) error {
+	return s.show(ctx, wantExitCode, "apply", "-auto-approve", "-var", "image="+repository+image)
 }
 
 // show runs the CLI and prints its progress as it happens.

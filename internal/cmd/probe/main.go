@@ -19,7 +19,7 @@ const (
 	forecast = `The probe creates billed resources in %s, and deletes them again.
   Time: about 50 minutes. It stops asking after %.0f, and then cleans up.
   Cost: under 2 USD at us-east-1's list prices; under 4 USD if it runs into that limit.
-  Quota: 12 ml.m5.large and 2 ml.m5.xlarge for endpoint usage, and 1 serverless endpoint.
+  Quota: 14 ml.m5.large and 2 ml.m5.xlarge for endpoint usage, and 1 serverless endpoint.
 To see how quota is counted, it asks for an update to a million instances, which AWS is to refuse.
 Ctrl-C stops it and cleans up. It begins in %s.
 `

@@ -168,6 +168,7 @@ func releasesToKeep(fields shape.Fields, v shape.Value) int {
 func ForecastFor(ctx context.Context, p *tf.Plan, f fleet.Fleet, r *rollout.Record, edit rollout.Edit) (rollout.Forecast, error) {
 	request := rollout.Request{KeepReleases: releasesToKeep(p.Fields, p.Planned)}
 	request.SmokeTests, _ = ExpandSmokeTests(p.Fields, p.Planned) // validation reports what is wrong with them
+	edit.MayDestroy = p.MayDestroy
 	return RolloutsIn(p.Region).Machine(f, request, r).Plan(ctx, edit)
 }
 

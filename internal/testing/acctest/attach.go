@@ -73,8 +73,9 @@ func (e *Env) attach(args []string) (variable string, stop func()) {
 	simulator, err := url.Parse(e.Sim.URL)
 	e.Must(err)
 	transport := &http.Transport{}
+	command := tf.CommandIn(e.Dir, append([]string{"terraform"}, args...))
 	options := provider.Options{
-		Workspace:  tf.CommandIn(e.Dir, append([]string{"terraform"}, args...)).Workspace(),
+		Workspace: command.Workspace(), Destroys: command.MayDestroy(),
 		HTTPClient: &http.Client{Transport: onlyTo{simulator.Host, transport}},
 	}
 	var serving sync.WaitGroup

@@ -11,6 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/images"
 )
 
@@ -81,6 +83,37 @@ func (p *probe) hasSeries(ctx context.Context, metric string, endpoint, config *
 		out, err := p.cloudWatch.GetMetricStatistics(ctx, in)
 		return err == nil && len(out.Datapoints) > 0, err
 	})
+}
+
+// abort sets an abort alarm off as the manual says, once the update that it watches has begun.
+func (p *probe) abort(ctx context.Context) error {
+	name, next := p.name("abort"), p.name("abort-next")
+	putAlarm := func(isSetOff bool) error {
+		alarm := guardrail.AbortAlarm(catalog.EndpointRef(*name), isSetOff)
+		alarm.AlarmName = name // under the probe's prefix, so that it is swept
+		return errOf(p.cloudWatch.PutMetricAlarm(ctx, &alarm))
+	}
+	if err := p.launch(ctx, configInput(name, name)); err != nil {
+		return err
+	}
+	update := &sagemaker.UpdateEndpointInput{EndpointName: name, EndpointConfigName: next, DeploymentConfig: baking(600)}
+	update.DeploymentConfig.AutoRollbackConfiguration = watchedBy(name)
+	update.DeploymentConfig.BlueGreenUpdatePolicy.TerminationWaitInSeconds = aws.Int32(600)
+	if err := errors.Join(p.createConfig(ctx, configInput(next, name)), putAlarm(false)); err != nil {
+		return err
+	}
+	if err := errOf(p.sageMaker.UpdateEndpoint(ctx, update)); err != nil {
+		return err
+	}
+	if err := errors.Join(errOf(p.awaitStart(ctx, name)), putAlarm(true)); err != nil {
+		return err
+	}
+	after, err := p.settle(ctx, name, nil)
+	if err != nil {
+		return err
+	}
+	p.note(ignoresAbort, Answer{Seen: true, Holds: aws.ToString(after.EndpointConfigName) == *next, Why: aws.ToString(after.FailureReason)})
+	return p.drop(ctx, name)
 }
 
 func (p *probe) asyncMetrics(ctx context.Context) error {

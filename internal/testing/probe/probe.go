@@ -94,6 +94,7 @@ func (p *probe) stories() []story {
 		}},
 		{p.autoscaling, []*Question{scalingBlockCode, newPolicyARNWorks, scaleOutSurvives, standInWorks}},
 		{p.baking, []*Question{noSeriesByConfig, noModelErrors, allAtOnceNoWait}},
+		{p.abort, []*Question{ignoresAbort}},
 		{p.asyncMetrics, []*Question{asyncByConfig}},
 		{p.digests, []*Question{refusesOwnDigest}},
 		{p.serverless, []*Question{refusesZeroPC}},

@@ -58,7 +58,7 @@ func (tr trial) run(t *testing.T) (report probe.Report) {
 			Scale: 10 * time.Second, Delete: 10 * time.Second, Minute: time.Minute}
 		sim := simulator.New(simulator.Options{Quirks: tr.quirks, Durations: durations, DiscardCalls: true})
 		region := sim.Region(acctest.Region)
-		region.SetQuota("ml.m5.large", 12)
+		region.SetQuota("ml.m5.large", 14)
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
 		if tr.prepare != nil {

@@ -65,6 +65,7 @@ var (
 	noSeriesByConfig = switched("NoSeriesByConfig", "`Invocation5XXErrors` has no series for one configuration")
 	asyncByConfig    = switched("AsyncSeriesByConfig", "An asynchronous endpoint has a series of `ModelLatency` for one configuration")
 	allAtOnceNoWait  = switched("AllAtOnceIgnoresWait", "An all-at-once update does not bake for its `WaitIntervalInSeconds`")
+	ignoresAbort     = switched("IgnoreAlarmsWithoutData", "An update goes on although its abort alarm has been set off")
 	refusesOwnDigest = switched("RefuseOwnImageByDigest", "One of AWS's own images is refused, or does not start, if it is given by digest")
 
 	refusesWeight       = switched("StrictComponents", "A weight on a variant without a model is refused")
