@@ -95,7 +95,7 @@ func (c accCase) serves(release string) resource.TestCheckFunc {
 }
 
 func imports(address string, ignore ...string) resource.TestStep {
-	ignore = append(ignore, "planned_change")
+	ignore = append(ignore, "planned_change", "releases")
 	return resource.TestStep{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateVerifyIgnore: ignore}
 }
 

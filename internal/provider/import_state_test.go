@@ -76,11 +76,15 @@ func TestStateAfterImportEqualsStateAfterCreate(t *testing.T) {
 					imports += stacks.ImportByID(address, fmt.Sprint(attrs["id"]))
 					if attrs["planned_change"] != nil { // an import has had no change
 						attrs["planned_change"] = nil
+						delete(attrs, "releases") // an import knows only what serves
 					}
 				}
 				other := e.Neighbour()
 				other.Apply(hcl + "\n" + imports).Says("0 added, 0 changed, 0 destroyed")
 				imported := instancesIn(other, other.Read("terraform.tfstate"))
+				for _, attrs := range imported {
+					delete(attrs, "releases")
+				}
 				if quirks.FillUnconfirmed { // where it sets some of such values, nothing tells its own from AWS's
 					delete(created, "sagemaker_deployment.rich")
 					delete(imported, "sagemaker_deployment.rich")

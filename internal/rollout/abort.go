@@ -89,12 +89,18 @@ func (m *Machine) noticeAbort(ctx context.Context) bool {
 	brief, cancel := context.WithTimeout(ctx, cloudWatchPatience)
 	defer cancel()
 	alarm, _ := m.alarms.AbortAlarm(brief)
-	if alarm == nil || !guardrail.IsSetOff(*alarm) {
+	if alarm == nil {
+		return false
+	}
+	at, hasEnded := aws.ToTime(alarm.AlarmConfigurationUpdatedTimestamp), !m.Live.Busy() && m.Live.Modified.After(r.Started)
+	// One whose state was only set has calmed down since, and may have ended the update all the same.
+	mayHaveCalmed := hasEnded && r.Phase == Switching && !r.Target.Shows(m.Live)
+	if !guardrail.IsSetOff(*alarm) && (!mayHaveCalmed || m.alarms.Trips(brief, []string{m.abortAlarmName()}, at) == "") {
 		return false
 	}
 	r.markAborted()
 	if !r.Target.IsRelease(r.Fallback) { // or it was only to get new instances
-		r.withdraw(r.Target, aws.ToTime(alarm.AlarmConfigurationUpdatedTimestamp))
+		r.withdraw(r.Target, slices.MaxFunc([]time.Time{at, aws.ToTime(alarm.StateUpdatedTimestamp)}, time.Time.Compare))
 	}
 	m.seen.Stopped = r.Target.IsRelease(m.goal.Generation)
 	notice.Progress(ctx, m.subject.String()+": its rollout has been aborted")
@@ -136,16 +142,14 @@ func (m *Machine) turnBack(ctx context.Context) error {
 }
 
 // mayBeUnreadable reports whether an update may have failed only because the execution role cannot read the abort alarm.
-// The next attempt at the same release then does without. isSure says that AWS has spoken of an alarm.
-func (m *Machine) mayBeUnreadable(ctx context.Context, alarms []string, reason string) (isSure bool) {
+// The next update to the same release then does without.
+func (m *Machine) mayBeUnreadable(ctx context.Context, alarms []string, reason string) bool {
 	isAlone := len(m.update.Alarms) == 0 && slices.Equal(alarms, []string{m.abortAlarmName()})
-	if isSure = isAlone && apierr.MentionsAlarms(reason); isSure || (isAlone && reason == "") {
-		m.Record.Unreadable = m.goal.Revision + m.goal.Spec
+	if !isAlone || (reason != "" && !apierr.MentionsAlarms(reason)) {
+		return false
 	}
-	if isSure {
-		m.Record.Abort = AbortAlarm{}
-		notice.Warn(ctx, "The rollout cannot be aborted", "SageMaker did not take the abort alarm of %s, so the update is made without it. "+
-			"The execution role needs cloudwatch:DescribeAlarms.", m.subject.Ref)
-	}
-	return isSure
+	m.Record.Unreadable, m.Record.Abort = m.goal.Revision+m.goal.Spec, AbortAlarm{}
+	notice.Warn(ctx, "The rollout cannot be aborted", "SageMaker may be unable to read the abort alarm of %s, so the next update to "+
+		"this release is made without it. The execution role needs cloudwatch:DescribeAlarms.", m.subject.Ref)
+	return true
 }

@@ -74,8 +74,9 @@ func (m *Machine) switchOver(ctx context.Context) (err error) {
 	switch isRolledBack := sent && !m.arrived && !m.overtaken && m.status() == InService; {
 	case (sent || apierr.Is(err, apierr.Invalid)) && m.noticeAbort(ctx):
 		return nil
-	case isRolledBack && m.mayBeUnreadable(ctx, alarms, m.Live.Reason),
-		apierr.Is(err, apierr.Invalid) && m.mayBeUnreadable(ctx, alarms, err.Error()),
+	case isRolledBack:
+		m.mayBeUnreadable(ctx, alarms, m.Live.Reason)
+	case apierr.Is(err, apierr.Invalid) && m.mayBeUnreadable(ctx, alarms, err.Error()),
 		errors.Is(err, errResized):
 		m.seen.Prepared, m.seen.Underway = false, false
 		return nil

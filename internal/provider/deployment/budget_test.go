@@ -65,6 +65,6 @@ func TestPlanSaysThatACandidateExceedsItsReservation(t *testing.T) {
 	}
 	e.ApplyOnly(with(stacks.V1, 1))
 	e.Apply(with(stacks.V2, 2)).Omits("no room")
-	e.ApplyFails(with(stacks.V1, 2)).Says("The reservation may have no room for a candidate", "has 0 of its 2 instances free")
+	e.ApplyFails(with(stacks.V3, 2)).Says("The reservation may have no room for a candidate", "has 0 of its 2 instances free")
 	e.Serves("live", stacks.V2)
 }

@@ -26,14 +26,14 @@ func TestPlanTellsANewFleetFromAResize(t *testing.T) {
 	image := e.Attr(stacks.DeploymentAddress, "production_variants.0.deployed_images.0.specified_image")
 	acctest.Equal(t, "the image in state is by digest", strings.HasPrefix(image, "registry.example/app@sha256:"), true)
 
-	e.ApplyOnly(with(stacks.V1, 4)).Says("new fleet: the image of main changes; back to the previous revision, all traffic at once")
+	e.ApplyOnly(with(stacks.V1, 4)).Says("new fleet: the image of main changes; back to an earlier release, all traffic at once")
 	out = e.ApplyOnly(with(stacks.V1, 6)).Says(stacks.Planned("in place: the instance_count of main goes from 4 to 6")).Omits("~ revision")
 	acctest.Equal(t, "unknown values", out.Count("(known after apply)"), 2)
 	acctest.Equal(t, "count in state", e.Attr(stacks.DeploymentAddress, "production_variants.0.current_instance_count"), "6")
 
 	e.Apply(with(stacks.V1, 6, `tags = { team = "a" }`)).
 		Says(stacks.Planned("in place: what serves is not touched")).Omits("known after apply")
-	e.PlanChanges(with(stacks.V1, 6)).Says(stacks.Planned("in place: what serves is not touched (again)"))
+	e.PlanChanges(with(stacks.V1, 6)).Says(stacks.Planned("in place: what serves is not touched."))
 	e.PlanChanges(stacks.Deployment(stacks.Variant("main", stacks.V1, "instance_count = 6"), stacks.Variant("b", stacks.V2),
 		`kms_key_arn = "key"`)).
 		Says("new fleet: variant b is added, kms_key_arn changes; all traffic at once; up to 13 ml.m5.large at once")

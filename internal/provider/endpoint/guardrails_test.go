@@ -54,5 +54,6 @@ func TestRetainedPolicyLeavesOutTheAlarmsThatWentWithItsRollout(t *testing.T) {
 
 	e.Apply(stacks.Stack{Image: stacks.V3, Count: 4, Endpoint: "retain_deployment_config = true"}.HCL())
 	e.Serves("live", stacks.V3)
-	stacks.Sent(e, "UpdateEndpoint", `"Type":"CANARY"`, `"Alarms":[{"AlarmName":"checkouts"}]`)
+	stacks.Sent(e, "UpdateEndpoint", `"Type":"CANARY"`,
+		`"Alarms":[{"AlarmName":"checkouts"},{"AlarmName":"terraform-rollout/endpoint/live/abort"}]`)
 }

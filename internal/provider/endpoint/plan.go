@@ -158,9 +158,6 @@ func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s 
 	how, known := hosting.Tryout{Fleet: s.Fleet(), Candidate: "any new model is tested on 1 candidate",
 		MayGoBack: forecast.HasPrevious}.Words(p)
 	c.How = append(c.How, how)
-	if peak := s.Peak(p, forecast.Next); len(peak) > 0 && s.Wanted != nil {
-		c.How = append(c.How, "up to "+peak.String()+" at once")
-	}
 	getsNewName := r.Phase == rollout.Idle && hosting.CatalogOf(p.Region).SuccessorOf(catalog.ConfigRef(r.Serving.Source)).Unnamed
 	c.Open = c.Open || !known || (name.IsUnknown() && !getsNewName) || !p.Knows("triggers", "retain_deployment_config")
 	return c

@@ -15,8 +15,7 @@ import (
 // CheckReservations warns of a candidate for which a capacity reservation has no room. Only the live endpoint shows how
 // full one is, so a reservation that it does not use yet is passed over. next is the goal's configuration, or nil.
 func CheckReservations(ctx context.Context, p *tf.Plan, forecast rollout.Forecast, next *catalog.Spec) {
-	isFastRevert := forecast.WayBack && !forecast.Fetches && p.Planned.Get("rollout").IsSet() &&
-		p.Planned.Get("rollout").Get("fast_revert").BoolOr(true)
+	isFastRevert := forecast.WayBack && !forecast.Fetches && revertsFast(p.Planned)
 	if next == nil || !testsFirst(p.Planned) || isFastRevert || !p.IsOnline() || p.IsApplying() {
 		return
 	}

@@ -44,7 +44,7 @@ func TestJumpStartModelBringsAllThatTheHubAsksFor(t *testing.T) {
 	acctest.Equal(t, "licences accepted", strings.Count(stacks.LastBody(e, "CreateModel"), "AcceptEula"), 1)
 	stacks.Sent(e, "CreateEndpointConfig", "al2023-ami-sagemaker-inference-gpu-4-1", `"InstanceType":"ml.g6.2xlarge"`)
 
-	e.Apply(with(accepted, `model_data_url = "s3://models/tuned.tar.gz"`, "enable_network_isolation = false"))
+	e.Apply(with(accepted, `model_data_url = "s3://models/tuned.tar.gz"`, "enable_network_isolation = false\nkeep_releases = 0"))
 	stacks.Sent(e, "CreateModel", `"EnableNetworkIsolation":false`)
 	acctest.Equal(t, "artifact", e.Endpoint("live").Variants[0].ModelDataURL, "s3://models/tuned.tar.gz")
 }

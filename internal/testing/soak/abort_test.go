@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/hashicorp/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
@@ -149,5 +151,19 @@ func TestOwnPolicyCanBeAbortedAndDoesWithoutTheAlarm(t *testing.T) {
 		if alarms := a.aws.Alarms(); len(alarms) > 0 {
 			violated(leftOver, "%v", alarms)
 		}
+	})
+}
+
+func TestAbortHoldsAlthoughItsAlarmHasCalmedDown(t *testing.T) {
+	b := oneDeployment.but(untested).but(func(b *blueprint) { b.rolling, b.count = true, 2 })
+	slowly(t, []blueprint{b}, func(a *account, b blueprint) {
+		a.ours.inCanary(b, v2)
+		for _, state := range []types.StateValue{types.StateValueAlarm, types.StateValueOk} {
+			check(call(a.cloudWatch.SetAlarmState, &cloudwatch.SetAlarmStateInput{
+				AlarmName: new("terraform-rollout/endpoint/live/abort"), StateValue: state, StateReason: new("by hand"),
+			}))
+		}
+		a.rest()
+		a.ours.mustHold(b.with(v2), "was aborted")
 	})
 }
