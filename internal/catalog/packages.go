@@ -13,7 +13,7 @@ import (
 // It is "" if there is none. Only a version in a group has a status.
 func (c *Catalog) Unapproved(ctx context.Context, models ...*Spec) (name string, status types.ModelApprovalStatus, _ error) {
 	for _, model := range models {
-		if model.IsFromMarketplace() {
+		if model.Model == nil || model.IsFromMarketplace() {
 			continue
 		}
 		for _, name := range model.Packages() {

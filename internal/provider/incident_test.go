@@ -189,3 +189,18 @@ func TestFirstRevertAfterAnAdoptionIsFast(t *testing.T) {
 		acctest.Equal(e.T, "reply", e.Endpoint("live").Variants[0].Environment["SIMULATOR_REPLY"], "0.5")
 	})
 }
+
+func TestPlanAfterARollbackNamesTheSizesThatChange(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image string, weight, count int) string {
+		return stacks.Deployment(stacks.Variant("a", stacks.V1, fmt.Sprint("instance_count = ", count)),
+			stacks.Variant("b", image, fmt.Sprint("weight = ", weight)))
+	}
+	e.ApplyOnly(with(stacks.V2, 0, 1))
+	e.ApplyOnly(with(stacks.V3, 9, 4))
+	kept := e.Attr("sagemaker_deployment.d", "releases.1.endpoint_config_name")
+	acctest.Do(e, e.SageMaker().UpdateEndpoint, &sagemaker.UpdateEndpointInput{EndpointName: new("live"), EndpointConfigName: &kept})
+	e.Apply(with(stacks.V2, 9, 4)).
+		Says("in place: it has been rolled back", "the instance_count of a goes from 1 to 4", "the weight of b goes from 0 to 9")
+	acctest.Equal(t, "counts", stacks.LiveCounts(e), []int{4, 1})
+}

@@ -107,6 +107,15 @@ func (m *Machine) noticeAbort(ctx context.Context) bool {
 	return true
 }
 
+// findLateAbort is for a destroy. The command that sets the alarm off makes one if the rollout is over already.
+func (m *Machine) findLateAbort(ctx context.Context) {
+	brief, cancel := context.WithTimeout(ctx, cloudWatchPatience)
+	defer cancel()
+	if alarm, _ := m.alarms.AbortAlarm(brief); alarm != nil { // what cannot be read cannot be deleted either
+		m.Record.noteAlarms(m.abortAlarmName())
+	}
+}
+
 func (m *Machine) noteAbort(context.Context) (save bool, _ error) {
 	m.Record.markAborted()
 	return true, nil

@@ -131,19 +131,31 @@ func (m *Machine) RollBack(ctx context.Context, revision string) error {
 		return err
 	}
 	r := m.Record
-	if m.isOnTrial() {
+	isRevert := m.isOnTrial() && r.Previous.find(r.Target.Essence) != nil // it goes back already
+	if m.isOnTrial() && isNamed(r.Fallback, revision) {
+		revision, isRevert = "", false
+	}
+	if revision != "" && !isNamed(r.Serving, revision) { // a mistyped one must stop nothing
+		if _, _, err := m.findKept(ctx, revision); err != nil {
+			return err
+		}
+	}
+	if m.isOnTrial() && !isRevert {
 		if err := m.stopRollout(ctx, r.isAbortable()); err != nil || revision == "" {
 			return err
 		}
 	}
 	if m.Live.Busy() {
+		notice.Progress(ctx, m.subject.String()+": waiting for the update that is under way")
 		if err := m.await(ctx, nil); err != nil {
 			return m.explainUnfinished(err)
 		}
 	}
+	if isRevert && revision == "" && r.Serving.Attempt.Equal(r.Target.Attempt) {
+		return m.tellOutcome(ctx)
+	}
 	// An earlier invocation may have been cut off, and then this one must not go back a second time.
-	isResumed := r.RollingBack && revision == ""
-	if !isResumed && revision != r.Serving.Source && !strings.EqualFold(revision, r.Serving.Config) {
+	if isResumed := r.RollingBack && revision == ""; !isResumed && !isNamed(r.Serving, revision) {
 		if err := m.chooseKept(ctx, revision); err != nil {
 			return err
 		}
@@ -152,6 +164,10 @@ func (m *Machine) RollBack(ctx context.Context, revision string) error {
 		return err
 	}
 	return m.tellOutcome(ctx)
+}
+
+func isNamed(g fleet.Generation, revision string) bool {
+	return revision != "" && (revision == g.Source || strings.EqualFold(revision, g.Config))
 }
 
 // chooseKept makes a kept release the fallback, and marks what serves as unwanted.
@@ -179,8 +195,9 @@ func (m *Machine) chooseKept(ctx context.Context, revision string) error {
 	if known := r.Previous.keptAs(kept.Config); known != nil {
 		kept = known.Generation
 	}
+	kept.Attempt = r.nextAttempt()
 	r.RollingBack = r.RollingBack || r.Phase == Idle
-	r.withdraw(r.Serving, time.Now())
+	r.withdrawSince(kept, time.Now(), r.Serving)
 	r.change(func() { r.Fallback, r.Capacity = kept, m.capacityFor(config) })
 	r.Serving.Aborted, r.Serving.Verified, m.seen.TurnedBack = true, false, false
 	notice.Progress(ctx, fmt.Sprintf("%s: rolling back to revision %s", m.subject.Ref, mark.CopyOf))

@@ -83,8 +83,9 @@ func (r *Record) attemptAt(g fleet.Generation) *Attempt {
 			r.History = slices.Delete(r.History, i, i+1)
 		}
 	}
-	r.History = slices.Insert(r.History, 0, Attempt{Revision: g.Revision, Outcome: Unfinished, Began: g.Attempt})
-	return &r.History[0]
+	i, _ := slices.BinarySearchFunc(r.History, g.Attempt, func(a Attempt, began time.Time) int { return began.Compare(a.Began) })
+	r.History = slices.Insert(r.History, i, Attempt{Revision: g.Revision, Outcome: Unfinished, Began: g.Attempt})
+	return &r.History[i]
 }
 
 // ConfigOf names what an attempt can be deployed from, and is "" if that is gone.
@@ -129,7 +130,7 @@ func (m *Machine) chronicle() {
 		serving.noteImages(m.Live.Images(), r.Serving.Digests)
 	}
 	if !r.Target.Attempt.IsZero() {
-		r.attemptAt(r.Target)
+		r.attemptAt(r.Target).noteImages(r.Target.Digests, nil)
 	}
 	for i := range r.History {
 		if a := &r.History[i]; a.isOpen() && !a.Began.Equal(r.Serving.Attempt) {

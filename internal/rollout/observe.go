@@ -145,6 +145,7 @@ func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 			r.withdraw(r.Serving, m.started())
 			m.overtaken = true
 		}
+		r.reinstate(r.Fallback)
 		m.serve(r.Fallback)
 		r.Serving.Verified, r.WentBack = false, true // these are new instances
 	case kept != nil:

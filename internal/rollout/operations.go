@@ -97,6 +97,9 @@ func (m *Machine) Delete(ctx context.Context, how Removal) (handedOver bool, _ e
 	if err := m.findStrays(ctx, how.LastApply); err != nil {
 		return false, err
 	}
+	if how.HasStages && m.status() != Foreign && m.status() != TakenOver {
+		m.findLateAbort(ctx)
+	}
 	if m.Record.Phase == Idle && (!how.Wanted || m.status() < Busy || m.status() == Dead) {
 		m.Record.Phase = Sweeping
 	}

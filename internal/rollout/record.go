@@ -192,6 +192,9 @@ func (r *Record) merge(tagged *Record) {
 	for _, w := range slices.Backward(tagged.Withdrawn) {
 		r.withdraw(w.Generation, w.At)
 	}
+	if r.WentBack {
+		r.reinstate(r.Serving)
+	}
 }
 
 // rest ends the rollout, and keeps so many releases. Of what a sweep has had to spare, the fleet's own stays in sight.

@@ -29,6 +29,8 @@ type RefreshResult struct {
 // LastApply is what state says of it.
 type LastApply struct {
 	HasSmokeTests, HasRolloutBlock bool
+	// HasStages is set for a deployment_config too.
+	HasStages bool
 	// ByOthers says that there was none: the fleet is being imported, or comes from hashicorp/aws. Its holder is then the one in its mark.
 	ByOthers bool
 }

@@ -164,7 +164,6 @@ func (r Record) JSON() []byte {
 func pack(r *Record) object.Tags {
 	tagged := *r
 	tagged.Declared, tagged.Reviewed, tagged.History = nil, nil, nil
-	tagged.Withdrawn = slices.DeleteFunc(slices.Clone(r.Withdrawn), func(w Withdrawal) bool { return w.At.Before(r.Withdrawn[0].At) })
 	var packed bytes.Buffer
 	w, _ := flate.NewWriter(&packed, flate.BestCompression) // the level is valid, and a buffer takes every write
 	_, _ = w.Write(tagged.JSON())

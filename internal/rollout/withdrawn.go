@@ -42,7 +42,7 @@ func (r *Record) withdrawalOf(g fleet.Generation) *Withdrawal {
 	return nil
 }
 
-// reinstate is for a release that an operator has deployed again by hand.
+// reinstate is for a release that serves again, at an operator's wish.
 func (r *Record) reinstate(g fleet.Generation) {
 	r.Withdrawn = slices.DeleteFunc(slices.Clone(r.Withdrawn), func(w Withdrawal) bool { return w.IsRelease(g) })
 }
@@ -57,11 +57,22 @@ func (r *Record) goBackByHand(kept Release, at time.Time) {
 	g.Verified, g.ByHand, g.Attempt = false, true, at
 	r.serve(g)
 	r.change(func() { r.Fallback = fleet.Generation{} })
-	for _, unwanted := range []fleet.Generation{left, r.Target} {
-		if !unwanted.IsRelease(g) {
-			r.withdraw(unwanted, at)
+	r.withdrawSince(g, at, left, r.Target)
+}
+
+// withdrawSince is for a rollback to a kept release. It withdraws what is left, and each kept release that came after that one:
+// the operator has passed over it, or has been there on the way, which AWS does not remember.
+func (r *Record) withdrawSince(kept fleet.Generation, at time.Time, left ...fleet.Generation) {
+	newer := slices.IndexFunc(r.Previous, func(one Release) bool { return one.Config == kept.Config })
+	for _, one := range r.Previous[:max(newer, 0)] {
+		left = append(left, one.Generation)
+	}
+	for _, g := range slices.Backward(left) {
+		if !g.IsRelease(kept) {
+			r.withdraw(g, at)
 		}
 	}
+	r.reinstate(kept)
 }
 
 // IsRolledBack reports whether an operator has gone back to what serves, and no apply has followed.
@@ -88,7 +99,8 @@ func (m *Machine) explainWithdrawal(w *Withdrawal, serves fleet.Generation) erro
 		return apierr.Problemf("The rollout was aborted", "The rollout of %s to what the configuration asks for was aborted %s. %s",
 			m.subject.Ref, at, advice)
 	}
-	return apierr.Problemf("The release was withdrawn", "The configuration asks for revision %s, and %s was rolled back from that %s. %s",
+	return apierr.Problemf("The release was withdrawn",
+		"The configuration asks for revision %s, and %s was rolled back to an earlier one %s. %s",
 		w.Revision, m.subject.Ref, at, advice)
 }
 

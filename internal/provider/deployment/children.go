@@ -54,14 +54,22 @@ func expandChildren(fields shape.Fields, v shape.Value, r *rollout.Record) (endp
 // readCapacities shows counts, weights and concurrency that were changed by hand as drift.
 func readCapacities(ctx context.Context, op *tf.Operation, m *rollout.Machine) error {
 	children, err := expandChildren(op.Fields, op.State, m.Record)
-	if err != nil || children.Config.Ref().Name != m.Record.Serving.Source || m.Record.Phase != rollout.Idle {
+	r := m.Record
+	isAsDeclared := children.Config.Ref().Name == r.Serving.Source
+	if err != nil || r.Phase != rollout.Idle || (!isAsDeclared && !r.IsRolledBack()) {
 		return err
 	}
-	live, err := hosting.RolloutsIn(op.Region).Scaling.Managed(ctx, m.Live, children.Config.Capacities())
+	declared := r.Serving.Declared
+	if isAsDeclared {
+		declared = children.Config.Capacities()
+	}
+	live, err := hosting.RolloutsIn(op.Region).Scaling.Managed(ctx, m.Live, declared)
 	if err != nil {
 		return err
 	}
-	hosting.NoteResize(op, isResized(m.Record.Serving.Declared, live))
+	if hosting.NoteResize(op, isResized(r.Serving.Declared, live)); !isAsDeclared {
+		return nil
+	}
 	number := func(n int32) cty.Value {
 		if n == 0 {
 			return cty.NullVal(cty.Number)

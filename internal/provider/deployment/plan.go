@@ -197,7 +197,14 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s h
 	if err != nil {
 		return c, err
 	}
-	edits, resizes := d.edits(), resizing(last.Config.Capacities(), s)
+	before := last.Config.Capacities()
+	if r.IsRolledBack() { // state still has the arguments of the release that was left
+		before = r.Serving.Declared
+		if hosting.IsByHand(d.Plan, hosting.HandSize) {
+			before = s.Live
+		}
+	}
+	edits, resizes := d.edits(), resizing(before, s)
 	if hosting.IsByHand(d.Plan, hosting.HandSize) && len(resizes) > 0 && !isResized(r.Serving.Declared, s.Declared) {
 		resizes = append(resizes, "it undoes a resize made by hand")
 	}

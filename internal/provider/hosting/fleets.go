@@ -176,7 +176,8 @@ func ForecastFor(ctx context.Context, p *tf.Plan, f fleet.Fleet, r *rollout.Reco
 func LastApplyOf(op *tf.Operation) rollout.LastApply {
 	return rollout.LastApply{
 		HasSmokeTests: op.State.Get("smoke_test").IsSet(), HasRolloutBlock: op.State.Get("rollout").IsSet(),
-		ByOthers: op.Importing() || (op.State.Get("revision").IsUnset() && op.State.Get("pending_rollout").IsUnset() && HolderOf(op) == ""),
+		HasStages: op.State.Get("rollout").IsSet() || op.State.Get("deployment_config").IsSet(),
+		ByOthers:  op.Importing() || (op.State.Get("revision").IsUnset() && op.State.Get("pending_rollout").IsUnset() && HolderOf(op) == ""),
 	}
 }
 

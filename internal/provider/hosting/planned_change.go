@@ -43,6 +43,13 @@ func (c Change) String() string {
 
 // Announce puts a change in the plan.
 func Announce(ctx context.Context, p *tf.Plan, subject catalog.Ref, c Change) {
+	// The plan at apply may come before this run has changed anything, and see less than the first if nothing orders the resources.
+	key := "announced " + subject.String()
+	if p.Updating() && p.Region != nil {
+		if c.Open = c.Open && p.Notes.Get(key) == ""; !c.Open {
+			p.Notes.Put(key, "yes")
+		}
+	}
 	if !c.Open || p.IsApplying() {
 		setPlannedChange(p, c)
 		return

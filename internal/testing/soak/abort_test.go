@@ -167,3 +167,15 @@ func TestAbortHoldsAlthoughItsAlarmHasCalmedDown(t *testing.T) {
 		a.ours.mustHold(b.with(v2), "was aborted")
 	})
 }
+
+func TestDestroyDeletesTheAlarmOfALateAbort(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		a.ours.mustApply(guardedDeployment)
+		a.abortByHand(guardedDeployment.fleets()[0])
+		a.ours.converge(guardedDeployment.with(v2))
+		a.abortByHand(guardedDeployment.fleets()[0])
+		if a.ours.tearDown(); len(a.aws.Alarms()) > 0 {
+			violated(leftOver, "%v", a.aws.Alarms())
+		}
+	})
+}

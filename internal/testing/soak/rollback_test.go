@@ -77,6 +77,7 @@ func TestKeptReleasesRunTheDigestsThatServed(t *testing.T) {
 			}
 			mustFail(a.ours.invoke(rollBackAction, mishap{}, nil), "has no earlier release")
 			a.ours.mustHold(b.with(v3), "was rolled back")
+			a.ours.mustHold(b.with(v2), "was rolled back")
 			a.ours.mustStartNothing(b)
 		})
 	}
@@ -213,5 +214,51 @@ func TestImportSweepsWhatAnotherStateHasKept(t *testing.T) {
 		a.ours.state[fleetSlot].current = must(a.ours.provider(c).importObject(c.ctx, string(asDeployment), "live"))
 		a.ours.mustApply(guardedDeployment)
 		a.ours.mustKeep(1)
+	})
+}
+
+func TestRollbackAfterAnAbortHoldsBoth(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		b := guardedDeployment
+		a.ours.mustApply(b)
+		a.ours.inCanary(b.with(v2), v3)
+		mustFail(a.ours.invoke(rollBackAction, mishap{}, attrs{"revision": cty.StringVal("mistyped")}), "it keeps these revisions")
+		if a.statusOf(b.fleets()[0]) == inService {
+			violated("a mistyped revision stops nothing", "the update is over")
+		}
+		check(a.ours.invoke(abortAction, mishap{}, nil))
+		check(a.ours.invoke(rollBackAction, mishap{}, nil))
+		a.ours.mustServe(v1)
+		a.ours.mustHold(b.with(v3), "was aborted")
+		a.ours.mustHold(b.with(v2), "was rolled back")
+		a.ours.mustStartNothing(b)
+		if outcomes := releasesIn(a.ours.refresh(), "outcome"); outcomes[0] != "serving" {
+			violated("what serves comes first", "%q", outcomes)
+		}
+	})
+}
+
+func TestRollBackLetsARevertLand(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		b := guardedDeployment
+		a.ours.mustApply(b)
+		a.ours.inCanary(b.with(v2), v1)
+		check(a.ours.invoke(rollBackAction, mishap{}, nil))
+		a.ours.mustServe(v1)
+		a.ours.mustStartNothing(b)
+	})
+}
+
+func TestWhatAnOperatorGoesBackToIsNotWithdrawn(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		b := guardedDeployment
+		for _, image := range []string{v1, v2, v3} {
+			a.ours.mustApply(b.with(image))
+		}
+		second := attrs{"revision": cty.StringVal(releasesIn(a.ours.refresh(), "revision")[1])}
+		check(a.ours.invoke(rollBackAction, mishap{}, attrs{"revision": cty.StringVal(releasesIn(a.ours.refresh(), "revision")[2])}))
+		a.ours.refresh()
+		check(a.ours.invoke(rollBackAction, mishap{}, second))
+		a.ours.mustStartNothing(b.with(v2))
 	})
 }

@@ -92,6 +92,9 @@ func (s sequence) play(w *world) {
 		if t.Destroy && err == nil && w.side.err == nil && allKnown {
 			w.checkLeftovers()
 		}
+		if t.Destroy && err != nil { // a refresh can only be asked to notice a deletion that reads show
+			time.Sleep(staleFor)
+		}
 		w.mendTag()
 		w.followAdvice(err)
 		// An import takes the configuration's present content for what is deployed, so it comes before any edit.
