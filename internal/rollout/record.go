@@ -192,7 +192,7 @@ func (r *Record) merge(tagged *Record) {
 	for _, w := range slices.Backward(tagged.Withdrawn) {
 		r.withdraw(w.Generation, w.At)
 	}
-	if r.WentBack {
+	if r.WentBack && !r.Serving.Aborted {
 		r.reinstate(r.Serving)
 	}
 }

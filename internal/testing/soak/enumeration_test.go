@@ -73,12 +73,13 @@ func (s story) conclude(a *account, next sequel, succeeds bool) {
 	}
 	switch next {
 	case thenRetry:
-		if s.invokes != "" {
+		switch {
+		case s.invokes != "":
 			_ = a.ours.invoke(s.invokes, mishap{}, nil) // There may be nothing left to do.
 			a.ours.converge(s.good)
-		} else if succeeds {
+		case succeeds:
 			a.ours.converge(s.main)
-		} else {
+		default:
 			_ = a.ours.apply(s.main) // The invariants say where a red run must end.
 			a.ours.converge(s.good)
 		}
