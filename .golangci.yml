@@ -71,7 +71,7 @@ linters:
               desc: tf knows no resource
         rules-of-the-service:
           files:
-            - "**/internal/{upgrade,rollout,fleet,fleet/*,proof,custody,budget,smoke,guardrail,images,jumpstart,hardware,scaling,catalog,studio}/*.go"
+            - "**/internal/{upgrade,rollout,fleet,fleet/*,proof,custody,budget,smoke,replay,guardrail,images,jumpstart,hardware,scaling,catalog,studio}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider

@@ -83,6 +83,7 @@ func (p *pacer) attempt(
 		case <-time.After(delay):
 		}
 	}
+	noteStart(ctx)
 	out, metadata, err := next.HandleFinalize(ctx, in)
 	p.observe(reserved, time.Now(), apierr.Is(err, apierr.Throttled))
 	noteAttempt(ctx, err)

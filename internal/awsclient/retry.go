@@ -3,10 +3,12 @@ package awsclient
 import (
 	"context"
 	"math/rand/v2"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/smithy-go/middleware"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 )
@@ -41,5 +43,21 @@ func WatchDoubt(ctx context.Context) (context.Context, func() bool) {
 func noteAttempt(ctx context.Context, err error) {
 	if doubt, ok := ctx.Value(doubtKey{}).(*atomic.Bool); ok && apierr.Is(err, apierr.Other, apierr.Transient) {
 		doubt.Store(true)
+	}
+}
+
+type startKey struct{}
+
+// WatchStart returns a context, and a function that reports when a model was last invoked under it.
+// That is after any pause for throttling, and after the attempts that were turned away.
+func WatchStart(ctx context.Context) (context.Context, func() time.Time) {
+	start := new(atomic.Pointer[time.Time])
+	start.Store(new(time.Now()))
+	return context.WithValue(ctx, startKey{}, start), func() time.Time { return *start.Load() }
+}
+
+func noteStart(ctx context.Context) {
+	if start, ok := ctx.Value(startKey{}).(*atomic.Pointer[time.Time]); ok && strings.HasPrefix(middleware.GetOperationName(ctx), "Invoke") {
+		start.Store(new(time.Now()))
 	}
 }

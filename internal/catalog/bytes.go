@@ -101,7 +101,7 @@ func (c Content) Variant(name string) Content {
 	if c.Config == nil {
 		return c
 	}
-	part := Content{Config: c.Config.AsCandidate(name), Missing: c.Missing}
+	part := Content{Config: c.Config.AsCandidate(1, name), Missing: c.Missing}
 	for _, ref := range part.Config.Models() {
 		if model := c.Model(ref.Name); model != nil {
 			part.Models = append(part.Models, model)

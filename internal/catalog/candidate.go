@@ -12,13 +12,14 @@ import (
 // candidateFolder keeps an asynchronous candidate's answers apart from those that customers wait for.
 const candidateFolder = "/terraform-candidate"
 
-// AsCandidate returns a configuration that runs some of the variants at their smallest, shadows as any other,
+// AsCandidate returns a configuration that runs some of the variants at their smallest for so many requests at once, shadows as any other,
 // and that nothing outside notices: no capture, tracing, notifications, scaling or traffic from other regions.
-func (s *Spec) AsCandidate(variants ...string) *Spec {
+func (s *Spec) AsCandidate(concurrency int, variants ...string) *Spec {
 	small := s.EditVariants(func(v *types.ProductionVariant) {
 		v.InitialInstanceCount, v.InitialVariantWeight, v.ManagedInstanceScaling = aws.Int32(1), nil, nil
 		if v.ServerlessConfig != nil {
-			v.ServerlessConfig.MaxConcurrency, v.ServerlessConfig.ProvisionedConcurrency = aws.Int32(1), nil
+			most := min(max(aws.ToInt32(v.ServerlessConfig.MaxConcurrency), 1), int32(concurrency))
+			v.ServerlessConfig.MaxConcurrency, v.ServerlessConfig.ProvisionedConcurrency = &most, nil
 		}
 	})
 	in := small.Config

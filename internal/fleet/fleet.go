@@ -60,8 +60,9 @@ type State struct {
 	// Content is the goal's.
 	Content catalog.Content
 	Tags    object.Tags
-	// TestedVariants are those that a smoke test names.
+	// TestedVariants are those that a smoke test or a replay names, and Concurrency is how many requests those send at a time.
 	TestedVariants []string
+	Concurrency    int
 	// Capacity is what Fallback ran with, and Aside the autoscaling that is deregistered for the time being.
 	Capacity catalog.Capacities
 	Aside    []scaling.Saved

@@ -1,4 +1,5 @@
-// Package proof finds out whether a model is good: it sends smoke tests, makes the alarms that watch a rollout, watches it where
+// Package proof finds out whether a model is good: it sends smoke tests and replays, makes the alarms that watch a rollout, watches
+// it where
 // SageMaker has not, and reads the logs of a failure. A check passes, fails with a smoke.Failure, or could not be run.
 // Only a failure blames the model.
 package proof
@@ -16,32 +17,41 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/replay"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
-// Checker runs one fleet's smoke tests.
+// Checker runs one fleet's smoke tests and replays.
 type Checker struct {
 	*catalog.Catalog
 	Tests    []smoke.Test
+	Replays  []replay.Replay
 	LogLines int
 	// Report, if set, is told the result of each test on a fleet or on its candidate.
 	Report func(context.Context, *catalog.Live, Result)
 
 	// baselines are the live model's answers; nil unless it has been asked.
 	baselines map[trial]*smoke.Answer
+	// samples are the requests of each replay; nil until they are drawn. Captured ones are by the variant that has had them.
+	samples map[trial]*replay.Sample
+	// isNew says that they were drawn before the fleet existed, and hasReplayed that some have been sent.
+	isNew, hasReplayed bool
 }
 
-// trial is one smoke test on one variant, or on a component, whose variant is "".
+// trial is one smoke test or replay on one variant, or on a component, whose variant is "".
 type trial struct {
 	test    int
 	variant string
 }
 
-func (t trial) String() string {
+func (t trial) String() string { return t.of("smoke_test") }
+
+// of names it as one of a kind of block.
+func (t trial) of(block string) string {
 	if t.variant == "" {
-		return fmt.Sprintf("smoke_test[%d]", t.test)
+		return fmt.Sprintf("%s[%d]", block, t.test)
 	}
-	return fmt.Sprintf("smoke_test[%d] on variant %s", t.test, t.variant)
+	return fmt.Sprintf("%s[%d] on variant %s", block, t.test, t.variant)
 }
 
 // Due picks the variants that a test is sent to. named says that the test is for that one alone.
@@ -54,22 +64,48 @@ func TakingTraffic(weights catalog.Capacities) Due {
 	}
 }
 
-// Fingerprints stand for what each test asks of a model by itself. The comparison with the live model is no part of that.
-func (c *Checker) Fingerprints() (all []string) {
+// HasTests reports whether there is a smoke test or a replay.
+func (c *Checker) HasTests() bool { return len(c.Tests)+len(c.Replays) > 0 }
+
+// Fingerprints stand for all that a model has to pass.
+func (c *Checker) Fingerprints() []string {
+	return append(c.SmokeFingerprints(), c.ReplayFingerprints()...)
+}
+
+// SmokeFingerprints stand for what each test asks of a model by itself. The comparison with the live model is no part of that.
+func (c *Checker) SmokeFingerprints() (all []string) {
 	for _, test := range c.Tests {
-		in := test.Request
-		request := []*string{in.ContentType, in.Accept, in.TargetVariant, in.TargetModel, in.TargetContainerHostname, in.CustomAttributes}
-		limits := []time.Duration{test.MaxLatency, test.MaxFirstChunk}
-		all = append(all, object.Hash(string(in.Body), request, test.InputLocation, test.Stream, fmt.Sprint(test.Expect), limits))
+		all = append(all, fingerprintOf(test))
 	}
 	return all
 }
 
-// IsDue reports whether a fleet has anything to be asked.
-func (c *Checker) IsDue(live *catalog.Live, isDue Due) bool { return len(c.trialsOn(live, isDue)) > 0 }
+func fingerprintOf(test smoke.Test) string {
+	in := test.Request
+	request := []*string{in.ContentType, in.Accept, in.TargetVariant, in.TargetModel, in.TargetContainerHostname, in.CustomAttributes}
+	limits := []time.Duration{test.MaxLatency, test.MaxFirstChunk}
+	return object.Hash(string(in.Body), request, test.InputLocation, test.Stream, fmt.Sprint(test.Expect), limits)
+}
 
-func (c *Checker) trialsOn(live *catalog.Live, isDue Due) (trials []trial) {
-	for i, test := range c.Tests {
+func (c *Checker) allTests() []smoke.Test { return slices.Concat(c.Tests, c.replayTests()) }
+
+// NamedVariants returns those that a test or a replay is for.
+func (c *Checker) NamedVariants() (names []string) {
+	for _, test := range c.allTests() {
+		if test.Request.TargetVariant != nil {
+			names = append(names, *test.Request.TargetVariant)
+		}
+	}
+	return names
+}
+
+// IsDue reports whether a fleet has anything to be asked.
+func (c *Checker) IsDue(live *catalog.Live, isDue Due) bool {
+	return len(trialsOf(c.allTests(), live, isDue)) > 0
+}
+
+func trialsOf(tests []smoke.Test, live *catalog.Live, isDue Due) (trials []trial) {
+	for i, test := range tests {
 		if live.Component != nil {
 			trials = append(trials, trial{test: i})
 			continue
@@ -98,14 +134,22 @@ func targetOn(live *catalog.Live, variant string) smoke.Target {
 
 func (c *Checker) runner() smoke.Runner { return smoke.Runner{AWS: c.AWS, Secrets: &c.Secrets} }
 
+func (c *Checker) report(ctx context.Context, on *catalog.Live, result Result) {
+	if c.Report != nil {
+		c.Report(ctx, on, result)
+	}
+}
+
+func canAnswer(live *catalog.Live) bool { return live.Status == catalog.InService && !live.IsAtZero() }
+
 // Ask runs the tests that are due on a fleet or its candidate, and stops at the first that does not pass.
 func (c *Checker) Ask(ctx context.Context, live *catalog.Live, isDue Due) error {
-	for _, t := range c.trialsOn(live, isDue) {
+	for _, t := range trialsOf(c.Tests, live, isDue) {
 		notice.Progress(ctx, fmt.Sprint(live.Ref, ": sending ", t))
 		baseline := cmp.Or(c.baselines[t], c.baselines[trial{test: t.test}])
 		answer, err := c.runner().Run(ctx, c.Tests[t.test], targetOn(live, t.variant), baseline)
-		if c.Report != nil && (err == nil || smoke.IsFailure(err)) {
-			c.Report(ctx, live, Result{Check: t.String(), Passed: err == nil, Measured: timesOf(answer)})
+		if err == nil || smoke.IsFailure(err) {
+			c.report(ctx, live, Result{Check: t.String(), Passed: err == nil, Measured: timesOf(answer)})
 		}
 		if smoke.IsFailure(err) {
 			return &smoke.Failure{Report: fmt.Sprint(t, " ", err)}
@@ -169,11 +213,11 @@ func (c *Checker) LacksBaselines() bool {
 // What cannot answer is no measure.
 func (c *Checker) CompareWith(ctx context.Context, live *catalog.Live) error {
 	c.CompareWithNothing()
-	if live.Status != catalog.InService || live.IsAtZero() {
+	if !canAnswer(live) {
 		return nil
 	}
 	weights := live.Capacities()
-	trials := c.trialsOn(live, TakingTraffic(weights))
+	trials := trialsOf(c.Tests, live, TakingTraffic(weights))
 	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(weights[a.variant].Weight, weights[b.variant].Weight) })
 	for _, t := range trials {
 		test := c.Tests[t.test]
@@ -195,12 +239,16 @@ func (c *Checker) CompareWith(ctx context.Context, live *catalog.Live) error {
 
 // CheckPermission finds out that a fleet's tests may not be sent, before that costs a rollout. config is an endpoint's, and may be nil.
 func (c *Checker) CheckPermission(ctx context.Context, of catalog.Ref, to smoke.Target, config *catalog.Spec) error {
-	if len(c.Tests) == 0 {
+	if !c.HasTests() {
 		return nil
 	}
+	test, headline, what := c.allTests()[0], NotRun, "smoke test"
+	if len(c.Tests) == 0 {
+		test.Request.Body, headline, what = []byte("{}"), ReplayNotRun, "replay"
+	}
 	to.Async = config.OutputPath() != ""
-	if err := c.runner().CheckPermission(ctx, c.Tests[0], to, config.OutputPath()); err != nil {
-		return apierr.Problemf("Smoke test cannot be run", "%s was not changed, because its smoke test could not be run.\n\n%w", of, err)
+	if err := c.runner().CheckPermission(ctx, test, to, config.OutputPath()); err != nil {
+		return apierr.Problemf(headline, "%s was not changed, because its %s could not be run.\n\n%w", of, what, err)
 	}
 	return nil
 }
@@ -212,14 +260,26 @@ func (c *Checker) CheckFit(content catalog.Content) error {
 			return apierr.Problemf("Invalid smoke test", "smoke_test[%d] cannot work: %s. The endpoint was not changed.", i, why)
 		}
 	}
+	for i, r := range c.Replays {
+		if why := r.CannotPass(content); why != "" {
+			return apierr.Problemf("Invalid replay", "replay[%d] cannot work: %s. The endpoint was not changed.", i, why)
+		}
+	}
 	return nil
 }
 
-// Failed is the headline of a failed check.
-const Failed = "Smoke test failed"
+// The headlines of a smoke test that has not passed.
+const (
+	Failed = "Smoke test failed"
+	NotRun = "Smoke test could not be run"
+)
 
-// Test sends the tests to what a fleet serves, and changes nothing.
+// Test sends the smoke tests or the replays to what a fleet serves, and changes nothing.
 func (c *Checker) Test(ctx context.Context, ref catalog.Ref) error {
+	failed, notRun := Failed, NotRun
+	if len(c.Tests) == 0 {
+		failed, notRun = ReplayFailed, ReplayNotRun
+	}
 	live, err := c.Describe(ctx, ref)
 	if err != nil {
 		return err
@@ -229,14 +289,20 @@ func (c *Checker) Test(ctx context.Context, ref catalog.Ref) error {
 		return err
 	}
 	if live.IsAtZero() || live.Status == catalog.Creating || live.IsDead() {
-		return apierr.Problemf("Smoke test could not be run", "%s is %s, and runs nothing that could answer.", ref, live.Status)
+		return apierr.Problemf(notRun, "%s is %s, and runs nothing that could answer.", ref, live.Status)
 	}
 	if err := c.CheckFit(content); err != nil {
 		return err
 	}
-	err = c.Ask(ctx, live, TakingTraffic(live.Capacities()))
+	if err := c.Draw(ctx, ref, live, content.Config); err != nil {
+		return err
+	}
+	isDue := TakingTraffic(live.Capacities())
+	if err = c.Ask(ctx, live, isDue); err == nil {
+		err = c.Replay(ctx, live, isDue, live, false)
+	}
 	if smoke.IsFailure(err) {
-		return apierr.Problemf(Failed, "%s failed, and was left as it is.\n\n%s", ref, c.Diagnose(ctx, live, live.Created, err.Error()))
+		return apierr.Problemf(failed, "%s failed, and was left as it is.\n\n%s", ref, c.Diagnose(ctx, live, live.Created, err.Error()))
 	}
 	if err == nil {
 		notice.Progress(ctx, ref.String()+": passed")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/redact"
 )
 
@@ -59,6 +60,9 @@ func (c *Checker) Diagnose(ctx context.Context, live *catalog.Live, since time.T
 	if q.lines <= 0 {
 		return text
 	}
+	if c.mayEcho(live) {
+		return text + "\nIts lines are not shown here, since they may quote the requests of a replay."
+	}
 	ctx, cancel := context.WithTimeout(ctx, logPatience)
 	defer cancel()
 	stream, events, err := q.lastEvents(ctx)
@@ -79,6 +83,12 @@ func (c *Checker) Diagnose(ctx context.Context, live *catalog.Live, since time.T
 	}
 	lines = lines[max(0, len(lines)-q.lines):]
 	return fmt.Sprintf("%s\nLast %d lines from %s:\n%s", text, len(lines), hide(stream), strings.Join(lines, "\n"))
+}
+
+// mayEcho reports whether a fleet may have been sent the requests of a replay, in this run or in an earlier one.
+func (c *Checker) mayEcho(live *catalog.Live) bool {
+	isFresh := c.isNew || custody.IsCandidate(live.Ref)
+	return c.hasReplayed || (len(c.Replays) > 0 && !isFresh)
 }
 
 // lastEvents reads the newest events of one new instance, with all its

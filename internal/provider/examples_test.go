@@ -126,9 +126,11 @@ func TestExamplesOfActionsAndLists(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	hcl := readmeExamples(t)["README-1"]
 	e.ApplyOnly(hcl)
-	for _, name := range []string{"smoke_test", "redeploy"} {
+	e.AWS.Overwrite("s3://example-capture/churn/golden.jsonl", `{"request": {"tenure": 12}}`)
+	for name, says := range map[string]string{"smoke_test": "sending smoke_test[0]", "redeploy": "sending smoke_test[0]",
+		"replay": "replay[0]"} {
 		e.Must(os.CopyFS(filepath.Join(e.Dir, name), os.DirFS(examplesDir+"/actions/sagemaker_"+name)))
-		e.Apply(hcl+e.Read(name+"/action.tf"), "-invoke=action.sagemaker_"+name+".churn").Says("sending smoke_test[0]")
+		e.Apply(hcl+e.Read(name+"/action.tf"), "-invoke=action.sagemaker_"+name+".churn").Says(says)
 	}
 	lists, err := filepath.Glob(examplesDir + "/list-resources/*/*.hcl")
 	e.Must(err)

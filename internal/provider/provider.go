@@ -59,7 +59,7 @@ func dataSources() []*tf.DataSource {
 func New(o Options) *tf.Server {
 	return tf.NewServer(tf.Provider{
 		Fields: providerFields(), Resources: resources(), DataSources: dataSources(),
-		Actions: []*tf.Action{action.SmokeTest(), action.Redeploy(), action.RollBack(), action.Abort()},
+		Actions: []*tf.Action{action.SmokeTest(), action.Replay(), action.Redeploy(), action.RollBack(), action.Abort()},
 		Configure: func(ctx context.Context, config shape.Value, cliVersion string) (*tf.Configured, diag.Diagnostics) {
 			return configure(ctx, config, o, cliVersion)
 		},

@@ -45,7 +45,8 @@ func (m *Machine) abortAlarmName() string { return guardrail.AbortAlarmOf(m.subj
 
 // wantsAbortAlarm reports whether there is a time in which the update could be stopped.
 func (m *Machine) wantsAbortAlarm() bool {
-	return (m.stages.Watched || m.watchedPolicy().Watches()) && !m.unabortable && m.Record.Unreadable != m.goal.Revision+m.goal.Spec
+	isWatched := m.stages.Watched || m.watchedPolicy().Watches()
+	return isWatched && !m.NoAbortAlarm && !m.unabortable && m.Record.Unreadable != m.goal.Revision+m.goal.Spec
 }
 
 func (m *Machine) noteAbortAlarm(context.Context) (save bool, _ error) {

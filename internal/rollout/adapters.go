@@ -22,7 +22,7 @@ func (m *Machine) proveAdapters(ctx context.Context) error {
 		case live.Status != catalog.InService:
 			err = &smoke.Failure{Report: fmt.Sprintf("Adapter %q could not be loaded: %s", adapter.Of.Ref.Name, live.Reason)}
 		case m.candidate.OnlyHosts:
-			err = m.checker.Ask(ctx, live, nil)
+			err = m.examine(ctx, live, nil)
 		default:
 			err = m.checker.AskAdapter(ctx, adapter.Of, live)
 		}
@@ -53,7 +53,7 @@ func (m *Machine) followBase(ctx context.Context) error {
 // needsOwnBase reports whether an adapter is yet to be tested while its base is scaled to zero. Only a candidate can answer then.
 func (m *Machine) needsOwnBase() bool {
 	isAdapter := m.Live.Component != nil && m.Live.Component.Base() != ""
-	return isAdapter && !m.Record.Serving.Verified && len(m.SmokeTests) > 0 && m.TestFirst && !m.proven && m.Live.IsAtZero()
+	return isAdapter && !m.Record.Serving.Verified && m.checker.HasTests() && m.TestFirst && !m.proven && m.Live.IsAtZero()
 }
 
 // explainNewBase words a check that an unchanged adapter has failed.

@@ -9,7 +9,6 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
@@ -24,7 +23,7 @@ func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
 	if m.resize, err = m.fleet.Resize(ctx, m.state(), nil, m.watchedPolicy()); err != nil || len(m.resize.Changes) == 0 {
 		return false, err
 	}
-	if m.Live.IsAtZero() && len(m.SmokeTests) > 0 && !m.proven { // it may never have had an instance to test
+	if m.Live.IsAtZero() && m.checker.HasTests() && !m.proven { // it may never have had an instance to test
 		r.Serving.Verified, m.seen.Checked = false, false
 	}
 	if err := m.checkGrowth(ctx); err != nil {
@@ -48,7 +47,7 @@ func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
 
 // checkGrowth refuses to add instances or copies that would fetch an artifact which no test has seen.
 func (m *Machine) checkGrowth(ctx context.Context) error {
-	if len(m.SmokeTests) == 0 || m.arrived || !m.resize.Grows {
+	if !m.checker.HasTests() || m.arrived || !m.resize.Grows {
 		return nil
 	}
 	changed := m.region.ReadArtifacts(ctx, m.content.Artifacts()).Changed(m.Record.Serving.Artifacts)
@@ -69,16 +68,19 @@ func (m *Machine) testNewcomers(ctx context.Context) error {
 	if m.Live.Endpoint == nil || !m.checker.IsDue(m.Live, isDue) {
 		return nil
 	}
+	if err := m.drawSamples(ctx); err != nil {
+		return err
+	}
 	err := m.compareWithLive(ctx)
 	if err == nil {
-		err = m.checker.Ask(ctx, m.Live, isDue)
+		err = m.examine(ctx, m.Live, isDue)
 	}
-	switch {
+	switch kind := kindOf(err, smokeTest); {
 	case smoke.IsFailure(err):
-		return apierr.Problemf(proof.Failed, "%s keeps its weights: a variant that was to get traffic failed the smoke test.\n\n%s",
-			m.subject.Ref, m.diagnose(ctx, err.Error()))
+		return apierr.Problemf(kind.failed, "%s keeps its weights: a variant that was to get traffic %s.\n\n%s",
+			m.subject.Ref, kind.did, m.diagnose(ctx, err.Error()))
 	case err != nil:
-		return apierr.Problemf(smokeTest.notRun, "%s keeps its weights: a variant that was to get traffic is untested.\n\n%w", m.subject.Ref, err)
+		return apierr.Problemf(kind.notRun, "%s keeps its weights: a variant that was to get traffic is untested.\n\n%w", m.subject.Ref, err)
 	}
 	return nil
 }

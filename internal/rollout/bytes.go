@@ -18,7 +18,7 @@ import (
 
 // hasChecks reports whether anything may ask later what the fleet has run.
 func (m *Machine) hasChecks() bool {
-	return len(m.SmokeTests) > 0 || m.TestFirst || m.FastRevert || m.Guards.Watches()
+	return m.checker.HasTests() || m.TestFirst || m.FastRevert || m.Guards.Watches()
 }
 
 // chooseBytes reads the artifacts, and looks at what serves. The first time, it settles whether this is a fast revert.

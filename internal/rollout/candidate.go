@@ -73,21 +73,21 @@ func (m *Machine) prove(ctx context.Context) error {
 			m.unchanged(), live.Ref, advice, m.checker.Diagnose(ctx, live, live.Created, live.Reason))
 	}
 	if err = m.compareWithLive(ctx); err == nil && !m.candidate.OnlyHosts {
-		err = m.checker.Ask(ctx, live, m.candidate.Due)
+		err = m.examine(ctx, live, m.candidate.Due)
 	}
 	if err == nil {
 		err = m.proveAdapters(ctx)
 	}
-	switch {
+	switch kind := kindOf(err, smokeTest); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case smoke.IsFailure(err) && m.Record.Serving.NewBase && m.Record.Serving.Spec == m.goal.Spec:
-		return m.explainNewBase(smokeTest, m.checker.Diagnose(ctx, live, live.Created, err.Error()))
+		return m.explainNewBase(kind, m.checker.Diagnose(ctx, live, live.Created, err.Error()))
 	case smoke.IsFailure(err):
-		return apierr.Problemf(proof.Failed, "%s The new model failed on a candidate, and answered no customer.\n\n%s",
+		return apierr.Problemf(kind.failed, "%s The new model failed on a candidate, and answered no customer.\n\n%s",
 			m.unchanged(), m.checker.Diagnose(ctx, live, live.Created, err.Error()))
 	case err != nil:
-		return apierr.Problemf("Smoke test could not be run", "%s The new model could not be tested on its candidate.\n\n%w", m.unchanged(), err)
+		return apierr.Problemf(kind.notRun, "%s The new model could not be tested on its candidate.\n\n%w", m.unchanged(), err)
 	}
 	m.proven, m.seen.Unproven, m.bytes.Digests = true, false, m.candidate.Kept.With(m.bytes.Digests)
 	if !m.candidate.OnlyHosts {
@@ -97,11 +97,28 @@ func (m *Machine) prove(ctx context.Context) error {
 	return nil
 }
 
-// compareWithLive gets the answers that new ones are compared with, unless the live model is being fled from:
-// a release that was good is never refused for differing from it.
-func (m *Machine) compareWithLive(ctx context.Context) error {
+// examine sends the smoke tests, and then the replays, to a model that has no customers.
+func (m *Machine) examine(ctx context.Context, on *catalog.Live, isDue proof.Due) error {
+	if err := m.checker.Ask(ctx, on, isDue); err != nil {
+		return err
+	}
+	return m.checker.Replay(ctx, on, isDue, m.Live, m.fleesLive())
+}
+
+// drawSamples reads the requests of the replays, once in a run.
+func (m *Machine) drawSamples(ctx context.Context) error {
+	return m.checker.Draw(ctx, m.subject.Ref, m.Live, m.content.Config)
+}
+
+// fleesLive reports whether the goal is a release that was good. It is never refused for differing from the live model.
+func (m *Machine) fleesLive() bool {
 	release := m.Record.earlier(m.goal.Generation)
-	if m.fast || (release != nil && len(m.bytes.Artifacts.Changed(release.Artifacts)) == 0) {
+	return m.fast || (release != nil && len(m.bytes.Artifacts.Changed(release.Artifacts)) == 0)
+}
+
+// compareWithLive gets the answers that those to the smoke tests are compared with.
+func (m *Machine) compareWithLive(ctx context.Context) error {
+	if m.fleesLive() {
 		m.checker.CompareWithNothing()
 		return nil
 	}

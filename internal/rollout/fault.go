@@ -18,9 +18,18 @@ import (
 type checkKind struct{ failed, notRun, did string }
 
 var (
-	smokeTest = checkKind{proof.Failed, "Smoke test could not be run", "failed its smoke test"}
+	smokeTest = checkKind{proof.Failed, proof.NotRun, "failed its smoke test"}
+	replayed  = checkKind{proof.ReplayFailed, proof.ReplayNotRun, "failed its replay"}
 	limits    = checkKind{"Rollout limit was broken", "Rollout limits could not be watched", "broke a limit of its rollout"}
 )
+
+// kindOf returns that of the check which an error comes from: usual, unless it is a replay.
+func kindOf(err error, usual checkKind) checkKind {
+	if proof.IsReplay(err) {
+		return replayed
+	}
+	return usual
+}
 
 type fault struct {
 	checkKind

@@ -49,7 +49,7 @@ func (m *Machine) lookBack(ctx context.Context) error {
 	// A request that it fails counts in the metrics, so it is sent only if a candidate comes between that and the update.
 	isUntested := g.Passed == nil && len(m.SmokeTests) > 0 && !m.Live.IsAtZero()
 	if isUntested && m.FastRevert && m.TestFirst && !m.fast && m.checker.Passes(ctx, m.Live) {
-		g.Passed = m.checker.Fingerprints()
+		g.Passed = m.checker.SmokeFingerprints()
 	}
 	return nil
 }

@@ -115,7 +115,7 @@ func (m *Machine) delete(ctx context.Context) error {
 // the fleet is gone, another tool has removed them, or they are full. A role that may not look cannot have made any.
 func (m *Machine) findStrays(ctx context.Context, last LastApply) error {
 	r, ref, status := m.Record, m.candidateRef(), m.status()
-	isStripped := !m.store.tags.Has(object.OwnerKey) && m.store.record == nil && (m.Holder != "" || last.HasRolloutBlock || last.HasSmokeTests)
+	isStripped := !m.store.tags.Has(object.OwnerKey) && m.store.record == nil && (m.Holder != "" || last.HasRolloutBlock || last.HasTests)
 	isCrowded := m.subject.Kind == apierr.Component && m.store.isCrowded()
 	if r.Created.IsZero() || status == TakenOver || (status >= Busy && !isStripped && !isCrowded) {
 		return nil

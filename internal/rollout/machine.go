@@ -19,6 +19,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/proof"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/replay"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/scaling"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
@@ -57,9 +58,12 @@ type Request struct {
 	KeepReleases int
 
 	SmokeTests []smoke.Test
+	Replays    []replay.Replay
 	// TestFirst tries a new generation on a candidate. FastRevert goes back to the previous one without that, and without stages.
 	TestFirst, FastRevert bool
 	Guards                guardrail.Policy
+	// NoAbortAlarm has a deployment_config sent just as it is written.
+	NoAbortAlarm bool
 }
 
 // Machine does one operation on one fleet. Whenever a method returns, Record tells the truth.
@@ -137,7 +141,7 @@ type attempt struct {
 func (s *Service) Machine(f fleet.Fleet, request Request, r *Record) *Machine {
 	m := &Machine{
 		Request: request, Record: r, region: s, fleet: f, subject: f.Subject(), store: store{Service: s},
-		checker: proof.Checker{Catalog: s.Catalog, Tests: request.SmokeTests, LogLines: request.LogLines},
+		checker: proof.Checker{Catalog: s.Catalog, Tests: request.SmokeTests, Replays: request.Replays, LogLines: request.LogLines},
 		alarms:  proof.Alarms{Catalog: s.Catalog, Fleet: f.Subject().Ref},
 	}
 	m.checker.Report, m.goal.Keep = m.noteResult, request.KeepReleases
@@ -153,17 +157,12 @@ func (m *Machine) aim(ctx context.Context) (err error) {
 // state is what the fleet is told.
 func (m *Machine) state() fleet.State {
 	r := m.Record
-	s := fleet.State{
+	return fleet.State{
 		Live: m.Live, Serving: r.Serving, Target: r.Target, Fallback: r.Fallback, Goal: m.goal.Generation, Content: m.content,
 		Tags: m.Tags, Capacity: r.Capacity, Aside: r.Scaling, Sent: r.Sent, Fast: m.fast, Prepared: m.seen.Prepared,
 		Digests: m.bytes.Digests, Tested: m.tested, Reviewed: m.reviewed,
+		TestedVariants: m.checker.NamedVariants(), Concurrency: m.checker.Concurrency(),
 	}
-	for _, test := range m.SmokeTests {
-		if test.Request.TargetVariant != nil {
-			s.TestedVariants = append(s.TestedVariants, *test.Request.TargetVariant)
-		}
-	}
-	return s
 }
 
 func (m *Machine) run(ctx context.Context) error {

@@ -129,7 +129,7 @@ func (m *Machine) Redeploy(ctx context.Context) error {
 		return err
 	}
 	notice.Progress(ctx, ref.String()+": new instances serve")
-	if len(m.SmokeTests) == 0 {
+	if !m.checker.HasTests() {
 		return nil
 	}
 	deployed, err := m.region.Lookup(ctx, catalog.ConfigRef(r.Serving.Config), catalog.ThisRun)

@@ -28,7 +28,7 @@ type RefreshResult struct {
 
 // LastApply is what state says of it.
 type LastApply struct {
-	HasSmokeTests, HasRolloutBlock bool
+	HasTests, HasRolloutBlock bool
 	// HasStages is set for a deployment_config too.
 	HasStages bool
 	// ByOthers says that there was none: the fleet is being imported, or comes from hashicorp/aws. Its holder is then the one in its mark.
@@ -60,7 +60,7 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 		return RefreshResult{Gone: true, Leftovers: left || r.Candidate || len(r.Alarms) > 0 || m.store.overflow != nil}, err
 	}
 	// An apply has accepted what someone else deployed, and had no check to run on it.
-	if r.Phase == Idle && !last.HasSmokeTests && r.Serving.Config == known {
+	if r.Phase == Idle && !last.HasTests && r.Serving.Config == known {
 		r.Serving.Verified = true
 	}
 	r.Moving = m.Live.IsRollingOut()

@@ -23,6 +23,9 @@ func (m *Machine) noteSwitch(context.Context) (save bool, _ error) {
 	r := m.Record
 	m.noteSending()
 	m.noteTried(true)
+	if m.proven { // whichever run verifies it, the replays need not burden what serves
+		r.Target.Passed = m.checker.ReplayFingerprints()
+	}
 	r.SentSecrets = r.SentSecrets || m.content.Secrets() != ""
 	if m.Guards.Watches() {
 		r.Began = slices.MaxFunc([]time.Time{time.Now(), m.Live.Modified}, time.Time.Compare).UTC().Truncate(time.Millisecond)

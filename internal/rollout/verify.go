@@ -15,7 +15,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
-// This file holds the checks on what serves: the smoke tests, and then the limits.
+// This file holds the checks on what serves: the smoke tests, any replay that no candidate has taken, and then the limits.
 
 func (m *Machine) verify(ctx context.Context) error {
 	m.seen.Checked = true
@@ -23,7 +23,7 @@ func (m *Machine) verify(ctx context.Context) error {
 		return err
 	}
 	if err := m.test(ctx); err != nil {
-		return m.blame(ctx, err, smokeTest)
+		return m.blame(ctx, err, kindOf(err, smokeTest))
 	}
 	if m.seen.Tested = m.Record.Serving.OnTrial && m.watchedPolicy().Watches(); !m.seen.Tested {
 		m.pass()
@@ -49,6 +49,7 @@ func (m *Machine) watch(ctx context.Context) error {
 // pass is where a check's verdict makes a generation verified.
 func (m *Machine) pass() {
 	g := &m.Record.Serving
+	replays := slices.DeleteFunc(m.checker.ReplayFingerprints(), func(one string) bool { return !slices.Contains(g.Passed, one) })
 	g.Verified, g.OnTrial, g.Aborted, g.Passed = true, false, false, nil
 	if g.Revision+g.Spec == m.Record.Unreadable {
 		m.Record.Unreadable = ""
@@ -56,7 +57,7 @@ func (m *Machine) pass() {
 	if m.Live.IsAtZero() && !m.proven { // nothing has answered
 		return
 	}
-	if g.Passed = m.checker.Fingerprints(); m.hasChecks() {
+	if g.Passed = append(m.checker.SmokeFingerprints(), replays...); m.hasChecks() {
 		g.Digests = g.Digests.With(m.Live.Digests())
 	}
 }
@@ -84,7 +85,7 @@ func (m *Machine) answering() []string {
 // test sends the smoke tests to what serves. It returns a smoke.Failure only if the model is to blame.
 func (m *Machine) test(ctx context.Context) error {
 	switch {
-	case len(m.SmokeTests) == 0:
+	case !m.checker.HasTests():
 		return nil
 	case m.Live.IsAtZero():
 		if !m.proven {
@@ -97,8 +98,28 @@ func (m *Machine) test(ctx context.Context) error {
 			"when this apply began.", m.subject.Ref)
 	}
 	return m.onSameInstances(ctx, smokeTest, func(ctx context.Context) error {
-		return m.checker.Ask(ctx, m.Live, proof.TakingTraffic(m.Live.Capacities()))
+		isDue := proof.TakingTraffic(m.Live.Capacities())
+		if err := m.checker.Ask(ctx, m.Live, isDue); err != nil {
+			return err
+		}
+		return m.replayOnServing(ctx, isDue)
 	})
+}
+
+// replayOnServing is for what has had no candidate, such as a new fleet. The way back is not held up by it.
+func (m *Machine) replayOnServing(ctx context.Context, isDue proof.Due) error {
+	g, replays := &m.Record.Serving, m.checker.ReplayFingerprints()
+	if m.Record.WentBack || g.HasPassed(replays) {
+		return nil
+	}
+	if err := m.drawSamples(ctx); err != nil {
+		return err
+	}
+	if err := m.checker.Replay(ctx, m.Live, isDue, m.Live, false); err != nil {
+		return err
+	}
+	g.Passed = replays
+	return nil
 }
 
 // onSameInstances runs a check, whose verdict says nothing about this generation if another has served meanwhile.
@@ -110,7 +131,7 @@ func (m *Machine) onSameInstances(ctx context.Context, kind checkKind, run func(
 	case ctx.Err() != nil:
 		return fmt.Errorf("stopped before the new instances were verified: %w", ctx.Err())
 	default:
-		return apierr.Problemf(kind.notRun, "%s serves %s, which is not verified yet. Nothing was rolled back, "+
+		return apierr.Problemf(kindOf(verdict, kind).notRun, "%s serves %s, which is not verified yet. Nothing was rolled back, "+
 			"since the model is not to blame. The next apply checks it again.\n\n%w", m.subject.Ref, m.named(fleet.Names(checked)), verdict)
 	}
 	if err := m.await(ctx, nil); err != nil {

@@ -22,6 +22,8 @@ const (
 	loadingCalls = 7
 	loadingLine  = "INFO Still loading the model"
 	answeredLine = `INFO "POST /invocations HTTP/1.1" 200`
+	// A picky model fails the requests that have this in them, and quotes them.
+	rareInput = "13"
 )
 
 // responder is the containers that a request has been routed to.
@@ -106,6 +108,11 @@ func (r *Region) play(q *request, w workload, to responder) answer {
 	misfit := to.adapter != "" && w.is(wordUnadaptable)
 	if w.failsEveryRequest() || misfit || strings.Contains(to.adapter, wordUnanswering) {
 		const complaint = "RuntimeError: the model has no predict function"
+		to.log.write(r.now(), `ERROR "POST /invocations HTTP/1.1" 500 `+complaint)
+		return answer{status: http.StatusInternalServerError, body: []byte(complaint)}
+	}
+	if w.is(wordPicky) && strings.Contains(string(q.Body), rareInput) {
+		complaint := "ValueError: cannot parse " + string(q.Body)
 		to.log.write(r.now(), `ERROR "POST /invocations HTTP/1.1" 500 `+complaint)
 		return answer{status: http.StatusInternalServerError, body: []byte(complaint)}
 	}

@@ -14,6 +14,7 @@ const (
 	wordUnanswering = "unanswering"
 	wordLoading     = "loading"
 	wordFlaky       = "flaky"
+	wordPicky       = "picky"
 	wordSluggish    = "sluggish"
 	wordTruncating  = "truncating"
 	wordStuttering  = "stuttering"

@@ -157,6 +157,7 @@ func samplesOf(on metricDimensions, requests []served, isAsync bool) []sample {
 // settleEndpoint gives all of an endpoint's customers to what serves.
 func (r *Region) settleEndpoint(e *endpoint) {
 	r.noteShares(e, e.serving, 1)
+	r.captureCustomers(e)
 	r.beginSteady(e, e.id, r.endpointSamples(e, nil, 0))
 }
 

@@ -48,8 +48,10 @@ func (r *Region) invokeEndpoint(q *request) (doc, error) {
 	if err != nil {
 		return nil, err
 	}
+	capture := r.captureOf(q, e, to)
 	q.finish = func() (doc, error) {
 		a := answer()
+		capture(a)
 		return doc{"Answer": a, "Variant": to.identity.str("variant")}, a.failure(to.log)
 	}
 	return nil, nil

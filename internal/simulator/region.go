@@ -56,6 +56,8 @@ type Region struct {
 	// traffic has each endpoint's past and present, with that of its components, by lower-cased name. idle are those without customers.
 	traffic map[string][]*period
 	idle    map[string]bool
+	// captureCredit is the percentage of a request that each folder of data capture is still owed.
+	captureCredit map[string]float64
 	// shares is what Shares returns, by lower-cased name.
 	shares map[string]map[string]float64
 
@@ -85,6 +87,7 @@ func newRegion(s *Simulator, name string) *Region {
 		images:         map[string]string{},
 		traffic:        map[string][]*period{},
 		idle:           map[string]bool{},
+		captureCredit:  map[string]float64{},
 		shares:         map[string]map[string]float64{},
 		prices:         knownPrices(name),
 		quotas:         map[string]int{},

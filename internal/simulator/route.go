@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -70,7 +71,8 @@ func (q *request) decode(req *http.Request) error {
 		q.in, err = decodeJSON(q.Body)
 	case onObject != "":
 		q.service, q.Operation, q.protocol = simpleStorage, onObject, objectProtocol{}
-		q.in = doc{"URL": objectURL}
+		q.in = doc{"URL": objectURL, "After": cmp.Or(req.URL.Query().Get("continuation-token"), req.URL.Query().Get("start-after"))}
+		q.in.setText("Range", req.Header.Get("Range"))
 	case len(path) == 3 && path[0] == "endpoints" && invocations[path[2]] != "":
 		q.service, q.Operation, q.protocol = sageMakerRuntime, invocations[path[2]], invokeProtocol{}
 		q.in = decodeInvocation(path[1], req.Header)

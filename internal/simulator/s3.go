@@ -3,13 +3,15 @@ package simulator
 import (
 	"cmp"
 	"encoding/xml"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 )
 
-// simpleStorage holds what asynchronous endpoints and callers have written. Any other key has an ETag too, as an artifact does,
+// simpleStorage holds what data capture, asynchronous endpoints and callers have written. Any other key has an ETag too, as an
+// artifact does,
 // unless it has one of the words that say otherwise.
 var simpleStorage = &service{
 	name:    "s3",
@@ -53,16 +55,31 @@ func (r *Region) writtenAt(url string) time.Time {
 	return cmp.Or(r.written[url], time.Unix(0, 0)).UTC().Truncate(time.Second)
 }
 
-// listObjects has one made-up object under any prefix, and all on one page.
+// keysAPage is S3's.
+const keysAPage = 1000
+
+// listObjects has one made-up, empty object under any prefix.
 func (r *Region) listObjects(q *request) (doc, error) {
-	type entry struct{ Key, ETag, LastModified string }
+	type entry struct {
+		Key, ETag, LastModified string
+		Size                    int
+	}
 	page := struct {
-		XMLName  xml.Name `xml:"ListBucketResult"`
-		Contents []entry
+		XMLName               xml.Name `xml:"ListBucketResult"`
+		IsTruncated           bool
+		NextContinuationToken string `xml:",omitempty"`
+		Contents              []entry
 	}{}
-	for _, url := range append(r.keysUnder(q.Name), q.Name+"config.json") {
+	for _, url := range slices.Compact(slices.Sorted(slices.Values(append(r.keysUnder(q.Name), q.Name+"config.json")))) {
 		_, key, _ := strings.Cut(strings.TrimPrefix(url, "s3://"), "/")
-		page.Contents = append(page.Contents, entry{key, `"` + r.etagOf(url) + `"`, r.writtenAt(url).Format(time.RFC3339)})
+		if key <= q.in.str("After") {
+			continue
+		}
+		if len(page.Contents) == keysAPage {
+			page.IsTruncated, page.NextContinuationToken = true, page.Contents[keysAPage-1].Key
+			break
+		}
+		page.Contents = append(page.Contents, entry{key, `"` + r.etagOf(url) + `"`, r.writtenAt(url).Format(time.RFC3339), len(r.objects[url])})
 	}
 	body, err := xml.Marshal(page)
 	return doc{"Body": string(body)}, err
@@ -83,6 +100,13 @@ func (r *Region) getObject(q *request) (doc, error) {
 		slices.ContainsFunc(r.encrypted, func(id string) bool { return strings.Contains(q.Name, id) }):
 		const message = "User: simulator is not authorized to perform: kms:Decrypt on the resource associated with this ciphertext"
 		return nil, &apiError{status: http.StatusForbidden, code: "AccessDenied", message: message}
+	case ok && q.in.has("Range"):
+		var first, last int
+		if _, err := fmt.Sscanf(q.in.str("Range"), "bytes=%d-%d", &first, &last); err != nil || first < 0 || first > last ||
+			first >= len(content) {
+			return nil, &apiError{status: http.StatusRequestedRangeNotSatisfiable, code: "InvalidRange", message: "The range is not satisfiable."}
+		}
+		return doc{"Body": string(content[first : min(last, len(content)-1)+1])}, nil
 	case ok:
 		return doc{"Body": string(content)}, nil
 	case r.sim.denies("s3:ListBucket", ""):

@@ -49,7 +49,7 @@ func (r Runner) queue(ctx context.Context, in *sagemakerruntime.InvokeEndpointIn
 		if err != nil {
 			return err
 		}
-		return failuref("SageMaker wrote a failure to %s: %s", failure, r.excerpt(string(complaint), longestReply))
+		return r.quoting("SageMaker wrote a failure to "+failure, string(complaint))
 	})
 	if apierr.Is(err, apierr.NotFound) {
 		return nil, fmt.Errorf("no answer could be read from %s within %s. The queue may be long, or s3:GetObject or kms:Decrypt "+

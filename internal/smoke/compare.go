@@ -21,12 +21,26 @@ const nothing = "nothing"
 // DeepestNesting bounds the stack, and how often a byte of JSON is read.
 const DeepestNesting = 64
 
-var errTooDeep = fmt.Errorf("max_difference_from_live compares JSON that is nested up to %d levels deep, and an answer has more",
-	DeepestNesting)
+var errTooDeep = fmt.Errorf("JSON is compared only if it is nested up to %d levels deep, and an answer has more", DeepestNesting)
+
+// comparison says when two answers agree: numbers may differ by most, members with an ignored key by anything, and all else not at all.
+type comparison struct {
+	most    float64
+	ignored []string
+	// widest, if set, gets the largest gap between two numbers that were found near.
+	widest *float64
+}
+
+// comparisonOf returns the test's, and two answers in the form in which they are compared.
+func (t Test) comparisonOf(live, next []byte) (_ comparison, _, _ []byte) {
+	if t.Stream {
+		live, next = joined(live), joined(next)
+	}
+	return comparison{most: *t.MaxDifference, ignored: t.IgnoreFields}, live, next
+}
 
 // firstDifference compares two answers as JSON or JSON Lines if both are that, and as CSV otherwise.
-// Numbers may differ by most; all else must be equal.
-func firstDifference(live, next []byte, most float64) (*difference, error) {
+func (c comparison) firstDifference(live, next []byte) (*difference, error) {
 	if bytes.Equal(live, next) {
 		return nil, nil
 	}
@@ -34,11 +48,31 @@ func firstDifference(live, next []byte, most float64) (*difference, error) {
 	nextDepth, nextIsJSON := surveyJSON(next)
 	switch {
 	case !liveIsJSON || !nextIsJSON:
-		return compareCSV(live, next, most), nil
+		return c.compareCSV(live, next), nil
 	case max(liveDepth, nextDepth) > DeepestNesting:
 		return nil, errTooDeep
 	}
-	return compareJSONLines(live, next, most), nil
+	return c.compareJSONLines(live, next), nil
+}
+
+func (c comparison) areNear(live, next string) bool {
+	near := areNear(live, next, c.most)
+	if near && c.widest != nil {
+		if gap := gapBetween(live, next); !math.IsInf(gap, 0) {
+			*c.widest = max(*c.widest, gap)
+		}
+	}
+	return near
+}
+
+// gapBetween is infinite unless both texts are finite numbers.
+func gapBetween(live, next string) float64 {
+	a, errA := strconv.ParseFloat(live, 64)
+	b, errB := strconv.ParseFloat(next, 64)
+	if errA != nil || errB != nil || math.IsNaN(a-b) {
+		return math.Inf(1)
+	}
+	return math.Abs(a - b)
 }
 
 // decimal matches a number that is quick to take exactly.

@@ -38,7 +38,7 @@ func (r *csvReader) next() cell {
 	return cell{r.row, r.column, text}
 }
 
-func compareCSV(live, next []byte, most float64) *difference {
+func (c comparison) compareCSV(live, next []byte) *difference {
 	liveCells, nextCells := csvReader{rest: string(live)}, csvReader{rest: string(next)}
 	for {
 		a, b := liveCells.next(), nextCells.next()
@@ -49,7 +49,7 @@ func compareCSV(live, next []byte, most float64) *difference {
 			return &difference{b.place(), nothing, b.shown()}
 		case a.row != b.row:
 			return &difference{a.place(), a.shown(), nothing}
-		case a.text != b.text && !areNear(strings.TrimSpace(a.text), strings.TrimSpace(b.text), most):
+		case a.text != b.text && !c.areNear(strings.TrimSpace(a.text), strings.TrimSpace(b.text)):
 			return &difference{a.place(), a.shown(), b.shown()}
 		}
 	}

@@ -59,8 +59,8 @@ func surveyJSON(answer []byte) (deepest int, isJSON bool) {
 	return deepest, true
 }
 
-func compareJSONLines(live, next []byte, most float64) *difference {
-	line, d := compareSeries(live, next, most)
+func (c comparison) compareJSONLines(live, next []byte) *difference {
+	line, d := c.compareSeries(live, next)
 	switch {
 	case d == nil:
 	case line == 0:
@@ -72,7 +72,7 @@ func compareJSONLines(live, next []byte, most float64) *difference {
 }
 
 // compareSeries also returns the index of the values that differ.
-func compareSeries(live, next []byte, most float64) (int, *difference) {
+func (c comparison) compareSeries(live, next []byte) (int, *difference) {
 	for i := 0; ; i++ {
 		var a, b []byte
 		a, _, live = cutValue(live)
@@ -80,21 +80,21 @@ func compareSeries(live, next []byte, most float64) (int, *difference) {
 		if len(a)+len(b) == 0 {
 			return i, nil
 		}
-		if d := compareValues(a, b, most); d != nil {
+		if d := c.compareValues(a, b); d != nil {
 			return i, d
 		}
 	}
 }
 
-func compareValues(live, next []byte, most float64) *difference {
-	bothStart := func(c byte) bool { return len(live) > 0 && len(next) > 0 && live[0] == c && next[0] == c }
+func (c comparison) compareValues(live, next []byte) *difference {
+	bothStart := func(with byte) bool { return len(live) > 0 && len(next) > 0 && live[0] == with && next[0] == with }
 	switch {
 	case bytes.Equal(live, next):
 		return nil
 	case bothStart('{'):
-		return compareObjects(inside(live), inside(next), most)
+		return c.compareObjects(inside(live), inside(next))
 	case bothStart('['):
-		i, d := compareSeries(inside(live), inside(next), most)
+		i, d := c.compareSeries(inside(live), inside(next))
 		if d == nil {
 			return nil
 		}
@@ -103,14 +103,14 @@ func compareValues(live, next []byte, most float64) *difference {
 		}
 	case bothStart('"') && bytes.Equal(unquoted(live), unquoted(next)):
 		return nil
-	case areNear(string(live), string(next), most):
+	case c.areNear(string(live), string(next)):
 		return nil
 	}
 	return &difference{"", shown(live), shown(next)}
 }
 
-func compareObjects(live, next []byte, most float64) *difference {
-	liveStarts, nextStarts := membersByKey(live), membersByKey(next)
+func (c comparison) compareObjects(live, next []byte) *difference {
+	liveStarts, nextStarts := c.membersByKey(live), c.membersByKey(next)
 	for len(liveStarts)+len(nextStarts) > 0 {
 		key, a := firstMember(live, liveStarts)
 		otherKey, b := firstMember(next, nextStarts)
@@ -120,7 +120,7 @@ func compareObjects(live, next []byte, most float64) *difference {
 		case order != 0:
 			b = nil
 		}
-		if d := compareValues(a, b, most); d != nil {
+		if d := c.compareValues(a, b); d != nil {
 			d.place = "[" + strconv.Quote(string(key)) + "]" + d.place
 			return d
 		}
@@ -129,12 +129,14 @@ func compareObjects(live, next []byte, most float64) *difference {
 	return nil
 }
 
-// membersByKey returns where each member of an object starts, in the order of their keys.
-func membersByKey(members []byte) (starts []int32) {
+// membersByKey returns where each member of an object starts, in the order of their keys. It leaves out the ignored.
+func (c comparison) membersByKey(members []byte) (starts []int32) {
 	for rest := members; len(bytes.TrimSpace(rest)) > 0; {
-		starts = append(starts, int32(len(members)-len(rest)))
-		_, _, rest = cutValue(rest)
-		_, _, rest = cutValue(rest)
+		key, _, value := cutValue(rest)
+		if len(c.ignored) == 0 || !slices.Contains(c.ignored, string(unquoted(key))) {
+			starts = append(starts, int32(len(members)-len(rest)))
+		}
+		_, _, rest = cutValue(value)
 	}
 	keyAt := func(start int32) []byte {
 		key, _, _ := cutValue(members[start:])

@@ -50,7 +50,7 @@ func TestFirstDifference(t *testing.T) {
 		{",a", "a", `row 1, column 1: "", "a"`},
 	} {
 		got := ""
-		d, err := firstDifference([]byte(c.live), []byte(c.next), 0.05)
+		d, err := (comparison{most: 0.05}).firstDifference([]byte(c.live), []byte(c.next))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -67,8 +67,8 @@ func FuzzDifferenceIsMutual(f *testing.F) {
 	f.Add(`{"p":[0.1,"a"]}`, `{"p":[0.2,"a"]}`, 0.1)
 	f.Add("a,1\nb,2", "a,1", 0.0)
 	f.Fuzz(func(t *testing.T, a, b string, most float64) {
-		there, _ := firstDifference([]byte(a), []byte(b), most)
-		back, _ := firstDifference([]byte(b), []byte(a), most)
+		there, _ := (comparison{most: most}).firstDifference([]byte(a), []byte(b))
+		back, _ := (comparison{most: most}).firstDifference([]byte(b), []byte(a))
 		if (there == nil) != (back == nil) {
 			t.Errorf("one way %v, and the other %v", there, back)
 		}
@@ -87,7 +87,7 @@ func FuzzJSONIsTheSameHoweverItIsWritten(f *testing.F) {
 		}
 		compact, _ := json.Marshal(value)
 		indented, _ := json.MarshalIndent(value, "", "\t")
-		if d, _ := firstDifference(compact, indented, 0); d != nil {
+		if d, _ := (comparison{most: 0}).firstDifference(compact, indented); d != nil {
 			t.Errorf("%s differs from itself: %v", compact, d)
 		}
 	})
@@ -99,7 +99,7 @@ func nested(levels int, core string) []byte {
 
 func TestDeepNestingIsRefused(t *testing.T) {
 	for levels, want := range map[int]error{DeepestNesting: nil, DeepestNesting + 1: errTooDeep, 205_000: errTooDeep} {
-		if d, err := firstDifference(nested(levels, "1"), nested(levels, "1.01"), 0.05); d != nil || !errors.Is(err, want) {
+		if d, err := (comparison{most: 0.05}).firstDifference(nested(levels, "1"), nested(levels, "1.01")); d != nil || !errors.Is(err, want) {
 			t.Errorf("%d levels: got %v and %v, want %v", levels, d, err, want)
 		}
 	}
@@ -128,7 +128,7 @@ func BenchmarkComparison(b *testing.B) {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			for b.Loop() {
-				if d, err := firstDifference(live, next, 1.5); d != nil || err != nil {
+				if d, err := (comparison{most: 1.5}).firstDifference(live, next); d != nil || err != nil {
 					b.Fatal(d, err)
 				}
 			}

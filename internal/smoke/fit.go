@@ -84,3 +84,20 @@ func (t Test) cannotBeQueued(config *catalog.Spec) string {
 	}
 	return ""
 }
+
+// LargestBodyFor returns how many bytes the test's request may have. config is an endpoint's, and may be nil.
+func (t Test) LargestBodyFor(config *catalog.Spec) int {
+	if config == nil {
+		return LargestBody
+	}
+	isAskedAndServerless := func(v types.ProductionVariant) bool {
+		return v.ServerlessConfig != nil && (t.Request.TargetVariant == nil || *t.Request.TargetVariant == aws.ToString(v.VariantName))
+	}
+	switch {
+	case config.Config.AsyncInferenceConfig != nil:
+		return largestAsyncBody
+	case slices.ContainsFunc(config.Config.ProductionVariants, isAskedAndServerless):
+		return largestServerlessBody
+	}
+	return LargestBody
+}

@@ -13,6 +13,7 @@ import (
 	runtimetypes "github.com/aws/aws-sdk-go-v2/service/sagemakerruntime/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 )
 
@@ -23,7 +24,7 @@ const (
 	largestAnswer = 32 << 20
 )
 
-var errTooLarge = fmt.Errorf("the reply is larger than the %d MiB that a smoke test reads", largestAnswer>>20)
+var errTooLarge = fmt.Errorf("the reply is larger than the %d MiB that the provider reads", largestAnswer>>20)
 
 // addressed returns the test's request to a target.
 func (t Test) addressed(to Target) *sagemakerruntime.InvokeEndpointInput {
@@ -38,18 +39,19 @@ func (t Test) addressed(to Target) *sagemakerruntime.InvokeEndpointInput {
 	return &in
 }
 
-// send makes one request.
+// send makes one request. The time that it has been held back for, or throttled, is not the model's.
 func (r Runner) send(ctx context.Context, test Test, to Target) (answer Answer, err error) {
-	in, start := test.addressed(to), time.Now()
+	ctx, sent := awsclient.WatchStart(ctx)
+	in := test.addressed(to)
 	switch {
 	case to.Async:
 		answer.Body, err = r.queue(ctx, in, test.InputLocation)
 	case test.Stream:
-		answer, err = r.stream(ctx, in)
+		answer, err = r.stream(ctx, in, sent)
 	default:
 		answer.Body, err = r.invoke(ctx, in)
 	}
-	answer.Took = time.Since(start)
+	answer.Took = time.Since(sent())
 	return answer, r.blame(err)
 }
 
@@ -59,13 +61,11 @@ func (r Runner) blame(err error) error {
 	broken, brokeOff := errors.AsType[*runtimetypes.ModelStreamError](err)
 	switch {
 	case fromModel && refusal.OriginalStatusCode != nil:
-		reply := r.excerpt(aws.ToString(refusal.OriginalMessage), longestReply)
-		return failuref("the container answered with status %d: %s", *refusal.OriginalStatusCode, reply)
+		return r.quoting(fmt.Sprint("the container answered with status ", *refusal.OriginalStatusCode), aws.ToString(refusal.OriginalMessage))
 	case brokeOff:
-		return failuref("the reply broke off with %s: %s", aws.ToString(cmp.Or(broken.ErrorCode_, new("an error"))),
-			r.excerpt(broken.ErrorMessage(), longestReply))
+		return r.quoting("the reply broke off", aws.ToString(cmp.Or(broken.ErrorCode_, new("an error")))+": "+broken.ErrorMessage())
 	case fromModel, apierr.Is(err, apierr.Invalid):
-		return &Failure{r.excerpt(apierr.Explain(err), longestReply)}
+		return &Failure{Report: r.excerpt(apierr.Explain(err), longestReply), Kind: "SageMaker refused it"}
 	}
 	return err
 }
@@ -79,10 +79,9 @@ func (r Runner) invoke(ctx context.Context, in *sagemakerruntime.InvokeEndpointI
 }
 
 // stream reads a reply to its end, since an error can follow the 200.
-func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointInput) (a Answer, _ error) {
+func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointInput, sent func() time.Time) (a Answer, _ error) {
 	bounded, cancel := context.WithTimeout(ctx, streamDeadline)
 	defer cancel()
-	start := time.Now()
 	out, err := r.AWS.Runtime().InvokeEndpointWithResponseStream(bounded,
 		object.Convert[sagemakerruntime.InvokeEndpointWithResponseStreamInput](in))
 	if err != nil {
@@ -92,7 +91,7 @@ func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointI
 	defer events.Close()
 	for event := range events.Events() {
 		if len(a.Body) == 0 {
-			a.FirstChunk = time.Since(start)
+			a.FirstChunk = time.Since(sent())
 		}
 		if part, ok := event.(*runtimetypes.ResponseStreamMemberPayloadPart); ok {
 			a.Body = append(a.Body, part.Value.Bytes...)
@@ -105,10 +104,11 @@ func (r Runner) stream(ctx context.Context, in *sagemakerruntime.InvokeEndpointI
 		return a, fmt.Errorf("the reply did not end within %s", streamDeadline)
 	}
 	if failure := failedChunk(a.Body); failure != nil {
-		return a, failuref("the model server reported a failure in mid-stream: %s", r.excerpt(string(failure), longestReply))
+		return a, r.quoting("the model server reported a failure in mid-stream", string(failure))
 	}
 	if len(a.Body) == 0 && events.Err() == nil && ctx.Err() == nil {
-		return a, failuref("the stream ended without a chunk")
+		const empty = "the stream ended without a chunk"
+		return a, &Failure{Report: empty, Kind: empty}
 	}
 	return a, events.Err()
 }

@@ -30,6 +30,8 @@ type Test struct {
 	Expect                    *regexp.Regexp
 	MaxLatency, MaxFirstChunk time.Duration
 	MaxDifference             *float64
+	// IgnoreFields are the keys of JSON members that are not compared, at any depth.
+	IgnoreFields []string
 }
 
 // Target is the model that is asked. Variant and Component may be empty.
@@ -46,7 +48,11 @@ type Answer struct {
 }
 
 // Failure blames the model. Any other error means that a test could not be run.
-type Failure struct{ Report string }
+type Failure struct {
+	Report string
+	// Kind, if the request itself has failed, says how. Unlike Report, it quotes nothing.
+	Kind string
+}
 
 func (f *Failure) Error() string { return f.Report }
 
@@ -56,7 +62,14 @@ func IsFailure(err error) bool {
 	return blamed
 }
 
-func failuref(format string, args ...any) error { return &Failure{fmt.Sprintf(format, args...)} }
+func failuref(format string, args ...any) error {
+	return &Failure{Report: fmt.Sprintf(format, args...)}
+}
+
+// quoting returns the failure of a request, with what the model has said.
+func (r Runner) quoting(kind, said string) error {
+	return &Failure{Report: kind + ": " + r.excerpt(said, longestReply), Kind: kind}
+}
 
 const (
 	// outagePatience is how long a test waits for the runtime, and loadPatience for a model that is still being loaded.
@@ -113,8 +126,8 @@ func persist(ctx context.Context, most int, attempt func() error) error {
 		return !apierr.Is(err, apierr.Denied, apierr.Expired) && time.Since(answered) < outagePatience
 	}
 	err := wait.Retry(ctx, 0, again, attempt)
-	if IsFailure(err) {
-		return failuref("failed in attempt %d of %d: %s", attempts, most, err)
+	if failure, blamed := errors.AsType[*Failure](err); blamed {
+		return &Failure{Report: fmt.Sprintf("failed in attempt %d of %d: %s", attempts, most, err), Kind: failure.Kind}
 	}
 	return err
 }
@@ -130,12 +143,13 @@ func (r Runner) judge(test Test, answer Answer, live *Answer) error {
 		return failuref("the reply does not match response_pattern: %s", r.excerpt(string(answer.Body), longestReply))
 	}
 	if test.MaxDifference != nil && live != nil {
-		d, err := firstDifference(live.Body, answer.Body, *test.MaxDifference)
+		c, old, next := test.comparisonOf(live.Body, answer.Body)
+		d, err := c.firstDifference(old, next)
 		if err != nil {
-			return failuref("%s", err)
+			return failuref("max_difference_from_live cannot be judged: %s", err)
 		}
 		if d != nil {
-			return r.explainDifference(d, *test.MaxDifference, live.Body, answer.Body)
+			return r.explainDifference(d, c.most, old, next)
 		}
 	}
 	if test.beginsLate(answer) {

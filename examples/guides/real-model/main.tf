@@ -1,5 +1,5 @@
 variable "model" {
-  description = "The model to serve: first, retuned or mistaken."
+  description = "The model to serve: first, retuned, mistaken or careless."
   type        = string
   default     = "first"
 }
@@ -20,5 +20,9 @@ resource "sagemaker_deployment" "iris" {
     max_difference_from_live = 0.05
   }
 
-  rollout {}
+  # train.py writes this file.
+  replay {
+    requests       = "${path.module}/golden.jsonl"
+    max_difference = 0.05
+  }
 }

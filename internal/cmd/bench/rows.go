@@ -24,6 +24,8 @@ var rows = []struct {
 	{"throttled", planThrottled, true},
 	{"wait", waitForEndpoint, true},
 	{"size", binarySize, true},
+	{"replay-speed", replaySpeed, false},
+	{"replay-memory", replayMemory, false},
 	{"crowd", editInACrowd, false},
 	{"similar-edit", editBesideSimilarNames, false},
 	{"similar-rollout", rollOutSimilarNames, false},

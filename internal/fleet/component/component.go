@@ -31,7 +31,7 @@ type Component struct {
 	Policy *types.InferenceComponentDeploymentConfig
 	// Copies is nil to leave the count alone.
 	Copies *int32
-	// IsTested says that it has smoke tests.
+	// IsTested says that it has smoke tests or replays.
 	IsTested bool
 	// Withheld are the variables that an import has left out of state. They may stay in AWS although nobody has written them.
 	Withheld []string

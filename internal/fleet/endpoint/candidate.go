@@ -44,7 +44,7 @@ func (e *Endpoint) Candidate(ctx context.Context, s fleet.State, name string, se
 	due, images := withSharers(target, due, kept)
 	candidate := &fleet.Candidate{Due: isDue, Kept: s.Serving.Digests.Only(images)}
 	if len(due) > 0 {
-		candidate.Config = target.Config.AsCandidate(due...).Renamed(name)
+		candidate.Config = target.Config.AsCandidate(s.Concurrency, due...).Renamed(name)
 		candidate.Create = func(ctx context.Context, tags object.Tags) error {
 			return e.create(ctx, &sagemaker.CreateEndpointInput{EndpointName: &name, EndpointConfigName: &name}, tags)
 		}

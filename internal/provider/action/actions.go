@@ -53,15 +53,20 @@ func SmokeTest() *tf.Action {
 }
 
 func invokeSmokeTest(ctx context.Context, op *tf.Operation) (err error) {
-	ref, argument := catalog.EndpointRef(op.Config.Get("endpoint_name").Str()), "endpoint_name"
-	if ref.Name == "" {
-		ref, argument = catalog.ComponentRef(op.Config.Get("inference_component_name").Str()), "inference_component_name"
-	}
 	checker := proof.Checker{Catalog: hosting.CatalogOf(op.Region), LogLines: op.Config.Get("failure_log_lines").IntOr(blocks.DefaultLogLines)}
 	if checker.Tests, err = hosting.ExpandSmokeTests(op.Fields, op.Config); err != nil {
 		return err
 	}
-	err = checker.Test(ctx, ref)
+	return testServing(ctx, op, &checker)
+}
+
+// testServing runs a checker on the fleet that an action names.
+func testServing(ctx context.Context, op *tf.Operation, checker *proof.Checker) error {
+	ref, argument := catalog.EndpointRef(op.Config.Get("endpoint_name").Str()), "endpoint_name"
+	if ref.Name == "" {
+		ref, argument = catalog.ComponentRef(op.Config.Get("inference_component_name").Str()), "inference_component_name"
+	}
+	err := checker.Test(ctx, ref)
 	if apierr.Missing(err, ref.Kind) {
 		return tf.AttributeErrorf(argument, "Nothing to test", "There is no %s in %s.", ref, op.AWS.Region)
 	}
@@ -78,6 +83,7 @@ func Redeploy() *tf.Action {
 			return shape.Fields{
 				tf.NameField("endpoint_name", "The endpoint or deployment.").Required(),
 				actionTestsField("A request that the new instances must answer, first on a candidate, as in a resource."),
+				actionReplaysField("Requests that a candidate must answer first, as in a resource."),
 				shape.Block("rollout", "How the new instances get their traffic.", blocks.RolloutField().Children().Without("fast_revert")...).Local(),
 				shape.Block("deployment_config", "SageMaker's own policy, in place of the stages of `rollout`.",
 					blocks.DeploymentConfigField().Children()...),

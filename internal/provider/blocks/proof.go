@@ -35,10 +35,7 @@ func SmokeTestField(request ...shape.Field) shape.Field {
 		"candidate first, so that a bad model gets no traffic, and again once the model serves.",
 		slices.Concat(request, shape.Fields{
 			headerField("content_type", "The request's content type. Defaults to `application/json`."),
-			headerField("accept", "The content type to ask for."),
-			headerField("custom_attributes", "Passed to the container as `X-Amzn-SageMaker-Custom-Attributes`."),
-			shape.Bool("stream", "Ask for a streamed reply, and read it to its end. It fails if it breaks off, or if a chunk reports an error "+
-				"as LMI, vLLM and TGI do."),
+		}, replyFields(), shape.Fields{
 			shape.Int("max_first_chunk_ms", "With `stream`, the longest that the first chunk may take. A slow first call is not counted.").
 				Between(1, 480_000),
 			shape.String("response_pattern", "A regular expression (RE2) that the reply must match. Without one, any successful reply passes.").
@@ -48,8 +45,24 @@ func SmokeTestField(request ...shape.Field) shape.Field {
 			shape.Float("max_difference_from_live", "Send the request to the live model too, and compare the two JSON or CSV answers: "+
 				"numbers may differ by this much, and all else must be equal. JSON may be nested 64 levels deep. "+
 				"With no live model, it passes.").AtLeast(0),
+			ignoreFieldsField("max_difference_from_live"),
 			shape.Int("attempts", "How often to try. Defaults to `3`.").Between(1, 100),
 		})...).Local()
+}
+
+// replyFields are the arguments by which a smoke test and a replay ask for a kind of reply.
+func replyFields() shape.Fields {
+	return shape.Fields{
+		headerField("accept", "The content type to ask for."),
+		headerField("custom_attributes", "Passed to the container as `X-Amzn-SageMaker-Custom-Attributes`."),
+		shape.Bool("stream", "Ask for a streamed reply, and read it to its end. It fails if it breaks off, or if a chunk reports an error "+
+			"as LMI, vLLM and TGI do. Its text is joined before it is compared."),
+	}
+}
+
+// EndpointReplayField is the replay block of an endpoint.
+func EndpointReplayField() shape.Field {
+	return ReplayField(EndpointTargetFields().Without("body", "input_location")...)
 }
 
 // EndpointTargetFields are the arguments of a smoke test that only an endpoint takes.
@@ -67,7 +80,7 @@ func EndpointTargetFields() shape.Fields {
 func RolloutField() shape.Field {
 	return shape.Block("rollout", "How a new model proves itself before it has all the traffic. Editing it starts no rollout.",
 		shape.Bool("test_before_traffic", "First run the new model on a candidate, which is billed and then deleted, and send the smoke "+
-			"tests there. Defaults to `true` if there is a `smoke_test`."),
+			"tests there. Defaults to `true` if there is a `smoke_test` or a `replay`, which needs it."),
 		shape.Int("canary_percent", "Give the new model this share of the traffic first, and then the rest.").Between(1, 50),
 		shape.Int("step_percent", "Move the traffic in steps of this share.").Between(10, 50),
 		shape.Int("bake_seconds", "How long each share is watched, by SageMaker or else by the provider. Defaults to `300`.").Between(0, 3600),
@@ -77,7 +90,7 @@ func RolloutField() shape.Field {
 		shape.Set("alarms", "The names of CloudWatch alarms of your own, which roll back too.").Items(0, guardrail.MostAlarms).MaxLength(255).
 			Check("", checkAlarmName),
 		shape.Bool("fast_revert", "Go back to an earlier release with no candidate, no steps and none of your `alarms`, if it has passed "+
-			"the present smoke tests. The limits still watch it. Defaults to `true`."),
+			"the present smoke tests and replays. The limits still watch it. Defaults to `true`."),
 	).Local()
 }
 
@@ -124,6 +137,9 @@ var (
 func ProofRules(r *shape.Report, config shape.Value, moreWaits ...shape.Value) {
 	block, own := config.Get("rollout"), config.Get("deployment_config")
 	r.Exclusive(block.Get("canary_percent"), block.Get("step_percent"))
+	if first := block.Get("test_before_traffic"); !first.BoolOr(true) && !first.IsUnknown() && config.Get("replay").IsSet() {
+		r.Fail(first, "cannot be false beside a replay block, which is sent to the candidate")
+	}
 	watches := slices.ContainsFunc(WatchingArguments, func(name string) bool { return !block.Get(name).IsUnset() })
 	for _, name := range StagingArguments {
 		r.Exclusive(block.Get(name), own)
@@ -151,7 +167,7 @@ func warnOfIdleRollout(r *shape.Report, config shape.Value) {
 	}
 	first := block.Get("test_before_traffic")
 	startsCandidate, hasOwnPolicy := first.IsUnknown() || first.Bool(), !config.Get("deployment_config").IsUnset()
-	if block.IsSet() && config.Get("smoke_test").IsUnset() && !startsCandidate && !hasOwnPolicy {
-		r.Warn(block, "checks nothing. Add a smoke_test block, or set max_error_percent, max_latency_ms or alarms")
+	if block.IsSet() && !MayHaveTests(config) && !startsCandidate && !hasOwnPolicy {
+		r.Warn(block, "checks nothing. Add a smoke_test or a replay block, or set max_error_percent, max_latency_ms or alarms")
 	}
 }

@@ -80,6 +80,7 @@ func RolloutFields() shape.Fields {
 		shape.Map("triggers", "Any change here starts a rollout. Use it for an artifact overwritten at the same S3 key, or an image tag that "+
 			"has moved.").Local(),
 		SmokeTestField(EndpointTargetFields()...),
+		EndpointReplayField(),
 		RolloutField(),
 		shape.Bool("preserve_autoscaling", "When a variant with autoscaling gets another instance type or is removed, save its scaling, "+
 			"deregister it, and restore it afterwards. With `false`, SageMaker refuses such a rollout. Defaults to `true`.").Local(),
@@ -143,20 +144,24 @@ func ProgressFields() shape.Fields {
 func SmokeTestRules(r *shape.Report, config shape.Value) {
 	for _, test := range config.Get("smoke_test").Items() {
 		r.ExactlyOne(test.Get("body"), test.Get("input_location"))
-		StreamRules(r, test)
+		OneTestRules(r, test)
 	}
 }
 
-// StreamRules checks one smoke test.
-func StreamRules(r *shape.Report, test shape.Value) {
+// OneTestRules checks one smoke test.
+func OneTestRules(r *shape.Report, test shape.Value) {
 	if limit, stream := test.Get("max_first_chunk_ms"), test.Get("stream"); limit.IsSet() && !stream.IsUnknown() && !stream.Bool() {
 		r.Fail(limit, "needs stream = true")
+	}
+	if ignored := test.Get("ignore_fields"); ignored.IsSet() && test.Get("max_difference_from_live").IsUnset() {
+		r.Fail(ignored, "needs max_difference_from_live, without which no answers are compared")
 	}
 }
 
 // RolloutRules checks the arguments of RolloutFields against each other.
 func RolloutRules(r *shape.Report, config shape.Value) {
 	SmokeTestRules(r, config)
+	ReplayRules(r, config, false)
 	policy := config.Get("deployment_config")
 	blueGreen, rolling := policy.Get("blue_green_update_policy"), policy.Get("rolling_update_policy")
 	r.Exclusive(blueGreen, rolling)

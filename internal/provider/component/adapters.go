@@ -9,6 +9,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/custody"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/notice"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/hosting"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -58,7 +59,7 @@ func noteBase(p *tf.Plan, moves bool) error {
 // expectBase is for the plan of an adapter that exists. It reports whether this run rolls its base out.
 func expectBase(p *tf.Plan) bool {
 	base := baseOf(p.Prior)
-	if base == "" || p.Planned.Get("smoke_test").IsUnset() {
+	if base == "" || !blocks.MayHaveTests(p.Planned) {
 		return false
 	}
 	moves := func() bool {
@@ -73,7 +74,7 @@ func expectBase(p *tf.Plan) bool {
 // requireBaseFirst is for the update of a component.
 func requireBaseFirst(op *tf.Operation) error {
 	base := baseOf(op.Prior)
-	if op.Planned.Get("smoke_test").IsUnset() || op.Notes.Get(baseKey(op.Region, base)) != baseMoves {
+	if !blocks.MayHaveTests(op.Planned) || op.Notes.Get(baseKey(op.Region, base)) != baseMoves {
 		return nil
 	}
 	return apierr.Problemf("Smoke test could not be run", "Adapter %q is unchanged and untested: the rollout of its base, %q, "+

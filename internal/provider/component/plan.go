@@ -87,11 +87,11 @@ func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 		err = noteBase(p, forecast.First != rollout.Done && forecast.First != rollout.Adjust)
 	}
 	if err != nil || forecast.First == rollout.Done {
-		hosting.AnnounceQuietEdit(p)
+		hosting.AnnounceQuietEdit(ctx, p)
 		return err
 	}
 	fleet := guardrail.OfComponent(int32(p.Prior.Get("current_copy_count").Int()))
-	hosting.Announce(ctx, p, c.Subject().Ref, componentChange(p, r, forecast, edit, fleet))
+	hosting.Announce(ctx, p, c.Subject().Ref, componentChange(ctx, p, r, forecast, edit, fleet))
 	planComponentOutputs(p, forecast.First, edit)
 	if hosting.StartsFleet(forecast.Next) {
 		warnOfAdapters(ctx, p)
@@ -136,7 +136,9 @@ func planComponentOutputs(p *tf.Plan, first rollout.Step, edit rollout.Edit) {
 	}
 }
 
-func componentChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, edit rollout.Edit, fleet guardrail.Fleet) hosting.Change {
+func componentChange(
+	ctx context.Context, p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, edit rollout.Edit, fleet guardrail.Fleet,
+) hosting.Change {
 	c := hosting.ChangeOf(p, r, forecast)
 	if edit.BaseMoves && forecast.Next == rollout.Verify {
 		c.Why, c.Open = []string{"its base has a rollout"}, true
@@ -150,7 +152,7 @@ func componentChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, e
 		hasModel := hasAnyModel(p.Planned)
 		tried := hosting.Tryout{Fleet: fleet, Candidate: "tested on 1 candidate"}
 		tried.WayBack, tried.Fetches, tried.MayGoBack = !hasModel && forecast.WayBack, forecast.Fetches, hasModel && forecast.HasPrevious
-		how, known := tried.Words(p)
+		how, known := tried.Words(ctx, p)
 		c.How, c.Open = append(c.How, how), c.Open || !known || !knowsSpecifications(p, r)
 	}
 	if edit.Adjusts {

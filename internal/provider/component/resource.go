@@ -53,7 +53,7 @@ func Resource() *tf.Resource {
 func componentFleet(
 	region *tf.Region, fields shape.Fields, m *tf.PrivateState, name string, prior, wanted shape.Value,
 ) (*component.Component, *rollout.Record, error) {
-	c := &component.Component{Region: hosting.RolloutsIn(region).Region, Name: name, IsTested: wanted.Get("smoke_test").IsSet()}
+	c := &component.Component{Region: hosting.RolloutsIn(region).Region, Name: name, IsTested: blocks.HasTests(wanted)}
 	var update sagemaker.UpdateInferenceComponentInput
 	err := errors.Join(expandComponent(fields, wanted, &c.Input), fields.Expand(wanted, &update), expandComponent(fields, prior, &c.Before))
 	if err != nil {

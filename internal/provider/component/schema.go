@@ -70,6 +70,7 @@ func inferenceComponentFields() shape.Fields {
 			blocks.AlarmsField(),
 		),
 		blocks.SmokeTestField(blocks.BodyField("The request.").Required()),
+		blocks.ReplayField(),
 		blocks.RolloutField(),
 		blocks.LogLinesField(),
 		blocks.ProtectionField(),
@@ -96,8 +97,9 @@ func specificationsOf(v shape.Value) []shape.Value {
 func inferenceComponentRules(r *shape.Report, config shape.Value) {
 	tf.NamingRules(r, config)
 	blocks.ProofRules(r, config)
+	blocks.ReplayRules(r, config, true)
 	for _, test := range config.Get("smoke_test").Items() {
-		blocks.StreamRules(r, test)
+		blocks.OneTestRules(r, test)
 	}
 	blocks.RollingRules(r, config.Get("deployment_config").Get("rolling_update_policy"))
 	r.ExactlyOne(config.Get("specification"), config.Get("specifications"))

@@ -84,7 +84,7 @@ func planDeployment(ctx context.Context, p *tf.Plan) (err error) {
 	defer func() {
 		hosting.RecordPlanned(p, catalog.EndpointRef, catalog.Planned{Spec: d.goal().Config, Sketch: d.sketch()})
 	}()
-	err = cmp.Or(err, hosting.CheckSmokeTests(p, d.goal().Content), checkDeployment(ctx, p, d.next, r))
+	err = cmp.Or(err, hosting.CheckTests(p, d.goal().Content), checkDeployment(ctx, p, d.next, r))
 	switch {
 	case err != nil:
 		return err
@@ -143,11 +143,11 @@ func (d deploymentPlan) planUpdate(ctx context.Context, r *rollout.Record) (err 
 	edit.Replaces, edit.Adjusts = needsFleet || dropsProvisioned(p), d.damaged || p.Changes(deploymentVariants...)
 	forecast, err := hosting.ForecastFor(ctx, p, f, r, edit)
 	if err != nil || forecast.First == rollout.Done {
-		hosting.AnnounceQuietEdit(p)
+		hosting.AnnounceQuietEdit(ctx, p)
 		return err
 	}
 	s := hosting.SizesOf(p, r, d.sketch())
-	c, err := d.change(r, forecast, s)
+	c, err := d.change(ctx, r, forecast, s)
 	if err != nil {
 		return err
 	}
@@ -190,7 +190,7 @@ func dropsProvisioned(p *tf.Plan) bool {
 	return provisioned(p.Prior).IsSet() && !provisioned(p.Planned).IsSet()
 }
 
-func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s hosting.Sizes) (hosting.Change, error) {
+func (d deploymentPlan) change(ctx context.Context, r *rollout.Record, forecast rollout.Forecast, s hosting.Sizes) (hosting.Change, error) {
 	c := hosting.ChangeOf(d.Plan, r, forecast)
 	c.Open = c.Open || !d.known
 	last, err := expandChildren(d.Fields, d.Prior, r)
@@ -221,7 +221,7 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s h
 			c.Why = []string{hosting.Untouched}
 		}
 		if how := s.ShiftWords(d.Plan, forecast); how != "" {
-			c.How, c.Open = append(c.How, how), c.Open || !d.Knows("rollout", "smoke_test")
+			c.How, c.Open = append(c.How, how), c.Open || !d.Knows("rollout", "smoke_test", "replay")
 		}
 		return c, nil
 	}
@@ -243,7 +243,7 @@ func (d deploymentPlan) change(r *rollout.Record, forecast rollout.Forecast, s h
 	if d.known && last.Config.Ref().Name == r.Serving.Source && maps.Equal(last.ModelNames(), d.next.ModelNames()) {
 		tried.Candidate = "what may have changed is tested on 1 candidate"
 	}
-	how, known := tried.Words(d.Plan)
+	how, known := tried.Words(ctx, d.Plan)
 	c.How, c.Open = append(c.How, how), c.Open || !known
 	if peak := s.Peak(d.Plan, forecast.Next); len(peak) > 0 && s.Wanted != nil {
 		c.How = append(c.How, "up to "+peak.String()+" at once")

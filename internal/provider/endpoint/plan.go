@@ -83,7 +83,7 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 	}
 	forecast, err := hosting.ForecastFor(ctx, p, f, r, edit)
 	if err != nil || forecast.First == rollout.Done {
-		hosting.AnnounceQuietEdit(p)
+		hosting.AnnounceQuietEdit(ctx, p)
 		return err
 	}
 	next = upcomingConfig(ctx, p)
@@ -92,14 +92,14 @@ func planEndpoint(ctx context.Context, p *tf.Plan) error {
 
 func checkEndpointTests(ctx context.Context, p *tf.Plan) error {
 	config := p.Planned.Get("endpoint_config_name")
-	if p.Planned.Get("smoke_test").IsUnset() || !config.IsSet() || !p.IsOnline() {
+	if !blocks.MayHaveTests(p.Planned) || !config.IsSet() || !p.IsOnline() {
 		return nil
 	}
 	content, err := hosting.CatalogOf(p.Region).Upcoming(ctx, []catalog.Ref{catalog.ConfigRef(config.Str())})
 	if err != nil && !apierr.Is(err, apierr.Denied) {
 		return err
 	}
-	return hosting.CheckSmokeTests(p, content)
+	return hosting.CheckTests(p, content)
 }
 
 // upcomingConfig returns as much as is known of the configuration that the endpoint is to serve; nil unless that includes its sizes.
@@ -119,12 +119,12 @@ func upcomingConfig(ctx context.Context, p *tf.Plan) *catalog.Spec {
 
 func planEndpointDeploy(ctx context.Context, p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, next *catalog.Spec) error {
 	s := hosting.SizesOf(p, r, next)
-	c := endpointChange(p, r, forecast, s.Unchanged())
+	c := endpointChange(ctx, p, r, forecast, s.Unchanged())
 	if p.IsApplying() { // this plan must know all that the first one may have
 		hosting.PlanLiveVariants(p, s.Unchanged(), catalog.Content{}, forecast.First)
 	} else {
 		hosting.PlanLiveVariants(p, s, catalog.Content{}, forecast.First)
-		if exact := endpointChange(p, r, forecast, s); exact.String() != c.String() {
+		if exact := endpointChange(ctx, p, r, forecast, s); exact.String() != c.String() {
 			c, c.Open = exact, true
 		}
 	}
@@ -142,7 +142,7 @@ func planEndpointDeploy(ctx context.Context, p *tf.Plan, r *rollout.Record, fore
 	return cmp.Or(hosting.CheckStages(ctx, p, s.Fleet()), hosting.CheckHosted(ctx, p, r, next))
 }
 
-func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s hosting.Sizes) hosting.Change {
+func endpointChange(ctx context.Context, p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s hosting.Sizes) hosting.Change {
 	c := hosting.ChangeOf(p, r, forecast)
 	if !hosting.StartsFleet(forecast.Next) {
 		return c
@@ -156,7 +156,7 @@ func endpointChange(p *tf.Plan, r *rollout.Record, forecast rollout.Forecast, s 
 		c.Why = []string{"configuration " + name.Str() + " or one of its models is not what the instances were started from"}
 	}
 	how, known := hosting.Tryout{Fleet: s.Fleet(), Candidate: "any new model is tested on 1 candidate",
-		MayGoBack: forecast.HasPrevious}.Words(p)
+		MayGoBack: forecast.HasPrevious}.Words(ctx, p)
 	c.How = append(c.How, how)
 	getsNewName := r.Phase == rollout.Idle && hosting.CatalogOf(p.Region).SuccessorOf(catalog.ConfigRef(r.Serving.Source)).Unnamed
 	c.Open = c.Open || !known || (name.IsUnknown() && !getsNewName) || !p.Knows("triggers", "retain_deployment_config")

@@ -13,6 +13,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/guardrail"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider/blocks"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/rollout"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/shape"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
@@ -25,7 +26,7 @@ var LiveAttributes = []string{"status", "failure_reason", "production_variants",
 
 // EditOf returns what any plan knows beside the goal.
 func EditOf(p *tf.Plan) rollout.Edit {
-	return rollout.Edit{Status: p.Prior.Get("status").Str(), Unknown: p.MayHaveDrifted(), Checks: !p.Planned.Get("smoke_test").IsUnset()}
+	return rollout.Edit{Status: p.Prior.Get("status").Str(), Unknown: p.MayHaveDrifted(), Checks: blocks.MayHaveTests(p.Planned)}
 }
 
 // PlanReplacement replaces an endpoint that is at a dead end, and announces any replacement.

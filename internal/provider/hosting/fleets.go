@@ -151,9 +151,22 @@ func MachineFor(op *tf.Operation, f fleet.Fleet, r *rollout.Record) (*rollout.Ma
 		request.Tags, request.LogLines = op.WantedTags(), op.Planned.Get("failure_log_lines").IntOr(blocks.DefaultLogLines)
 		request.PreserveScaling = op.Fields.Has("preserve_autoscaling") && op.Planned.Get("preserve_autoscaling").BoolOr(true)
 		request.KeepReleases = releasesToKeep(op.Fields, op.Planned)
+		request.NoAbortAlarm = keepsOwnPolicy(op)
 		err = ExpandProof(op.Fields, op.Planned, &request)
 	}
 	return RolloutsIn(op.Region).Machine(f, request, r), err
+}
+
+// keepsOwnPolicy reports whether a deployment_config with no rollout block goes without an abort alarm. AWS goes on showing the alarms
+// of the last update, and hashicorp/aws replaces an endpoint to be rid of one. So its own type gets none, nor a policy with no wait.
+func keepsOwnPolicy(op *tf.Operation) bool {
+	if op.Planned.Get("rollout").IsSet() || !op.Fields.Only("deployment_config")[0].Children().Has("blue_green_update_policy") {
+		return false
+	}
+	policy := op.Planned.Get("deployment_config").Get("blue_green_update_policy")
+	routing := policy.Get("traffic_routing_configuration")
+	waits := routing.Get("wait_interval_in_seconds").Int() + policy.Get("termination_wait_in_seconds").Int()
+	return op.IsAliased || (routing.Get("type").Str() == "ALL_AT_ONCE" && waits == 0)
 }
 
 // releasesToKeep takes a number that is not known yet to be 0, so that the apply gets to look.
@@ -168,6 +181,7 @@ func releasesToKeep(fields shape.Fields, v shape.Value) int {
 func ForecastFor(ctx context.Context, p *tf.Plan, f fleet.Fleet, r *rollout.Record, edit rollout.Edit) (rollout.Forecast, error) {
 	request := rollout.Request{KeepReleases: releasesToKeep(p.Fields, p.Planned)}
 	request.SmokeTests, _ = ExpandSmokeTests(p.Fields, p.Planned) // validation reports what is wrong with them
+	request.Replays, _ = ExpandReplays(p.Fields, p.Planned)
 	edit.MayDestroy = p.MayDestroy
 	return RolloutsIn(p.Region).Machine(f, request, r).Plan(ctx, edit)
 }
@@ -175,7 +189,7 @@ func ForecastFor(ctx context.Context, p *tf.Plan, f fleet.Fleet, r *rollout.Reco
 // LastApplyOf returns what state says of the last apply.
 func LastApplyOf(op *tf.Operation) rollout.LastApply {
 	return rollout.LastApply{
-		HasSmokeTests: op.State.Get("smoke_test").IsSet(), HasRolloutBlock: op.State.Get("rollout").IsSet(),
+		HasTests: blocks.HasTests(op.State), HasRolloutBlock: op.State.Get("rollout").IsSet(),
 		HasStages: op.State.Get("rollout").IsSet() || op.State.Get("deployment_config").IsSet(),
 		ByOthers:  op.Importing() || (op.State.Get("revision").IsUnset() && op.State.Get("pending_rollout").IsUnset() && HolderOf(op) == ""),
 	}

@@ -43,6 +43,7 @@ func (c Change) String() string {
 
 // Announce puts a change in the plan.
 func Announce(ctx context.Context, p *tf.Plan, subject catalog.Ref, c Change) {
+	checkEditedReplays(ctx, p)
 	// The plan at apply may come before this run has changed anything, and see less than the first if nothing orders the resources.
 	key := "announced " + subject.String()
 	if p.Updating() && p.Region != nil {
@@ -70,7 +71,8 @@ func setPlannedChange(p *tf.Plan, c Change) {
 }
 
 // AnnounceQuietEdit is for an update that leaves the fleet alone, if there is one.
-func AnnounceQuietEdit(p *tf.Plan) {
+func AnnounceQuietEdit(ctx context.Context, p *tf.Plan) {
+	checkEditedReplays(ctx, p)
 	switch {
 	case p.Planned.Raw().RawEquals(p.Prior.Raw()):
 	case p.Planned.IsWhollyKnown() && p.Config.IsWhollyKnown():
@@ -176,10 +178,14 @@ type Tryout struct {
 }
 
 // Words returns how the traffic moves, and whether that is certain.
-func (pr Tryout) Words(p *tf.Plan) (how string, known bool) {
+func (pr Tryout) Words(ctx context.Context, p *tf.Plan) (how string, known bool) {
 	block, tests, own := p.Planned.Get("rollout"), p.Planned.Get("smoke_test"), p.Planned.Get("deployment_config")
 	fast := revertsFast(p.Planned)
-	known = block.IsWhollyKnown() && own.IsWhollyKnown() && !tests.IsUnknown() && (!fast || tests.IsWhollyKnown())
+	replays, known := replayWords(ctx, p)
+	if replays != "" {
+		pr.Candidate += " with " + replays
+	}
+	known = known && block.IsWhollyKnown() && own.IsWhollyKnown() && !tests.IsUnknown() && (!fast || tests.IsWhollyKnown())
 	usual, back := pr.usualWords(p), "back to an earlier release, all traffic at once"
 	if policy := PolicyOf(p); policy.HasLimits() {
 		back += fmt.Sprintf(", with its limits watched for %d s", policy.Bake())

@@ -21,9 +21,12 @@ import (
 
 // This file reads the smoke_test and rollout blocks, and says at plan what cannot be done as they ask.
 
-// ExpandProof adds what the two blocks ask for to a request.
+// ExpandProof adds what they and the replays ask for to a request.
 func ExpandProof(fields shape.Fields, v shape.Value, request *rollout.Request) (err error) {
 	if request.SmokeTests, err = ExpandSmokeTests(fields, v); err != nil {
+		return err
+	}
+	if request.Replays, err = ExpandReplays(fields, v); err != nil {
 		return err
 	}
 	request.TestFirst = testsFirst(v)
@@ -36,12 +39,12 @@ func revertsFast(v shape.Value) bool {
 	if block := v.Get("rollout"); block.IsSet() {
 		return block.Get("fast_revert").BoolOr(true)
 	}
-	return v.Get("smoke_test").IsSet() && v.Get("deployment_config").IsUnset()
+	return blocks.HasTests(v) && v.Get("deployment_config").IsUnset()
 }
 
 // testsFirst reports whether a new model is tried on a candidate.
 func testsFirst(v shape.Value) bool {
-	return v.Get("rollout").Get("test_before_traffic").BoolOr(v.Get("smoke_test").IsSet())
+	return v.Get("rollout").Get("test_before_traffic").BoolOr(blocks.HasTests(v))
 }
 
 // ExpandSmokeTests reads the smoke_test blocks.
@@ -82,8 +85,8 @@ func expandSmokeTest(fields shape.Fields, block shape.Value) (smoke.Test, error)
 	return test, err
 }
 
-// CheckSmokeTests refuses at plan the tests that cannot pass against the content.
-func CheckSmokeTests(p *tf.Plan, c catalog.Content) error {
+// CheckTests refuses at plan the smoke tests and the replays that cannot pass against the content.
+func CheckTests(p *tf.Plan, c catalog.Content) error {
 	for _, block := range p.Planned.Get("smoke_test").Items() {
 		if !block.IsWhollyKnown() {
 			continue
@@ -96,7 +99,7 @@ func CheckSmokeTests(p *tf.Plan, c catalog.Content) error {
 			p.Report.Fail(block, "cannot work: %s", why)
 		}
 	}
-	return nil
+	return checkReplays(p, c)
 }
 
 // CheckStages says what happens in place of the guardrails that a rollout cannot have.

@@ -67,7 +67,11 @@ func AnnounceCreation(ctx context.Context, p *tf.Plan, refer func(string) catalo
 			p.Private.Protected = subject.Name
 		}
 	}
-	Announce(ctx, p, subject, Change{Kind: newFleet, Why: []string{"it is created"}, How: how, Open: replaces || !known})
+	replays, knowsReplays := replayWords(ctx, p)
+	if replays != "" {
+		how = append(how, "tested with "+replays)
+	}
+	Announce(ctx, p, subject, Change{Kind: newFleet, Why: []string{"it is created"}, How: how, Open: replaces || !known || !knowsReplays})
 }
 
 // plannedName stands for a fleet in a message, also before it has a name.

@@ -43,20 +43,22 @@ func serveModel(e *acctest.Env, folder string) string {
 	return ""
 }
 
-func TestRealModelWithSwappedColumnsAnswersNoCustomer(t *testing.T) {
+func TestRealModelThatIsWrongAnswersNoCustomer(t *testing.T) {
 	needs(t, "INTEROP_MLFLOW_PYTHON")
 	e := acctest.New(t, acctest.Options{})
 	e.Must(os.CopyFS(e.Dir, os.DirFS(realModelExample)))
 	if out, err := python(e, "train.py").CombinedOutput(); err != nil {
 		t.Fatalf("training: %v\n%s", err, out)
 	}
-	for _, model := range []string{"first", "retuned", "mistaken"} {
+	for _, model := range []string{"first", "retuned", "mistaken", "careless"} {
 		e.Must(e.Sim.Forward("s3://example-models/iris/"+model+".tar.gz", serveModel(e, model)))
 	}
 	hcl := e.Read("main.tf")
 	e.Apply(hcl)
 	e.ApplyOnly(hcl, "-var=model=retuned").IsQuiet()
 	e.ApplyFails(hcl, "-var=model=mistaken").Says("answered no customer", `At $["predictions"][0][0], the live model has 0.9`)
+	t.Log(e.ApplyFails(hcl, "-var=model=careless").Says("Replay failed", "answered no customer", "150 compared; 3 differ",
+		"golden.jsonl, line 16"))
 	e.ApplyFails(strings.Replace(hcl, "inputs", "instance", 1), "-var=model=mistaken").Says("the container answered with status 400")
 
 	var served []string
