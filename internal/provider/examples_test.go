@@ -108,7 +108,9 @@ func TestExamples(t *testing.T) {
 				if strings.Contains(hcl, "secret_environment_wo") {
 					stacks.NeedsWriteOnly(t)
 				}
-				runExample(acctest.New(t, acctest.Options{Env: []string{"TF_VAR_hf_token=" + exampleToken, "TF_VAR_accept_eula=true"}}), name, hcl)
+				e := acctest.New(t, acctest.Options{Env: []string{"TF_VAR_hf_token=" + exampleToken, "TF_VAR_accept_eula=true"}})
+				e.File("golden.jsonl", `{"request": {}}`) // in place of what the real model's training writes
+				runExample(e, name, hcl)
 			})
 		}
 	}

@@ -19,7 +19,7 @@ const (
 	// livePause is the least time between the starts of two requests to the live model, which gets one at a time.
 	livePause = 100 * time.Millisecond
 	// mostKept is how many bytes of the new model's answers wait for those of the live one. Beyond that, it is asked again.
-	mostKept = 32 << 20
+	mostKept = 8 << 20
 )
 
 // Run is one replay on one model.

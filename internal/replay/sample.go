@@ -19,7 +19,7 @@ const (
 	// longestLine leaves room for the largest request and its answer, both in base64.
 	longestLine = 20 << 20
 	// mostHeld is how many bytes of the chosen lines stay in memory. The others are read again when they are sent.
-	mostHeld = 32 << 20
+	mostHeld = 8 << 20
 )
 
 // Sample is the requests that a replay sends. They are those with the lowest ranks, so it is drawn in one pass.

@@ -122,12 +122,12 @@ func TestBadLineIsRefusedByNumberAndNotQuoted(t *testing.T) {
 
 func TestLargeSampleIsReadAgainAndNotHeld(t *testing.T) {
 	padding := strings.Repeat("x", 1<<20)
-	s, err := draw(t, "\ufeff"+strings.ReplaceAll(numbered(36, padding), "\n", "\r\n\n"), 500)
+	s, err := draw(t, "\ufeff"+strings.ReplaceAll(numbered(10, padding), "\n", "\r\n\n"), 500)
 	if err != nil {
 		t.Fatal(err)
 	}
-	last := s.entries[35]
-	if r, err := s.record(t.Context(), last); err != nil || string(r.request) != "0035"+padding || last.text != nil || s.held > mostHeld {
+	last := s.entries[9]
+	if r, err := s.record(t.Context(), last); err != nil || string(r.request) != "0009"+padding || last.text != nil || s.held > mostHeld {
 		t.Fatalf("got %.10s and %v, with %d bytes held", r.request, err, s.held)
 	}
 	if err := os.WriteFile(last.file, []byte(numbered(1, "")), 0o600); err != nil {
