@@ -57,8 +57,8 @@ func TestRealModelThatIsWrongAnswersNoCustomer(t *testing.T) {
 	e.Apply(hcl)
 	e.ApplyOnly(hcl, "-var=model=retuned").IsQuiet()
 	e.ApplyFails(hcl, "-var=model=mistaken").Says("answered no customer", `At $["predictions"][0][0], the live model has 0.9`)
-	t.Log(e.ApplyFails(hcl, "-var=model=careless").Says("Replay failed", "answered no customer", "150 compared; 3 differ",
-		"golden.jsonl, line 16"))
+	e.ApplyFails(hcl, "-var=model=careless").Says("Replay failed", "answered no customer", "150 compared; 3 differ",
+		"golden.jsonl, line 16")
 	e.ApplyFails(strings.Replace(hcl, "inputs", "instance", 1), "-var=model=mistaken").Says("the container answered with status 400")
 
 	var served []string
