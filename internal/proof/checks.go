@@ -1,7 +1,6 @@
-// Package proof finds out whether a model is good: it sends smoke tests and replays, makes the alarms that watch a rollout, watches
-// it where
-// SageMaker has not, and reads the logs of a failure. A check passes, fails with a smoke.Failure, or could not be run.
-// Only a failure blames the model.
+// Package proof finds out whether a model is good: it sends smoke tests and replays, makes the alarms that watch a rollout,
+// watches it where SageMaker has not, and reads the logs of a failure. A check passes, fails with a smoke.Failure, or could not
+// be run. Only a failure blames the model.
 package proof
 
 import (
@@ -27,6 +26,8 @@ type Checker struct {
 	Tests    []smoke.Test
 	Replays  []replay.Replay
 	LogLines int
+	// LogsFrom is set for a check on instances that have served. What they have logged before may quote anybody's requests.
+	LogsFrom time.Time
 	// Report, if set, is told the result of each test on a fleet or on its candidate.
 	Report func(context.Context, *catalog.Live, Result)
 
@@ -195,7 +196,7 @@ func (c *Checker) AskAdapter(ctx context.Context, live, candidate *catalog.Live)
 			return err
 		}
 	}
-	return nil
+	return c.replayOnAdapter(ctx, live, candidate)
 }
 
 // CompareWithNothing has later answers judged by themselves.
@@ -276,6 +277,7 @@ const (
 
 // Test sends the smoke tests or the replays to what a fleet serves, and changes nothing.
 func (c *Checker) Test(ctx context.Context, ref catalog.Ref) error {
+	c.LogsFrom = time.Now()
 	failed, notRun := Failed, NotRun
 	if len(c.Tests) == 0 {
 		failed, notRun = ReplayFailed, ReplayNotRun

@@ -66,11 +66,17 @@ func (c *Checker) Diagnose(ctx context.Context, live *catalog.Live, since time.T
 	ctx, cancel := context.WithTimeout(ctx, logPatience)
 	defer cancel()
 	stream, events, err := q.lastEvents(ctx)
+	events = slices.DeleteFunc(events, func(e logtypes.OutputLogEvent) bool {
+		at := time.UnixMilli(aws.ToInt64(e.Timestamp))
+		return at.Before(c.LogsFrom.Truncate(time.Millisecond)) || (q.shared && at.Before(since))
+	})
 	switch {
 	case c.AWS.WarnIfDenied(ctx, err, "errors show no container logs"):
 		return text
 	case apierr.IgnoreMissing(err, apierr.Logs) != nil:
 		return text + "\nThe logs could not be read: " + apierr.Explain(err)
+	case len(events) == 0 && !c.LogsFrom.IsZero():
+		return text + "\nIt has nothing from this check yet."
 	case len(events) == 0:
 		return text + "\nIt has nothing from this attempt: the container never started, or its role may not write logs."
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
@@ -33,13 +34,26 @@ func IsReplay(err error) bool {
 	return is
 }
 
-// ReplayFingerprints stand for what each replay asks. The requests are no part of that: captured ones are never the same twice.
+// replayMark starts the fingerprints of replays.
+const replayMark = "r"
+
+// ReplayFingerprints stand for what each replay asks and, once they are drawn, for its requests. Captured ones are never the same twice,
+// and have none.
 func (c *Checker) ReplayFingerprints() (all []string) {
-	for _, r := range c.Replays {
+	for i, r := range c.Replays {
 		limits := []*float64{&r.MaxErrorPercent, &r.MinAgreementPercent, r.Test.MaxDifference}
-		all = append(all, object.Hash(fingerprintOf(r.Test), r.Requests, r.Sample, r.Concurrency, limits, r.Test.IgnoreFields))
+		settings := object.Hash(fingerprintOf(r.Test), r.Requests, r.Sample, r.Concurrency, limits, r.Test.IgnoreFields)
+		all = append(all, replayMark+settings)
+		if sample := c.samples[trial{test: i}]; sample != nil {
+			all = append(all, replayMark+object.Hash(settings, fmt.Sprint(sample.Sums())))
+		}
 	}
 	return all
+}
+
+// OfReplays picks theirs from some fingerprints.
+func OfReplays(fingerprints []string) []string {
+	return slices.DeleteFunc(slices.Clone(fingerprints), func(one string) bool { return !strings.HasPrefix(one, replayMark) })
 }
 
 // Concurrency returns how many requests a candidate gets at a time.
@@ -139,6 +153,9 @@ func (c *Checker) replay(ctx context.Context, t trial, on, live *catalog.Live, i
 	run.Progress(fmt.Sprintf("sending %d requests, %d at a time", run.Drawn.Len(), run.Concurrency))
 	c.hasReplayed = true
 	summary, err := run.Do(ctx)
+	if err == nil && summary.Passed() {
+		err = summary.Inconclusive()
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -146,9 +163,37 @@ func (c *Checker) replay(ctx context.Context, t trial, on, live *catalog.Live, i
 	if !summary.Passed() {
 		return &smoke.Failure{Report: name + " " + summary.Report()}
 	}
-	if run.Test.MaxDifference != nil && !summary.HasCompared() && !c.isNew && !isFled {
-		notice.Warn(ctx, "Nothing to compare with", "The max_difference of %s was passed over: its requests have no recorded answers, "+
-			"and no other model has answered them.", name)
+	if summary.Excused() > 0 {
+		notice.Warn(ctx, "Some requests fail on both models", "%d of the requests of %s fail on the live model of %s too, and were "+
+			"not counted.", summary.Excused(), name, live.Ref)
+	}
+	if run.Test.MaxDifference != nil && !summary.HasCompared() && !c.isNew {
+		why := "no other model has answered them"
+		if isFled {
+			why = "an earlier release is never compared with the model that it replaces"
+		}
+		notice.Warn(ctx, "Nothing to compare with", "The max_difference of %s was passed over: its requests have no answers that "+
+			"count, and %s.", name, why)
+	}
+	return nil
+}
+
+// replayOnAdapter sends a base's requests to an adapter on its candidate. Any answer will do, and what it fails today is excused.
+func (c *Checker) replayOnAdapter(ctx context.Context, live, candidate *catalog.Live) error {
+	for i, r := range c.Replays {
+		name := fmt.Sprintf("On adapter %q, %s", live.Ref.Name, trial{test: i}.of("replay"))
+		r.Test.MaxDifference, r.Test.MaxLatency = nil, 0
+		run := replay.Run{Replay: r, Runner: c.runner(), Drawn: c.samples[trial{test: i}], To: targetOn(candidate, "")}
+		run.Progress = func(text string) { notice.Progress(ctx, name+": "+text) }
+		if !live.IsAtZero() {
+			run.Live = new(targetOn(live, ""))
+		}
+		switch summary, err := run.Do(ctx); {
+		case err != nil:
+			return replayError{err}
+		case !summary.Passed():
+			return replayError{&smoke.Failure{Report: name + " " + summary.Report()}}
+		}
 	}
 	return nil
 }

@@ -224,6 +224,25 @@ func TestReplayOfAnAdapterFollowsItsBase(t *testing.T) {
 	e.Apply(with(stacks.V2))
 }
 
+func TestReplayOfABaseGoesToItsAdapters(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	const unadaptable = "registry.example/app:unadaptable"
+	checks := golden(e, rows(3, ""))
+	e.ApplyOnly(stacks.Inline(stacks.V1, "a", checks))
+	e.ApplyFails(stacks.Inline(unadaptable, "a", checks)).Says("Replay failed", `On adapter "adapter", replay[0] failed`)
+	acctest.Equal(t, "its traffic", e.AWS.Shares("llm")[unadaptable], 0)
+}
+
+func TestRevertIsReplayedIfTheRequestsHaveChanged(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	with := func(image string, n int) string {
+		return stacks.Deployment(stacks.Variant("main", image), golden(e, rows(n, "")))
+	}
+	e.ApplyOnly(with(picky, 10))
+	e.ApplyOnly(with(stacks.V2, 10))
+	e.ApplyFails(with(picky, 20)).Says("unless its bytes or the requests to replay may have changed", "Replay failed")
+}
+
 func TestReplayJudgesLatency(t *testing.T) {
 	e := acctest.New(t, acctest.Options{})
 	taking := func(variable, limit string) string {
@@ -259,6 +278,8 @@ func TestReplayAction(t *testing.T) {
 	e.ApplyFails(action(replayOf("captured")), stacks.Invoke("replay")).Says("Replay failed", "20 sent", "event ").Omits(`"customer"`)
 	e.ApplyOnly(action(golden(e, rows(100, ""), "max_error_percent = 1")), stacks.Invoke("replay")).Omits(private).
 		Says("sending 100 requests, 4 at a time", "50 of 100 requests sent", "passed (error percent 1,")
+	e.ApplyFails(hcl+stacks.Action("smoke_test", stacks.OnLive, `smoke_test { body = "13" }`), stacks.Invoke("smoke_test")).
+		Says("Last 3 lines").Omits(private)
 	acctest.Equal(t, "writes", e.Writes(), nil)
 	e.ApplyFails(hcl+stacks.Action("redeploy", stacks.OnLive, golden(e, rows(15, ""), `target_variant = "x"`)),
 		stacks.Invoke("redeploy")).Says("Invalid replay")

@@ -37,6 +37,7 @@ type Run struct {
 
 	outcomes outcomes
 	kept     atomic.Int64
+	fields   fields
 }
 
 // outcome is how one request has gone.
@@ -66,12 +67,12 @@ func (r *Run) Do(ctx context.Context) (Summary, error) {
 	if err := r.askLive(ctx); err != nil {
 		return Summary{}, err
 	}
-	s := r.summary()
-	if s.excused == len(r.outcomes) {
-		return s, fmt.Errorf("the live model fails all %d requests too, so they show nothing. Check their format and their content type. "+
-			"The first is %s: %s", s.excused, r.outcomes[0].entry, r.outcomes[0].failure)
+	for _, o := range r.outcomes {
+		if o.gap != nil {
+			o.gap.Place = r.fields.masked(o.gap.Place)
+		}
 	}
-	return s, nil
+	return r.summary(), nil
 }
 
 // sendAll does something for the first n requests, at the replay's concurrency. It stops at the first error.
@@ -150,7 +151,7 @@ func (r *Run) send(ctx context.Context, i int) error {
 		o.needsLive = r.Live != nil
 	case test.MaxDifference == nil:
 	case recorded != nil:
-		return o.compare(test, recorded, answer.Body)
+		return r.compare(o, test, recorded, answer.Body)
 	case r.Live != nil && !r.DistrustsLive:
 		if o.needsLive = true; r.kept.Add(int64(len(answer.Body))) <= mostKept {
 			o.answer = answer.Body
@@ -172,7 +173,8 @@ func (r *Run) timeAgain(ctx context.Context, i int) error {
 	return err
 }
 
-func (o *outcome) compare(test smoke.Test, want, got []byte) (err error) {
+func (r *Run) compare(o *outcome, test smoke.Test, want, got []byte) (err error) {
+	r.fields.note(test.Request.Body, want, got)
 	o.compared = true
 	if o.gap, err = test.WidestGap(want, got); err != nil {
 		return fmt.Errorf("%s: %w", o.entry, err)
@@ -223,5 +225,5 @@ func (r *Run) holdAgainstLive(ctx context.Context, o *outcome) error {
 	if err != nil || o.failure != "" || liveFailure != "" {
 		return err
 	}
-	return o.compare(test, live.Body, answer.Body)
+	return r.compare(o, test, live.Body, answer.Body)
 }

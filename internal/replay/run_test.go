@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -89,9 +88,17 @@ func TestVerdicts(t *testing.T) {
 		"within the limit":   {next: except("fail", 6), edit: func(r *Run) { r.MaxErrorPercent = 10 }},
 		"live fails it too":  {next: except("fail", 6), live: except("fail", 6), liveAsked: 1},
 		"only some excused":  {next: except("fail", 1, 6), live: except("fail", 6), liveAsked: 2, want: "1 failed, and 1 more that the live"},
-		"all excused":        {next: constant("fail"), live: constant("fail"), liveAsked: 10, want: "not run: the live model fails all 10"},
-		"production spared":  {next: constant("fail"), live: constant("0.5"), liveAsked: 5, want: "asked about the last 5"},
-		"throttled":          {next: once("throttle"), live: constant("0.5")},
+		"all excused":        {next: constant("fail"), live: constant("fail"), liveAsked: 10, want: "both fail 10 of the 10"},
+		"live is down":       {next: except("fail", 0, 1, 2, 3, 4, 5), live: constant("fail"), liveAsked: 6, want: "both fail 6 of the 10"},
+		"a field":            {next: constant(`{"p": 2}`), recorded: `{"p": 1}`, edit: compare, want: "$.p differs by 1"},
+		"a key that is data": {
+			next: func(request, _ int) string {
+				return map[bool]string{true: `{"of": {"private": 1}}`, false: `{"of": {}}`}[request == 4]
+			},
+			recorded: `{"of": {}}`, edit: compare, want: "line 5: $.of[...] is in only one",
+		},
+		"production spared": {next: constant("fail"), live: constant("0.5"), liveAsked: 5, want: "asked about the last 5"},
+		"throttled":         {next: once("throttle"), live: constant("0.5")},
 		"drift does not creep": {
 			next: constant("0.58"), live: constant("0.54"), recorded: "0.5", edit: compare, want: "line 1: $ differs by 0.08",
 		},
@@ -120,11 +127,15 @@ func TestVerdicts(t *testing.T) {
 			if c.edit != nil {
 				c.edit(&run)
 			}
+			summary, err := run.Do(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
 			got := ""
-			if summary, err := run.Do(t.Context()); err != nil {
-				got = fmt.Sprint("not run: ", err)
-			} else if !summary.Passed() {
+			if !summary.Passed() {
 				got = summary.Report()
+			} else if err := summary.Inconclusive(); err != nil {
+				got = err.Error()
 			}
 			if !strings.Contains(got, c.want) || (got == "") != (c.want == "") || strings.Contains(got, "private") {
 				t.Errorf("got %q, want %q", got, c.want)
@@ -151,7 +162,7 @@ func TestReportHasTheWorstOfEachBrokenLimit(t *testing.T) {
 	const want = `failed: 9.091% of the requests failed, and max_error_percent is 0; 98% of the answers agree within max_difference (0.05), ` +
 		`and min_agreement_percent is 100; the 95th percentile is 95 ms, and max_latency_ms is 50.
 
-  requests: 110 sent, 8 at a time; 10 failed
+  requests: 110 sent, 8 at a time; 10 failed, with no other model to fail them too
   answers:  100 compared; 2 differ
   latency:  p50 50 ms, p95 95 ms, p99 99 ms
 

@@ -78,6 +78,14 @@ func (h *entries) Pop() any {
 // Len returns how many requests it has.
 func (s *Sample) Len() int { return len(s.entries) }
 
+// Sums stand for its lines.
+func (s *Sample) Sums() (sums []int64) {
+	for _, e := range s.entries {
+		sums = append(sums, e.sum)
+	}
+	return sums
+}
+
 func (s *Sample) isFull() bool { return s.Len() == s.size }
 
 var byteOrderMark = []byte("\ufeff")

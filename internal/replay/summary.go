@@ -18,6 +18,7 @@ type outcomes []outcome
 type Summary struct {
 	limits   Replay
 	outcomes outcomes
+	hasLive  bool
 	// failed leaves out the excused. unconfirmed counts those of the failed that the live model was not asked about.
 	failed, unconfirmed, excused int
 	// uncompared counts the answers that still wait for the live model's.
@@ -27,7 +28,7 @@ type Summary struct {
 }
 
 func (r *Run) summary() Summary {
-	s := Summary{limits: r.Replay, outcomes: r.outcomes}
+	s := Summary{limits: r.Replay, outcomes: r.outcomes, hasLive: r.Live != nil}
 	count := func(n *int, counts bool) {
 		if counts {
 			*n++
@@ -82,6 +83,19 @@ func (s Summary) isSureToFail() bool {
 // Passed is the verdict.
 func (s Summary) Passed() bool { return !s.failsTooOften() && !s.disagrees() && !s.isSlow() }
 
+// Inconclusive says why a pass shows too little, or is nil. A live model that is down excuses anything.
+func (s Summary) Inconclusive() error {
+	if percent(s.excused, len(s.outcomes)) <= max(50, s.limits.MaxErrorPercent) {
+		return nil
+	}
+	first := s.outcomes[slices.IndexFunc(s.outcomes, func(o outcome) bool { return o.isExcused })]
+	return fmt.Errorf("the new model and the live one both fail %d of the %d requests, so the replay shows too little. Check their "+
+		"format and their content type. The first is %s: %s", s.excused, len(s.outcomes), first.entry, first.failure)
+}
+
+// Excused counts the requests that both models have failed.
+func (s Summary) Excused() int { return s.excused }
+
 // HasCompared reports whether any answer had another to be compared with.
 func (s Summary) HasCompared() bool { return s.compared > 0 }
 
@@ -124,6 +138,9 @@ func (s Summary) counts() []string {
 	lines := []string{fmt.Sprintf("requests: %d sent, %d at a time; %d failed", len(s.outcomes), s.limits.Concurrency, s.failed)}
 	if s.excused > 0 {
 		lines[0] += fmt.Sprintf(", and %d more that the live model fails too", s.excused)
+	}
+	if s.failed > 0 && !s.hasLive {
+		lines[0] += ", with no other model to fail them too"
 	}
 	if s.compared > 0 {
 		lines = append(lines, fmt.Sprintf("answers:  %d compared; %d differ", s.compared, s.differing))

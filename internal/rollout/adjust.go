@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
@@ -25,6 +26,9 @@ func (m *Machine) planResize(ctx context.Context) (save bool, err error) {
 	}
 	if m.Live.IsAtZero() && m.checker.HasTests() && !m.proven { // it may never have had an instance to test
 		r.Serving.Verified, m.seen.Checked = false, false
+	}
+	if !m.arrived && !m.Live.IsAtZero() {
+		m.checker.LogsFrom = time.Now()
 	}
 	if err := m.checkGrowth(ctx); err != nil {
 		return false, err

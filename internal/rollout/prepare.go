@@ -27,13 +27,11 @@ func (m *Machine) chooseTarget(ctx context.Context) (save bool, err error) {
 	if err := m.checkPermission(ctx, m.subject.Name, m.content.Config, m.Live != nil); err != nil {
 		return false, err
 	}
-	if err := m.planUpdate(ctx); err != nil {
+	if err := m.drawSamples(ctx); err != nil {
 		return false, err
 	}
-	if !m.proven {
-		if err := m.drawSamples(ctx); err != nil {
-			return false, err
-		}
+	if err := m.planUpdate(ctx); err != nil {
+		return false, err
 	}
 	if _, err := m.alarms.Require(ctx, "alarm_name", m.update.Alarms); err != nil {
 		return false, err

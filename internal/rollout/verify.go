@@ -49,7 +49,7 @@ func (m *Machine) watch(ctx context.Context) error {
 // pass is where a check's verdict makes a generation verified.
 func (m *Machine) pass() {
 	g := &m.Record.Serving
-	replays := slices.DeleteFunc(m.checker.ReplayFingerprints(), func(one string) bool { return !slices.Contains(g.Passed, one) })
+	replays := proof.OfReplays(g.Passed)
 	g.Verified, g.OnTrial, g.Aborted, g.Passed = true, false, false, nil
 	if g.Revision+g.Spec == m.Record.Unreadable {
 		m.Record.Unreadable = ""
@@ -108,8 +108,8 @@ func (m *Machine) test(ctx context.Context) error {
 
 // replayOnServing is for what has had no candidate, such as a new fleet. The way back is not held up by it.
 func (m *Machine) replayOnServing(ctx context.Context, isDue proof.Due) error {
-	g, replays := &m.Record.Serving, m.checker.ReplayFingerprints()
-	if m.Record.WentBack || g.HasPassed(replays) {
+	g := &m.Record.Serving
+	if m.Record.WentBack || g.HasPassed(m.checker.ReplayFingerprints()) {
 		return nil
 	}
 	if err := m.drawSamples(ctx); err != nil {
@@ -118,7 +118,7 @@ func (m *Machine) replayOnServing(ctx context.Context, isDue proof.Due) error {
 	if err := m.checker.Replay(ctx, m.Live, isDue, m.Live, false); err != nil {
 		return err
 	}
-	g.Passed = replays
+	g.Passed = m.checker.ReplayFingerprints()
 	return nil
 }
 

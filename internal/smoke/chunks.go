@@ -2,8 +2,10 @@ package smoke
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"iter"
+	"maps"
 	"slices"
 )
 
@@ -15,8 +17,27 @@ type finish struct {
 // choice has its text in Delta in the chat format, and in Text in that of completions.
 type choice struct {
 	finish
+	Index int
 	Text  *string
-	Delta *struct{ Content string }
+	Delta *delta
+}
+
+type delta struct {
+	Content, Reasoning, Refusal string
+	ReasoningContent            string     `json:"reasoning_content"`
+	ToolCalls                   []toolCall `json:"tool_calls"`
+}
+
+type toolCall struct {
+	Function struct{ Name, Arguments string }
+}
+
+func (d delta) text() string {
+	text := cmp.Or(d.ReasoningContent, d.Reasoning) + d.Content + d.Refusal
+	for _, call := range d.ToolCalls {
+		text += call.Function.Name + call.Function.Arguments
+	}
+	return text
 }
 
 // chunk is one line of a streamed generation: JSON Lines, or the data of a server-sent event.
@@ -38,19 +59,18 @@ func (c chunk) hasFailed() bool {
 		slices.ContainsFunc(c.Choices, func(one choice) bool { return one.finish == failed })
 }
 
-// text returns what the chunk adds to a generation. isGenerated is false if it is in none of the known formats.
-func (c chunk) text() (text string, isGenerated bool) {
+// addTo adds what the chunk has generated to the texts of the choices, if it is in a known format.
+func (c chunk) addTo(texts map[int][]byte) {
 	if c.Token != nil {
-		return c.Token.Text, true
+		texts[0] = append(texts[0], c.Token.Text...)
 	}
 	for _, one := range c.Choices {
 		if one.Delta != nil {
-			text, isGenerated = text+one.Delta.Content, true
+			texts[one.Index] = append(texts[one.Index], one.Delta.text()...)
 		} else if one.Text != nil {
-			text, isGenerated = text+*one.Text, true
+			texts[one.Index] = append(texts[one.Index], *one.Text...)
 		}
 	}
-	return text, isGenerated
 }
 
 // chunksOf yields the lines of a reply that have data, each with what it says.
@@ -79,13 +99,15 @@ func failedChunk(reply []byte) []byte {
 
 // joined returns the text that a streamed reply has generated, however it was cut into chunks. Of any other reply, it returns the data.
 func joined(reply []byte) []byte {
-	var generated []byte
-	hasTokens := false
+	texts := map[int][]byte{}
 	for _, c := range chunksOf(reply) {
-		text, isGenerated := c.text()
-		generated, hasTokens = append(generated, text...), hasTokens || isGenerated
+		c.addTo(texts)
 	}
-	if hasTokens {
+	var generated []byte
+	for _, index := range slices.Sorted(maps.Keys(texts)) {
+		generated = append(append(generated, texts[index]...), '\n')
+	}
+	if len(bytes.TrimSpace(generated)) > 0 {
 		reply = generated
 	}
 	var data []byte

@@ -5,6 +5,9 @@ import "testing"
 func TestWidestGap(t *testing.T) {
 	const chat = `data: {"id":"a","choices":[{"delta":{"content":"Hel"}}]}` + "\n\n" +
 		`data: {"id":"a","choices":[{"delta":{"content":"lo"}}]}` + "\n\ndata: [DONE]\n"
+	calling := func(tool string) string {
+		return `{"choices": [{"delta": {"content": "Wait.", "tool_calls": [{"function": {"name": "` + tool + `"}}]}}]}`
+	}
 	for name, c := range map[string]struct {
 		request, live, next string
 		stream              bool
@@ -22,6 +25,7 @@ func TestWidestGap(t *testing.T) {
 		"cut otherwise":          {stream: true, live: chat, next: `{"token": {"id": 4, "text": "Hello"}}`},
 		"recorded as text":       {stream: true, live: "Hello", next: chat},
 		"other words":            {stream: true, live: "Help", next: chat, want: "row 1, column 1 has another value"},
+		"another tool":           {stream: true, live: calling("balance"), next: calling("close"), want: "row 1, column 1 has another value"},
 		"events with no tokens": {stream: true, live: "data: {\"id\": 1, \"p\": 1}\n\n", next: "data: {\"id\": 2, \"p\": 3}",
 			want: "$.p differs by 2"},
 	} {

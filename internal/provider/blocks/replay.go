@@ -63,10 +63,8 @@ func checkSource(r *shape.Report, v shape.Value) {
 // ReplayRules checks each replay. onComponent says that they go to an inference component.
 func ReplayRules(r *shape.Report, config shape.Value, onComponent bool) {
 	for _, block := range config.Get("replay").Items() {
-		for _, name := range []string{"min_agreement_percent", "ignore_fields"} {
-			if block.Get(name).IsSet() && block.Get("max_difference").IsUnset() {
-				r.Fail(block.Get(name), "needs max_difference, without which no answers are compared. 0 asks for equal answers")
-			}
+		if least := block.Get("min_agreement_percent"); least.IsSet() && block.Get("max_difference").IsUnset() {
+			r.Fail(least, "needs max_difference, without which no answers are compared. 0 asks for equal answers")
 		}
 		if source := block.Get("requests"); onComponent && source.Str() == replay.Captured {
 			r.Fail(source, `cannot be "captured" for an inference component, whose requests SageMaker does not capture. Name a file`)

@@ -153,9 +153,6 @@ func OneTestRules(r *shape.Report, test shape.Value) {
 	if limit, stream := test.Get("max_first_chunk_ms"), test.Get("stream"); limit.IsSet() && !stream.IsUnknown() && !stream.Bool() {
 		r.Fail(limit, "needs stream = true")
 	}
-	if ignored := test.Get("ignore_fields"); ignored.IsSet() && test.Get("max_difference_from_live").IsUnset() {
-		r.Fail(ignored, "needs max_difference_from_live, without which no answers are compared")
-	}
 }
 
 // RolloutRules checks the arguments of RolloutFields against each other.

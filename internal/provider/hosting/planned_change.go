@@ -185,12 +185,17 @@ func (pr Tryout) Words(ctx context.Context, p *tf.Plan) (how string, known bool)
 	if replays != "" {
 		pr.Candidate += " with " + replays
 	}
+	if replays != "" && len(pr.Fleet.Counts) > 1 {
+		pr.Candidate += " for each variant"
+	}
 	known = known && block.IsWhollyKnown() && own.IsWhollyKnown() && !tests.IsUnknown() && (!fast || tests.IsWhollyKnown())
 	usual, back := pr.usualWords(p), "back to an earlier release, all traffic at once"
 	if policy := PolicyOf(p); policy.HasLimits() {
 		back += fmt.Sprintf(", with its limits watched for %d s", policy.Bake())
 	}
 	switch {
+	case fast && pr.WayBack && replays != "":
+		return back + ", unless its bytes or the requests to replay may have changed; in that case " + usual, known
 	case fast && pr.WayBack && pr.Fetches:
 		return back + ", unless an image, artifact or secret of it may have changed; in that case " + usual, known
 	case fast && pr.WayBack:
