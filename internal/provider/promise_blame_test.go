@@ -18,7 +18,7 @@ import (
 func TestDeniedInvocationCostsNoRollout(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
 		allow := e.Sim.Deny("sagemaker:InvokeEndpoint")
-		e.ApplyFails(with(stacks.V1, stacks.TestAfter)).Says("Smoke test cannot be run", "Allow sagemaker:InvokeEndpoint")
+		e.ApplyFails(with(stacks.V1, stacks.TestAfter)).Says("Smoke test could not be run", "Allow sagemaker:InvokeEndpoint")
 		acctest.Equal(e.T, "endpoints", e.AWS.Endpoints(), nil)
 		e.ApplyOnly(with(stacks.V1))
 		e.ApplyFails(with(stacks.V2, stacks.TestAfter)).Says("was not changed", "Allow sagemaker:InvokeEndpoint")

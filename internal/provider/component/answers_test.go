@@ -16,7 +16,7 @@ func TestErrorAfterThe200OfAStreamFailsTheTest(t *testing.T) {
 			Component: stacks.SmokeWith("stream = true\nresponse_pattern = \"registry.example/app:[a-z0-9]+\"") + stacks.WithoutCandidate}.HCL()
 	}
 	e.ApplyOnly(with(stacks.V1))
-	e.ApplyFails(with("registry.example/app:truncating")).Says("the reply broke off with StreamBroken", "was rolled back")
+	e.ApplyFails(with("registry.example/app:truncating")).Says("the reply broke off: StreamBroken", "was rolled back")
 	stacks.ComponentServes(e, stacks.V1, 1)
 	e.Apply(with(stacks.V2))
 	e.Destroy()

@@ -67,7 +67,7 @@ func TestAsynchronousEndpointIsTested(t *testing.T) {
 	acctest.Equal(t, "the candidate notifies", strings.Contains(candidateBody(e, "CreateEndpointConfig"), "sns"), false)
 
 	allow := e.Sim.Deny("s3:GetObject")
-	e.ApplyFails(with(stacks.V2, test)).Says("Smoke test cannot be run", "s3:GetObject")
+	e.ApplyFails(with(stacks.V2, test)).Says("Smoke test could not be run", "s3:GetObject")
 	allow()
 	acctest.Equal(t, "updates", stacks.Updates(e), 0)
 	e.Apply(with(stacks.V2, `smoke_test { input_location = "s3://b/request.json" }`))

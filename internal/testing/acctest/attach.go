@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -55,6 +56,7 @@ func Main(m *testing.M) {
 	if err := Isolate(""); err != nil {
 		panic(err)
 	}
+	debug.SetGCPercent(800) // the heap of the attached providers is nearly all garbage
 	m.Run()
 }
 

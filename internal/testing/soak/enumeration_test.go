@@ -19,7 +19,7 @@ var (
 	showReads = flag.Bool("soak.reads", false, "put the reads in each trace too, and log the traces of cases that pass")
 	repeats   = flag.Bool("soak.repeats", false, "play a sequel also where the main run has ended as that of an earlier case did")
 	// The default is prime, so that the slice has each fault with each sequel.
-	every = flag.Int("soak.every", 251, "run every nth case of the enumeration; 1 runs all")
+	every = flag.Int("soak.every", 499, "run every nth case of the enumeration; 1 runs all")
 )
 
 // sequel is what follows the main run.

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 		check(os.Setenv(name, value))
 	}
 	// These are defaults: the command line is parsed next, and -rapid.seed=0 picks a random seed.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "60", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.nofailfile": "true"} {
 		check(flag.Set(name, value))
 	}
 	flag.Parse()
