@@ -13,7 +13,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/smoke"
 )
 
-// Captured, in place of a file, stands for the endpoint's own data capture.
+// Captured stands, in place of a file, for the endpoint's own data capture.
 const Captured = "captured"
 
 // Replay is one replay block.
