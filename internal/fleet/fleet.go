@@ -17,6 +17,8 @@ import (
 type Region struct {
 	*custody.Gate
 	Scaling *scaling.Service
+
+	leaving object.SyncMap[Deletion, bool]
 }
 
 // Fleet is what an endpoint and an inference component do differently. Only Create writes.
@@ -126,6 +128,8 @@ type Candidate struct {
 	Adapters []Adapter
 	// OnlyHosts says that the candidate is a copy of an adapter's base, so that the tests are for that adapter.
 	OnlyHosts bool
+	// OnlyTakesQuota says that it has no other room that the update needs, such as a reservation or a component's instances.
+	OnlyTakesQuota bool
 }
 
 // Adapter is the candidate of one.

@@ -20,7 +20,7 @@ import (
 // CreateOnce makes a create call with some tags. Should its reply be lost, the fleet is known by those, and by Reached.
 func (r *Region) CreateOnce(ctx context.Context, ref catalog.Ref, tags object.Tags, create Change) error {
 	needs := map[apierr.Subject]apierr.Subject{apierr.Endpoint: apierr.EndpointConfig, apierr.Component: apierr.Model}[ref.Kind]
-	return object.Create(ctx, object.Creation{
+	creation := object.Creation{
 		Subject: ref.Kind, Name: ref.Name, Needs: needs,
 		Call: func(ctx context.Context) error { return r.Secrets.HideIn(create.Call(ctx)) },
 		Matches: func(ctx context.Context) (bool, error) {
@@ -32,7 +32,10 @@ func (r *Region) CreateOnce(ctx context.Context, ref catalog.Ref, tags object.Ta
 			differing, _ := got.Changes(tags)
 			return err == nil && create.Reached(live) && len(differing) == 0 && got.Are(tags), err
 		},
-	})
+	}
+	var room Room
+	again := func(err error) bool { return room.IsMade(ctx, r, err) }
+	return wait.Retry(ctx, 0, again, func() error { return object.Create(ctx, creation) })
 }
 
 // Deletion asks for one incarnation of a fleet to be deleted.
@@ -67,8 +70,13 @@ func (r *Region) Delete(ctx context.Context, d Deletion) error {
 	if err != nil || d.NoWait {
 		return err
 	}
+	return r.awaitGone(ctx, d)
+}
+
+// awaitGone waits for the end of a deletion that has been sent.
+func (r *Region) awaitGone(ctx context.Context, d Deletion) error {
 	deleting := false
-	watch.Done, watch.Failed = []string{wait.Gone}, []string{catalog.Failed}
+	watch := catalog.Watch{Ref: d.Ref, Created: d.Created, Done: []string{wait.Gone}, Failed: []string{catalog.Failed}}
 	watch.Status = func(live *catalog.Live) string {
 		deleting = deleting || live.Status == catalog.Deleting
 		if live.Status == catalog.Failed && !deleting {
@@ -76,7 +84,7 @@ func (r *Region) Delete(ctx context.Context, d Deletion) error {
 		}
 		return live.Status
 	}
-	_, err = r.Await(ctx, watch)
+	_, err := r.Await(ctx, watch)
 	return err
 }
 

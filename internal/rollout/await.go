@@ -70,7 +70,8 @@ func (m *Machine) await(ctx context.Context, status func(*catalog.Live) string) 
 func (m *Machine) change(ctx context.Context, c fleet.Change) (bool, error) {
 	watched, inDoubt := awsclient.WatchDoubt(ctx)
 	var refusal error
-	err := wait.Retry(ctx, 0, wait.On(apierr.Busy), func() error {
+	again := func(err error) bool { return apierr.Is(err, apierr.Busy) || m.room.IsMade(ctx, m.region.Region, err) }
+	err := wait.Retry(ctx, 0, again, func() error {
 		if refusal != nil {
 			if err := m.await(ctx, nil); err != nil {
 				return err

@@ -170,12 +170,13 @@ func (m *Machine) explainNoCandidate(ctx context.Context, err error) error {
 		err)
 }
 
-// deleteCandidate waits until it is gone, since the new fleet may need its quota.
+// deleteCandidate waits until it is gone, unless an update follows that needs at most its quota. That waits if it is refused.
 func (m *Machine) deleteCandidate(ctx context.Context) error {
-	if err := m.endCandidate(ctx, false); err != nil {
+	goesOn := m.proven && !m.goal.Failed
+	if err := m.endCandidate(ctx, goesOn && m.candidate != nil && m.candidate.OnlyTakesQuota); err != nil {
 		return fmt.Errorf("deleting its candidate: %w", err)
 	}
-	if !m.proven || m.goal.Failed {
+	if !goesOn {
 		return nil
 	}
 	m.seen.Prepared = false // much time has passed, and the counts may have moved
@@ -184,6 +185,10 @@ func (m *Machine) deleteCandidate(ctx context.Context) error {
 
 // deleteCandidateAtLast is for a run that ends with a candidate, after a timeout or Ctrl-C above all.
 func (m *Machine) deleteCandidateAtLast(ctx context.Context) {
+	if m.isCandidateLeaving { // SageMaker may have failed to delete it
+		live, _ := m.region.Find(ctx, m.candidateRef(), time.Time{})
+		m.Record.Candidate = m.Record.Candidate || (live != nil && live.Status != catalog.Deleting)
+	}
 	if !m.Record.Candidate || m.seen.CandidateHidden || m.goal.ByAction || m.status() == TakenOver {
 		return
 	}
@@ -213,6 +218,9 @@ func (m *Machine) endCandidate(ctx context.Context, noWait bool) error {
 		runs, _ := m.region.Content(ctx, live.Deployed(), catalog.Recent)
 		m.Record.Remember(catalog.IDs(catalog.Without(runs.Refs(), []catalog.Ref{catalog.ConfigRef(ref.Name)})...)...)
 		err = m.region.Delete(ctx, fleet.Deletion{Ref: ref, Created: live.Created, NoWait: noWait})
+		if m.isCandidateLeaving = err == nil && noWait; m.isCandidateLeaving {
+			m.region.NoteLeaving(live)
+		}
 	}
 	if config := catalog.ConfigRef(ref.Name); err == nil && ref.Kind == apierr.Endpoint {
 		if err = m.region.Discard(ctx, config); apierr.Is(err, apierr.Denied) { // it costs nothing, so the sweep will do

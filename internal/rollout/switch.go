@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func (m *Machine) switchOver(ctx context.Context) (err error) {
 	if m.Record.isAbortable() && m.stages.Watched {
 		alarms = append(alarms, m.abortAlarmName())
 	}
-	sent, err := m.send(ctx, m.unlessResized(m.update.Send(m.stages, alarms)))
+	sent, err := m.send(ctx, m.unlessOutdated(m.update.Send(m.stages, alarms)))
 	if !sent && isSettled(Switch, err) {
 		m.noteTried(false)
 	}
@@ -80,7 +81,7 @@ func (m *Machine) switchOver(ctx context.Context) (err error) {
 	case isRolledBack:
 		m.mayBeUnreadable(ctx, alarms, m.Live.Reason)
 	case apierr.Is(err, apierr.Invalid) && m.mayBeUnreadable(ctx, alarms, err.Error()),
-		errors.Is(err, errResized):
+		errors.Is(err, errOutdated):
 		m.seen.Prepared, m.seen.Underway = false, false
 		return nil
 	case err != nil:
@@ -89,16 +90,21 @@ func (m *Machine) switchOver(ctx context.Context) (err error) {
 	return nil
 }
 
-var errResized = errors.New("the fleet was changed while the update waited for it")
+var errOutdated = errors.New("the update has had to wait, and is to be prepared again")
 
-// unlessResized keeps an update from being sent with the sizes of a fleet that has been scaled, or changed by hand, while it was busy.
-func (m *Machine) unlessResized(update fleet.Change) fleet.Change {
+// unlessOutdated keeps an update from being sent with the sizes of a fleet that has been scaled, or changed by hand, while it was busy.
+// After a wait for quota, its artifacts have to be looked at again too.
+func (m *Machine) unlessOutdated(update fleet.Change) fleet.Change {
 	call, prepared := update.Call, fleet.ReviewedOf(m.Live, m.Record.Serving)
 	update.Call = func(ctx context.Context) error {
 		if !reflect.DeepEqual(prepared, fleet.ReviewedOf(m.Live, m.Record.Serving)) {
-			return errResized
+			return errOutdated
 		}
-		return call(ctx)
+		err := call(ctx)
+		if m.room.IsMade(ctx, m.region.Region, err) {
+			return cmp.Or(m.await(ctx, nil), errOutdated)
+		}
+		return err
 	}
 	return update
 }

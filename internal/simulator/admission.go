@@ -120,6 +120,7 @@ func (q *request) validates() []string {
 // admit applies the rate limit and the denied actions.
 func (s *Simulator) admit(q *request) error {
 	if !s.takeToken(q.Call) {
+		s.throttled++
 		return badRequest(q.service.throttled, "Rate exceeded")
 	}
 	policy, resource := s.identity(q.Call).policy, q.resource()

@@ -62,6 +62,13 @@ func (s *Simulator) Count(operation string) int {
 	return s.counts[operation]
 }
 
+// Throttled returns how many calls the rate limits have turned away.
+func (s *Simulator) Throttled() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.throttled
+}
+
 // ResetCalls forgets the calls so far.
 func (s *Simulator) ResetCalls() {
 	s.mu.Lock()

@@ -24,6 +24,16 @@ type Options struct {
 	DiscardCalls bool
 }
 
+// PublishedRateLimits are those that AWS lists for an account, as Options.RateLimits. It lists none for reading or deleting tags,
+// nor for inference components.
+func PublishedRateLimits() map[string]float64 {
+	limits := map[string]float64{"UpdateEndpoint": 1, "UpdateEndpointWeightsAndCapacities": 1}
+	for _, kind := range []string{"Model", "EndpointConfig", "Endpoint"} {
+		limits["Create"+kind], limits["Delete"+kind], limits["Describe"+kind], limits["List"+kind+"s"] = 1, 1, 5, 2
+	}
+	return limits
+}
+
 // Durations say how long each asynchronous transition takes. With zero it is over at the next call.
 type Durations struct {
 	Create, Update, Rollback, Scale, Delete time.Duration

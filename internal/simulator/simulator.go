@@ -24,6 +24,7 @@ type Simulator struct {
 	interceptors []*interceptor
 	denials      []*denial
 	buckets      map[bucketKey]*bucket
+	throttled    int
 	// sessions maps the access keys that STS handed out to their identities.
 	sessions map[string]identity
 	// servers maps images and artifacts to the model servers that stand in for them.

@@ -16,6 +16,7 @@ var (
 	elapsed        = metric{"time", "%.2f s", func(s sample) float64 { return s.elapsed.Seconds() }}
 	apiCalls       = metric{"API calls", "%.0f", func(s sample) float64 { return float64(s.calls) }}
 	describes      = metric{"Describe calls", "%.0f", func(s sample) float64 { return float64(s.describes) }}
+	throttledCalls = metric{"throttled calls", "%.0f", func(s sample) float64 { return float64(s.throttled) }}
 	largestProcess = metric{"largest process", "%.0f MB", func(s sample) float64 { return float64(s.largest) / 1e6 }}
 	providerCPU    = metric{"provider's CPU time", "%.2f s", func(s sample) float64 { return s.provider.cpu.Seconds() }}
 	providerMemory = metric{"provider's peak memory", "%.0f MB", func(s sample) float64 { return float64(s.provider.memory) / 1e6 }}

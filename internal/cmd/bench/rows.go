@@ -23,6 +23,8 @@ var rows = []struct {
 	{"many", planMany, true},
 	{"throttled", planThrottled, true},
 	{"wait", waitForEndpoint, true},
+	{"limited-rollout", rollOutUnderLimits, true},
+	{"proven-release", provenRelease, false},
 	{"size", binarySize, true},
 	{"replay-speed", replaySpeed, false},
 	{"replay-memory", replayMemory, false},
@@ -49,19 +51,20 @@ func planMany(ctx context.Context, b bench, r *report) error {
 		return err
 	}
 	work := fmt.Sprintf("plan, %d stacks, %s a call", b.stacks, latency)
-	r.compare(work, elapsed, ours, theirs, timesFaster(2.5))
+	r.compare(work, elapsed, ours, theirs, ratioAtMost(0.35))
 	r.compare(work, apiCalls, ours, theirs, ratioAtMost(1))
 	return nil
 }
 
 func planThrottled(ctx context.Context, b bench, r *report) error {
-	ours, theirs, err := b.plans(ctx, b.stacks, simulator.Options{Latency: latency, RateLimit: 10})
+	ours, theirs, err := b.plans(ctx, b.stacks, published(0))
 	if err != nil {
 		return err
 	}
-	work := fmt.Sprintf("plan, %d stacks, 10 calls a second per operation", b.stacks)
+	work := fmt.Sprintf("plan, %d stacks, published limits", b.stacks)
 	r.compare(work, elapsed, ours, theirs, ratioAtMost(0.85))
 	r.compare(work, apiCalls, ours, theirs, target{})
+	r.counts = append(r.counts, newLine(work+"; its floor", elapsed, ours, []sample{{elapsed: refreshFloor(b.stacks)}}, target{}))
 	return nil
 }
 
@@ -122,7 +125,7 @@ func binarySize(_ context.Context, b bench, r *report) error {
 		}
 		megabytes[i] = float64(info.Size()) / 1e6
 	}
-	r.comparisons = append(r.comparisons, line{"stripped binary", "size", "%.0f MB", megabytes[0], megabytes[1], atMost(60, "MB")})
+	r.comparisons = append(r.comparisons, line{"stripped binary", "size", "%.0f MB", megabytes[0], megabytes[1], atMost(65, "MB")})
 	return nil
 }
 

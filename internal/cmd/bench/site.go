@@ -88,6 +88,7 @@ type site struct {
 type sample struct {
 	elapsed          time.Duration
 	calls, describes int64
+	throttled        int
 	// largest is the peak resident memory, in bytes, of the largest process.
 	largest int64
 	// provider is filled in only for a metered contender.
@@ -145,9 +146,10 @@ func (s *site) close() { s.sim.Close() }
 // measure runs a command that must succeed.
 func (s *site) measure(ctx context.Context, args ...string) (sample, error) {
 	cmd := s.workspace.Command(ctx, args...)
-	calls, described, start := s.calls.Load(), s.describes.Load(), time.Now()
+	calls, described, throttled, start := s.calls.Load(), s.describes.Load(), s.sim.Throttled(), time.Now()
 	out, err := cmd.CombinedOutput()
 	m := sample{elapsed: time.Since(start), calls: s.calls.Load() - calls, describes: s.describes.Load() - described}
+	m.throttled = s.sim.Throttled() - throttled
 	if err != nil {
 		return m, fmt.Errorf("%s: %w; its output ends:\n%s", args[0], err, out[max(0, len(out)-3000):])
 	}

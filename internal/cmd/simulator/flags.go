@@ -38,6 +38,7 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 	flags.DurationVar(&d.Bake, "bake", 0, "time that each stage of a deployment takes, whatever its wait")
 	flags.DurationVar(&o.Latency, "latency", 0, "time added to every call")
 	flags.Float64Var(&o.RateLimit, "rate-limit", 0, "`calls` a second per operation and region; 0 is no limit")
+	hasPublishedLimits := flags.Bool("published-limits", false, "limit the rate of the operations for which AWS has published a limit")
 	flags.IntVar(&o.Burst, "burst", 0, "`calls` allowed at once under the rate limit; 0 is one second's worth")
 	flags.Func("quirks", "comma-separated `names` of unconfirmed behaviours to flip, or \"all\":\n"+strings.Join(quirkNames(), "\n"),
 		func(list string) error { return setQuirks(&o.Quirks, list) })
@@ -73,6 +74,9 @@ func parseFlags(args []string, usage io.Writer) (settings, error) {
 	}
 	if min(d.Create, d.Update, d.Rollback, d.Scale, d.Delete, d.Minute, d.Bake, o.Latency) < 0 || o.RateLimit < 0 || o.Burst < 0 {
 		return s, errors.New("times and rates cannot be negative")
+	}
+	if *hasPublishedLimits {
+		o.RateLimits = simulator.PublishedRateLimits()
 	}
 	return s, nil
 }

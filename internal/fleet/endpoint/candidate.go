@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/catalog"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/fleet"
@@ -45,6 +46,9 @@ func (e *Endpoint) Candidate(ctx context.Context, s fleet.State, name string, se
 	candidate := &fleet.Candidate{Due: isDue, Kept: s.Serving.Digests.Only(images)}
 	if len(due) > 0 {
 		candidate.Config = target.Config.AsCandidate(s.Concurrency, due...).Renamed(name)
+		candidate.OnlyTakesQuota = !slices.ContainsFunc(target.Config.Variants(), func(v types.ProductionVariant) bool {
+			return v.CapacityReservationConfig != nil || len(v.InstancePools) > 0 // a pool with no quota left may be passed over
+		})
 		candidate.Create = func(ctx context.Context, tags object.Tags) error {
 			return e.create(ctx, &sagemaker.CreateEndpointInput{EndpointName: &name, EndpointConfigName: &name}, tags)
 		}
