@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	runtimedebug "runtime/debug"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
@@ -38,7 +39,8 @@ type Options struct {
 	HTTPClient *http.Client
 }
 
-func resources() []*tf.Resource {
+// The types hold nothing of a run, so all the servers of a process share them.
+var resources = sync.OnceValue(func() []*tf.Resource {
 	all := append([]*tf.Resource{
 		model.Resource(), endpointconfig.Resource(), endpoint.Resource(), deployment.Resource(), component.Resource(), autoscaling.Resource(),
 	}, studio.Resources()...)
@@ -46,14 +48,14 @@ func resources() []*tf.Resource {
 		r.Zeroed = inAWSProvider(r.Name)
 	}
 	return all
-}
+})
 
-func dataSources() []*tf.DataSource {
+var dataSources = sync.OnceValue(func() []*tf.DataSource {
 	return []*tf.DataSource{
 		lookup.Model(), lookup.EndpointConfiguration(), lookup.Endpoint(), lookup.ModelPackage(),
 		lookup.Image(), lookup.PrebuiltImage(), lookup.JumpStartModel(),
 	}
-}
+})
 
 // New returns the provider's protocol server.
 func New(o Options) *tf.Server {

@@ -23,6 +23,9 @@ type DataSource struct {
 	Fields    func() shape.Fields
 	Rules     func(*shape.Report, shape.Value) // optional
 	Read      func(context.Context, *Operation) error
+
+	built sync.Once
+	sdk   *schema.Resource
 }
 
 // LookupFields are those of a data source that finds an object by name.
@@ -33,12 +36,12 @@ func LookupFields(what string, outputs shape.Fields) shape.Fields {
 	}, outputs).Each(shape.Field.Output))
 }
 
-func (s *DataSource) build() *schema.Resource {
+func (s *DataSource) build() {
 	fields := sync.OnceValue(func() shape.Fields {
 		region := shape.String("region", "Where to look; by default, the provider's region. "+RegionForms)
 		return append(s.Fields(), region.Filled().Unmapped().FreeText())
 	})
-	return &schema.Resource{
+	s.sdk = &schema.Resource{
 		Description: s.Doc,
 		SchemaFunc:  sync.OnceValue(func() map[string]*schema.Schema { return fields().Schema() }),
 		ReadWithoutTimeout: func(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {

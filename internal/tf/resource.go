@@ -44,6 +44,7 @@ type Resource struct {
 	Create, Read, Update, Delete func(context.Context, *Operation) error
 
 	// These are set by build.
+	built     sync.Once
 	sdk       *schema.Resource
 	allFields func() shape.Fields
 	valueType func() cty.Type

@@ -58,16 +58,16 @@ func NewServer(p Provider) *Server {
 		s.actions[TypePrefix+a.Name] = a
 	}
 	for _, r := range p.Resources {
-		r.build()
+		r.built.Do(r.build)
 		for _, name := range r.TypeNames() {
 			sdk.ResourcesMap[name], s.resources[name] = r.sdk, r
 		}
 	}
 	for _, d := range p.DataSources {
-		built := d.build()
-		sdk.DataSourcesMap[TypePrefix+d.Name] = built
+		d.built.Do(d.build)
+		sdk.DataSourcesMap[TypePrefix+d.Name] = d.sdk
 		if d.Aliased {
-			sdk.DataSourcesMap[aliasPrefix+TypePrefix+d.Name] = built
+			sdk.DataSourcesMap[aliasPrefix+TypePrefix+d.Name] = d.sdk
 		}
 	}
 	return s
@@ -126,6 +126,14 @@ func (s *Server) relay(
 func encode(v cty.Value) (*tfprotov5.DynamicValue, error) {
 	packed, err := msgpack.Marshal(v, v.Type())
 	return &tfprotov5.DynamicValue{MsgPack: packed}, err
+}
+
+// PrepareProviderConfig validates the provider block. It hides the types from the SDK, which would build and check the
+// schemas of all of them at every start. A test does that.
+func (s *Server) PrepareProviderConfig(
+	ctx context.Context, req *tfprotov5.PrepareProviderConfigRequest,
+) (*tfprotov5.PrepareProviderConfigResponse, error) {
+	return schema.NewGRPCProviderServer(&schema.Provider{Schema: s.SDK.Schema}).PrepareProviderConfig(ctx, req)
 }
 
 // ValidateResourceTypeConfig tells the validation which of its names the type is used by.

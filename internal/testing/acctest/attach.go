@@ -1,6 +1,7 @@
 package acctest
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -21,6 +22,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/provider"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/tfcli"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/tf"
 )
@@ -46,6 +48,7 @@ func Isolate(endpointURL string) error {
 		errs = append(errs, os.Setenv(name, value))
 	}
 	log.SetOutput(io.Discard) // the plugin SDK debugs there
+	debug.SetGCPercent(800)   // the heap of the providers is nearly all garbage
 	isIsolated = true
 	return errors.Join(errs...)
 }
@@ -56,7 +59,6 @@ func Main(m *testing.M) {
 	if err := Isolate(""); err != nil {
 		panic(err)
 	}
-	debug.SetGCPercent(800) // the heap of the attached providers is nearly all garbage
 	m.Run()
 }
 
@@ -72,19 +74,12 @@ func (e *Env) mayAttach(args []string) bool {
 func (e *Env) attach(args []string) (variable string, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	e.Must(err)
-	simulator, err := url.Parse(e.Sim.URL)
-	e.Must(err)
-	transport := &http.Transport{}
-	command := tf.CommandIn(e.Dir, append([]string{"terraform"}, args...))
-	options := provider.Options{
-		Workspace: command.Workspace(), Destroys: command.MayDestroy(),
-		HTTPClient: &http.Client{Transport: onlyTo{simulator.Host, transport}},
-	}
+	options, disconnect := e.providerOptions(args)
 	var serving sync.WaitGroup
 	ended := make(chan struct{})
 	serving.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			serving.Go(func() { serveOne(conn, provider.New(options), ended) })
+			serving.Go(func() { serveOne(conn, knownSchema{provider.New(options)}, ended) })
 		}
 	})
 	address := map[string]string{"Network": "tcp", "String": listener.Addr().String()}
@@ -95,8 +90,27 @@ func (e *Env) attach(args []string) (variable string, stop func()) {
 		listener.Close()
 		close(ended)
 		serving.Wait()
-		transport.CloseIdleConnections()
+		disconnect()
 	}
+}
+
+// providerOptions give a provider in this process what the built one learns from the CLI and its environment.
+func (e *Env) providerOptions(args []string) (_ provider.Options, disconnect func()) {
+	simulator, err := url.Parse(e.Sim.URL)
+	e.Must(err)
+	transport := &http.Transport{}
+	command := tf.CommandIn(e.Dir, append([]string{"terraform"}, args...))
+	return provider.Options{
+		Workspace: command.Workspace(), Destroys: command.MayDestroy(),
+		HTTPClient: &http.Client{Transport: onlyTo{simulator.Host, transport}},
+	}, transport.CloseIdleConnections
+}
+
+// knownSchema saves working the schema out for each command.
+type knownSchema struct{ *tf.Server }
+
+func (knownSchema) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+	return core.ProviderSchema(), nil
 }
 
 func serveOne(conn net.Conn, p tfprotov5.ProviderServer, ended <-chan struct{}) {

@@ -10,8 +10,20 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
-// Exits runs the CLI and requires an exit code.
+// Exits runs a command and requires an exit code.
 func (e *Env) Exits(code int, args ...string) Output {
+	e.T.Helper()
+	output, exitCode, hasRun := e.runInProcess(args)
+	if !hasRun {
+		output, exitCode = e.runCLI(args)
+	}
+	if exitCode != code {
+		e.T.Fatalf("%v: exit code %d, want %d:\n%s", args, exitCode, code, output)
+	}
+	return Output{t: e.T, Text: output}.Omits("Bug in the provider", "Provider produced", "Plugin did not respond")
+}
+
+func (e *Env) runCLI(args []string) (output string, exitCode int) {
 	e.T.Helper()
 	workspace := e.Workspace
 	if e.mayAttach(args) {
@@ -20,10 +32,14 @@ func (e *Env) Exits(code int, args ...string) Output {
 		workspace = workspace.With(variable)
 	}
 	result, err := workspace.Run(e.T.Context(), args...)
-	if err != nil || result.ExitCode != code {
-		e.T.Fatalf("%v: exit code %d, want %d (%v):\n%s", args, result.ExitCode, code, err, result.Output)
+	if f, _ := os.OpenFile("/tmp/cli.log", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); f != nil { //ZZ
+		f.WriteString(e.T.Name() + " " + args[0] + map[bool]string{true: " attached\n", false: " own\n"}[e.mayAttach(args)]) //ZZ
+		f.Close()                                                                                                            //ZZ
+	} //ZZ
+	if err != nil {
+		e.T.Fatalf("%v: %v\n%s", args, err, result.Output)
 	}
-	return Output{t: e.T, Text: result.Output}.Omits("Bug in the provider", "Provider produced", "Plugin did not respond")
+	return result.Output, result.ExitCode
 }
 
 // Apply makes hcl the configuration and applies it. The next plan must be empty.

@@ -1,6 +1,5 @@
-// Package acctest runs the real Terraform CLI and the built provider against a
-// simulator of the test's own. Unlike terraform-plugin-testing it can read
-// warnings, interrupt an apply and kill it.
+// Package acctest runs Terraform's commands against a simulator of the test's own, through the real CLI or in process.
+// Unlike terraform-plugin-testing it can read warnings, interrupt an apply and kill it.
 package acctest
 
 import (
@@ -47,6 +46,8 @@ type Env struct {
 	usersAlarms []string
 	// needsProcess keeps its commands from being attached.
 	needsProcess bool
+	// isVariation is set for the second run of a test, which need not go through the CLI.
+	isVariation bool
 }
 
 type toolset struct {
@@ -126,11 +127,19 @@ func Quirky(t *testing.T) *Env {
 func EitherWay(t *testing.T, test func(*Env)) {
 	t.Parallel()
 	t.Run("likely", func(t *testing.T) { test(New(t, Options{})) })
-	t.Run("quirky", func(t *testing.T) { test(Quirky(t)) })
+	t.Run("quirky", func(t *testing.T) {
+		e := Quirky(t)
+		e.isVariation = true
+		test(e)
+	})
 }
 
 // Neighbour returns another working directory, with its own state, in the same account.
-func (e *Env) Neighbour() *Env { return newEnv(e.T, e.Sim, Options{OwnProcess: e.needsProcess}) }
+func (e *Env) Neighbour() *Env {
+	other := newEnv(e.T, e.Sim, Options{OwnProcess: e.needsProcess})
+	other.isVariation = e.isVariation
+	return other
+}
 
 func newEnv(t *testing.T, sim *simulator.Server, o Options) *Env {
 	t.Helper()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
-	"github.com/hashicorp/go-cty/cty"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // account is one simulated region and two workspaces, each with a lasting state. They take turns.
@@ -17,7 +18,7 @@ type account struct {
 	aws *simulator.Region
 	hands
 	ours, theirs *workspace
-	plugins      []plugin
+	plugins      []core.Plugin
 
 	mu    sync.Mutex // held while a call is intercepted
 	run   *attempt
@@ -30,7 +31,7 @@ type account struct {
 }
 
 // inAccount plays a story on a fake clock. It returns the invariant that broke, if one did, and what happened.
-func inAccount(t *testing.T, o simulator.Options, story func(*account)) (failure *violation, trace []string) {
+func inAccount(t *testing.T, o simulator.Options, story func(*account)) (failure *core.Violation, trace []string) {
 	t.Helper()
 	synctest.Test(t, func(*testing.T) {
 		o.Durations, o.DiscardCalls = cmp.Or(o.Durations, brief), true
@@ -41,9 +42,9 @@ func inAccount(t *testing.T, o simulator.Options, story func(*account)) (failure
 		defer func() {
 			r := recover()
 			for _, p := range a.plugins {
-				p.stop()
+				p.Stop()
 			}
-			failure, _ = r.(*violation)
+			failure, _ = r.(*core.Violation)
 			if failure == nil && r != nil {
 				panic(r)
 			}
@@ -69,7 +70,7 @@ func mustEndWell(t *testing.T, o simulator.Options, story func(*account)) {
 		a.tearDownBoth()
 	})
 	if failure != nil {
-		t.Fatalf("with quirks %v, %s: %s\n%s", o.Quirks != simulator.Quirks{}, failure.invariant, failure.detail, strings.Join(trace, "\n"))
+		t.Fatalf("with quirks %v, %s: %s\n%s", o.Quirks != simulator.Quirks{}, failure.Invariant, failure.Detail, strings.Join(trace, "\n"))
 	}
 }
 

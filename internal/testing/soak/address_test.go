@@ -4,26 +4,30 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // readdress gives the last resource another address without a moved block. The
 // create of the new one begins so long after the delete of the old one, or before it.
-func (w *world) readdress(c *command, createAfter time.Duration) error {
-	last := len(c.state) - 1
-	old := c.state[last].current
-	c.state[last] = slot{}
+func (w *world) readdress(c *core.Command, createAfter time.Duration) error {
+	last := len(c.State) - 1
+	old := c.State[last].Current
+	c.State[last] = core.Slot{}
 	clear(w.known) // for a while, no state holds it
-	check(c.plan(w.provider(c), false))
+	check(c.Plan(w.provider(c), false))
 	p := w.provider(c)
 	errs := together(
 		func() error {
 			time.Sleep(createAfter)
-			return c.apply(p)
+			return c.Apply(p)
 		},
 		func() error {
 			time.Sleep(-createAfter)
-			kind := c.resources[last].kind
-			_, err := p.apply(c.ctx, kind, old, schemas()[kind].null(), change{after: schemas()[kind].null(), private: old.private})
+			null := cty.NullVal(old.Value.Type())
+			_, err := p.Apply(c.Ctx, c.Resources[last].Kind, old, null, core.Change{After: null, Private: old.Private})
 			return err
 		},
 	)

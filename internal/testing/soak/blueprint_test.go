@@ -6,7 +6,7 @@ import (
 	"hash/crc32"
 	"strings"
 
-	"github.com/hashicorp/go-cty/cty"
+	"github.com/zclconf/go-cty/cty"
 )
 
 // form is the kind of resource that serves.
@@ -184,7 +184,7 @@ func (b blueprint) resources() []resource {
 			all[slot].config = nil
 		}
 	}
-	return inheritCreateFirst(all)
+	return all
 }
 
 func (b blueprint) named(slot int, a attrs) attrs {

@@ -6,9 +6,10 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
-	"github.com/hashicorp/go-cty/cty"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // In this file, a tag, an artifact or a secret comes to stand for bytes that fail every request.
@@ -242,7 +243,7 @@ func TestReasonOfAnEarlierRunStaysWithheld(t *testing.T) {
 		a.ours.mustFail(with("second-secret", 2), killedAt("UpdateInferenceComponent", 1))
 		a.rest()
 		a.ours.converge(with("third-secret", 3))
-		if reason := text(a.ours.state[fleetSlot].current.value, "failure_reason"); !strings.HasPrefix(reason, "Withheld") {
+		if reason := core.Text(a.ours.state[fleetSlot].Current.Value, "failure_reason"); !strings.HasPrefix(reason, "Withheld") {
 			violated("the reason is withheld", "%s", reason)
 		}
 	})

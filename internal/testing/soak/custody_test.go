@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // This file holds the invariants of an account. They are stated on the simulator's history and on the two states.
@@ -23,7 +24,7 @@ func (a *account) isTested(fleet simulator.Object) bool {
 }
 
 // judgeWrite returns the invariant that a call is about to break, or nil.
-func (w *workspace) judgeWrite(c simulator.Call) *violation {
+func (w *workspace) judgeWrite(c simulator.Call) *core.Violation {
 	now, of := truthOf(w.aws), subjectOf(c)
 	if c.Operation == "DeregisterScalableTarget" {
 		of = ref{targetKind, c.Name}
@@ -37,18 +38,19 @@ func (w *workspace) judgeWrite(c simulator.Call) *violation {
 	needed := now.needed(w.isTested)
 	if creator := w.workspaceOf(o.Creator); creator != w && o.Kind != targetKind &&
 		(creator == nil || creator.holds(of) || isFleet(o) || isSourceOf(needed, o)) {
-		return &violation{foreignTouched, fmt.Sprintf("%s's %s of %s, which %s created", w.name, c.Operation, of, o.Creator)}
+		return &core.Violation{Invariant: foreignTouched,
+			Detail: fmt.Sprintf("%s's %s of %s, which %s created", w.name, c.Operation, of, o.Creator)}
 	}
 	if !strings.HasPrefix(c.Operation, "De") || c.Operation == "DeleteTags" {
 		return nil
 	}
-	if s := w.run.step; s.action == removeDeposed && !w.run.destroying {
-		if current := w.state[s.slot].current; current != nil && w.nameOf(s.slot, current) == of {
-			return &violation{wantedDeleted, of.String()}
+	if s := w.run.step; s.action == core.RemoveDeposed && !w.run.destroying {
+		if current := w.state[s.slot].Current; current != nil && w.nameOf(s.slot, current) == of {
+			return &core.Violation{Invariant: wantedDeleted, Detail: of.String()}
 		}
 	}
 	if loss := now.lossOf(o, needed); loss != "" {
-		return &violation{neededDeleted, loss}
+		return &core.Violation{Invariant: neededDeleted, Detail: loss}
 	}
 	return nil
 }
@@ -61,7 +63,7 @@ func (w *workspace) checkRun(err error) {
 	}
 	w.checkProven(now)
 	w.checkAborted(now)
-	if errors.Is(err, errKilled) {
+	if errors.Is(err, core.ErrKilled) {
 		return
 	}
 	green := err == nil && !r.destroying

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 var (
@@ -137,15 +138,15 @@ type finding struct {
 
 type findings map[string]*finding
 
-func (all findings) add(v variation, failure *violation, trace []string) {
-	f := all[failure.invariant]
+func (all findings) add(v variation, failure *core.Violation, trace []string) {
+	f := all[failure.Invariant]
 	if f == nil {
 		f = &finding{}
-		all[failure.invariant] = f
+		all[failure.Invariant] = f
 	}
 	f.cases = append(f.cases, v.String())
 	if f.trace == nil || len(trace) < len(f.trace) {
-		f.shortest, f.detail, f.trace = v.String(), failure.detail, trace
+		f.shortest, f.detail, f.trace = v.String(), failure.Detail, trace
 	}
 }
 

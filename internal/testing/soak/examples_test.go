@@ -29,7 +29,7 @@ func forEach(t *testing.T, blueprints map[string]blueprint, play func(*account, 
 				a.tearDownBoth()
 			})
 			if failure != nil {
-				t.Fatalf("invariant broken: %s\n%s\n%s", failure.invariant, failure.detail, strings.Join(trace, "\n"))
+				t.Fatalf("invariant broken: %s\n%s\n%s", failure.Invariant, failure.Detail, strings.Join(trace, "\n"))
 			}
 		})
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 const (
@@ -209,7 +210,7 @@ func (w *world) meddleWithMain(m meddling) {
 		w.aws.SetStatus(name, "SystemUpdating", "")
 	case taint:
 		last := &w.state[len(w.state)-1]
-		last.current = &object{value: last.current.value, private: last.current.private, tainted: true}
+		last.Current = &core.Object{Value: last.Current.Value, Private: last.Current.Private, Tainted: true}
 	}
 	if refusal != nil {
 		w.logf("  refused: %v", refusal)

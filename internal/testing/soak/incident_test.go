@@ -12,9 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
-	"github.com/hashicorp/go-cty/cty"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // This file holds what an operator does in an incident, and the invariants of that.
@@ -65,19 +66,19 @@ func (h hands) rollBackByHand(endpoint, config string) error {
 }
 
 // releasesIn returns one attribute of each of a fleet's releases.
-func releasesIn(o *object, attribute string) (all []string) {
-	for _, release := range o.value.GetAttr("releases").AsValueSlice() {
-		all = append(all, text(release, attribute))
+func releasesIn(o *core.Object, attribute string) (all []string) {
+	for _, release := range o.Value.GetAttr("releases").AsValueSlice() {
+		all = append(all, core.Text(release, attribute))
 	}
 	return all
 }
 
 // refresh is `terraform apply -refresh-only`, for the fleet.
-func (w *workspace) refresh() *object {
+func (w *workspace) refresh() *core.Object {
 	c := w.command("refresh", mishap{})
 	defer w.run.cancel()
-	w.state[fleetSlot].current = must(w.provider(c).refresh(c.ctx, string(w.wanted.form), w.state[fleetSlot].current))
-	return w.state[fleetSlot].current
+	w.state[fleetSlot].Current = must(w.provider(c).Refresh(c.Ctx, string(w.wanted.form), w.state[fleetSlot].Current))
+	return w.state[fleetSlot].Current
 }
 
 // mustShow requires the outcomes of the fleet's releases.
@@ -98,7 +99,7 @@ func (w *workspace) invoke(action string, m mishap, more attrs) error {
 	for name, v := range more {
 		config[name] = v
 	}
-	err := w.provider(c).invoke(c.ctx, action, config)
+	err := w.provider(c).Invoke(c.Ctx, action, config)
 	if w.run.green = err == nil; w.run.breach != nil {
 		panic(w.run.breach)
 	}
@@ -108,8 +109,8 @@ func (w *workspace) invoke(action string, m mishap, more attrs) error {
 // invokeAsColleague runs an action on the endpoint beside any run of Terraform, and meets no faults.
 func (a *account) invokeAsColleague(action string) error {
 	p := startPlugin(context.Background(), colleague, &wire{sim: a.sim}, 25, a.logf)
-	defer p.stop()
-	return p.invoke(context.Background(), action, attrs{"endpoint_name": cty.StringVal("live")})
+	defer p.Stop()
+	return p.Invoke(context.Background(), action, attrs{"endpoint_name": cty.StringVal("live")})
 }
 
 // noteAbort remembers what is starting when the provider sets an abort alarm off.
@@ -200,7 +201,7 @@ func (w *world) meddleInIncident(m meddling) {
 	invoke := func(action string) error {
 		c, end := w.command("invoke "+action, weather{})
 		defer end()
-		return w.provider(c).invoke(c.ctx, action, config)
+		return w.provider(c).Invoke(c.Ctx, action, config)
 	}
 	if m == abortByAction || m == abortByCommand {
 		if !slices.Contains(w.aws.Alarms(), "terraform-rollout/endpoint/"+name+abortAlarmOfAny) {
@@ -217,7 +218,7 @@ func (w *world) meddleInIncident(m meddling) {
 	if !w.Deployment || !w.isCalm || view.Status != inService {
 		return
 	}
-	kept := slices.DeleteFunc(releasesIn(w.state[0].current, "endpoint_config_name"),
+	kept := slices.DeleteFunc(releasesIn(w.state[0].Current, "endpoint_config_name"),
 		func(c string) bool { return c == "" || c == view.Config })
 	if len(kept) == 0 {
 		return

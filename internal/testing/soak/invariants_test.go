@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 const (
@@ -22,7 +23,7 @@ type facts struct {
 	step stepInFlight
 	// mayOrphan is set once a run could not mark what it had to keep.
 	mayOrphan bool
-	breach    *violation // found while a call was intercepted
+	breach    *core.Violation // found while a call was intercepted
 
 	// destroying is set while a destroy runs, and imports counts those that were needed.
 	destroying bool
@@ -45,7 +46,7 @@ type facts struct {
 
 type stepInFlight struct {
 	index   int
-	action  action
+	action  core.Action
 	subject ref
 	// created is what it has made since state was saved, and saved what it had made by then.
 	created, saved []ref
@@ -144,7 +145,7 @@ func (w *world) mustGoBack(now truth, fleet simulator.Object) bool {
 	back, _ := now.wayBack(fleet.ID)
 	byHand := slices.ContainsFunc(back.Sources, func(id int) bool { return now.Object(id).Deleter == colleague })
 	imported := w.fleets[fleet.Name] != nil && w.fleets[fleet.Name].unverified
-	held := w.inState()[refOf(fleet)] || (fleet.Name == sideComponent && w.side.state[2].current != nil)
+	held := w.inState()[refOf(fleet)] || (fleet.Name == sideComponent && w.side.state[2].Current != nil)
 	return w.SmokeTest && held && !w.destroying && !byHand && !imported && !w.mayOrphan
 }
 
@@ -167,10 +168,10 @@ func (w *world) checkCall(c simulator.Call, of ref) {
 	now := truthOf(w.aws)
 	o, exists := now.find(of)
 	if exists && w.foreign[of] {
-		w.breach = &violation{foreignTouched, fmt.Sprint(c.Operation, " of ", of)}
+		w.breach = &core.Violation{Invariant: foreignTouched, Detail: fmt.Sprint(c.Operation, " of ", of)}
 	} else if exists && (c.Operation == "DeleteModel" || c.Operation == "DeleteEndpointConfig") {
 		if loss := now.lossOf(o, w.needed(now)); loss != "" {
-			w.breach = &violation{neededDeleted, loss}
+			w.breach = &core.Violation{Invariant: neededDeleted, Detail: loss}
 		}
 	}
 }
@@ -204,14 +205,14 @@ func (w *world) checkRedRun(before truth, err error, wx weather) {
 func (w *world) inState() map[ref]bool {
 	all := map[ref]bool{}
 	for i, s := range w.state {
-		for _, o := range s.objects() {
-			all[ref{w.kind(i), text(o.value, "name")}] = true
+		for _, o := range s.Objects() {
+			all[ref{w.kind(i), core.Text(o.Value, "name")}] = true
 		}
 	}
 	return all
 }
 
-func (w *world) saveState(state []slot) {
+func (w *world) saveState(state []core.Slot) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.state, w.step.created, w.step.saved = state, nil, w.step.created
@@ -226,7 +227,7 @@ func isInDoubt(err error) bool { return strings.Contains(fmt.Sprint(err), "was c
 
 // noteLoss records what a killed create leaves outside state. Only a create of the same name can find it.
 func (w *world) noteLoss() {
-	if w.step.action != create {
+	if w.step.action != core.Create {
 		return
 	}
 	made := w.step.created
@@ -320,7 +321,7 @@ func (w *world) checkLeftovers() {
 	}
 	if name := w.endpointName(); name != "" {
 		// A deployment that runs a copy keeps the original, and either may be older than the fleet.
-		allowed[ref{configKind, text(w.state[len(w.state)-1].current.value, "revision")}] = true
+		allowed[ref{configKind, core.Text(w.state[len(w.state)-1].Current.Value, "revision")}] = true
 	}
 	for kind, names := range map[string][]string{modelKind: w.aws.Models(), configKind: w.aws.Configs(), endpointKind: w.aws.Endpoints()} {
 		for _, name := range names {

@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/go-cty/cty"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 const (
@@ -71,18 +72,18 @@ func (w *world) lend() (config string) {
 			return named(lent, layout{}.configuration(firstWish(), model))
 		}},
 	))
-	p := w.start(c.ctx, lenderWorkspace, &wire{sim: w.sim})
-	check(c.plan(p, false))
-	check(c.apply(p))
+	p := w.start(c.Ctx, lenderWorkspace, &wire{sim: w.sim})
+	check(c.Plan(p, false))
+	check(c.Apply(p))
 	w.hasLent, w.foreign[ref{modelKind, name}], w.foreign[ref{configKind, lent}] = true, true, true
 	return lent
 }
 
 // quietCommand starts from no state, and meets no fault.
-func quietCommand(resources []resource) *command {
-	return &command{
-		ctx: context.Background(), resources: resources, state: make([]slot, len(resources)),
-		killed: func() bool { return false }, begin: func(int, action, string) {}, save: func([]slot) {},
+func quietCommand(resources []resource) *core.Command {
+	return &core.Command{
+		Ctx: context.Background(), Resources: graphOf(resources), State: make([]core.Slot, len(resources)),
+		Killed: func() bool { return false }, Begin: func(int, core.Action, string) {}, Save: func([]core.Slot) {},
 	}
 }
 
@@ -91,8 +92,8 @@ func (w *world) applyAsRival(resources []resource) error {
 	c := quietCommand(resources)
 	run := func(destroy bool) error {
 		through := &wire{sim: w.sim}
-		check(c.plan(w.start(c.ctx, rivalWorkspace, through), destroy))
-		err := c.apply(w.start(c.ctx, rivalWorkspace, through))
+		check(c.Plan(w.start(c.Ctx, rivalWorkspace, through), destroy))
+		err := c.Apply(w.start(c.Ctx, rivalWorkspace, through))
 		if w.breach != nil {
 			panic(w.breach)
 		}
@@ -112,6 +113,6 @@ func (w *world) checkRivalCall(c simulator.Call, of ref) {
 	now := truthOf(w.aws)
 	o, exists := now.find(of)
 	if exists && o.Creator != rivalWorkspace && (isFleet(o) || w.foreign[of] || w.inState()[of] || isSourceOf(w.needed(now), o)) {
-		w.breach = &violation{foreignTouched, fmt.Sprint("the other workspace's ", c.Operation, " of ", of)}
+		w.breach = &core.Violation{Invariant: foreignTouched, Detail: fmt.Sprint("the other workspace's ", c.Operation, " of ", of)}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hashicorp/go-cty/cty"
+	"github.com/zclconf/go-cty/cty"
 )
 
 var guardedDeployment = oneDeployment.but(guarded)
@@ -211,7 +211,7 @@ func TestImportSweepsWhatAnotherStateHasKept(t *testing.T) {
 		}
 		a.rest()
 		c := a.ours.command("import", mishap{})
-		a.ours.state[fleetSlot].current = must(a.ours.provider(c).importObject(c.ctx, string(asDeployment), "live"))
+		a.ours.state[fleetSlot].Current = must(a.ours.provider(c).Import(c.Ctx, string(asDeployment), "live"))
 		a.ours.mustApply(guardedDeployment)
 		a.ours.mustKeep(1)
 	})

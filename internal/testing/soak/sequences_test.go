@@ -53,8 +53,8 @@ func TestSequences(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		s := sequences.Draw(rt, "sequence")
 		if failure, trace := inWorld(t, s.Layout, s.play); failure != nil {
-			last = fmt.Sprintf("%s: %s\n%+v\n%s", failure.invariant, failure.detail, s, trace)
-			rt.Fatalf("invariant broken: %s", failure.invariant)
+			last = fmt.Sprintf("%s: %s\n%+v\n%s", failure.Invariant, failure.Detail, s, trace)
+			rt.Fatalf("invariant broken: %s", failure.Invariant)
 		}
 	})
 }

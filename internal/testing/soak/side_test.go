@@ -8,9 +8,10 @@ import (
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemakerruntime"
-	"github.com/hashicorp/go-cty/cty"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // The side chain is a deployment that hosts components, a model, a component and its autoscaling.
@@ -30,7 +31,7 @@ type sideWish struct {
 
 type side struct {
 	wish  sideWish
-	state []slot
+	state []core.Slot
 	// creating is the index of the resource whose create is in flight, or -1.
 	creating int
 	// last is the index of the resource that was last worked on.
@@ -42,7 +43,7 @@ type side struct {
 
 func newSide(l layout) side {
 	s := side{wish: sideWish{image: v1, memory: 1024}, creating: -1}
-	s.state = make([]slot, len(l.sideResources(s.wish)))
+	s.state = make([]core.Slot, len(l.sideResources(s.wish)))
 	return s
 }
 
@@ -84,21 +85,21 @@ func (l layout) sideResources(w sideWish) []resource {
 }
 
 // sideCommand returns the side chain's part in a run.
-func (w *world) sideCommand(main *command) *command {
+func (w *world) sideCommand(main *core.Command) *core.Command {
 	resources := w.sideResources(w.side.wish)
 	w.side.creating = -1
-	return &command{
-		ctx: main.ctx, killed: main.killed, resources: resources, state: slices.Clone(w.side.state),
-		begin: func(i int, a action, name string) {
+	return &core.Command{
+		Ctx: main.Ctx, Killed: main.Killed, Resources: graphOf(resources), State: slices.Clone(w.side.state),
+		Begin: func(i int, a core.Action, name string) {
 			w.logf("  %s %s %s", a, resources[i].kind, name)
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.side.creating, w.side.last, w.side.objects = -1, i, len(w.aws.History().Objects)
-			if a == create {
+			if a == core.Create {
 				w.side.creating = i
 			}
 		},
-		save: func(state []slot) {
+		Save: func(state []core.Slot) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.side.state, w.side.creating = state, -1
@@ -108,7 +109,7 @@ func (w *world) sideCommand(main *command) *command {
 
 // concludeSide checks what a run promises of the side chain, and clears away what a killed create has left outside state.
 func (w *world) concludeSide(destroy bool) {
-	if isInDoubt(w.side.err) && w.side.state[w.side.last].current == nil {
+	if isInDoubt(w.side.err) && w.side.state[w.side.last].Current == nil {
 		w.side.creating = w.side.last
 	}
 	switch {
@@ -166,14 +167,14 @@ func (w *world) discardSince(objects int, kind string) {
 // sideObjects are those that the side chain may have once it has converged.
 func (w *world) sideObjects() map[ref]bool {
 	allowed := map[ref]bool{}
-	if !w.Side || w.side.state[0].current == nil {
+	if !w.Side || w.side.state[0].Current == nil {
 		return allowed
 	}
 	host, _ := w.aws.Endpoint(sideHost)
 	component, _ := w.aws.Component(sideComponent)
 	allowed[ref{endpointKind, sideHost}], allowed[ref{configKind, host.Config}], allowed[ref{modelKind, component.Model}] = true, true, true
-	if model := w.side.state[1].current; model != nil {
-		allowed[ref{modelKind, text(model.value, "name")}] = true
+	if model := w.side.state[1].Current; model != nil {
+		allowed[ref{modelKind, core.Text(model.Value, "name")}] = true
 	}
 	return allowed
 }

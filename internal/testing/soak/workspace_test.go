@@ -11,7 +11,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // workspace is one state, and the configuration that was last applied to it. Its name is its access key.
@@ -19,7 +22,7 @@ type workspace struct {
 	*account
 	name   string
 	wanted blueprint
-	state  []slot
+	state  []core.Slot
 	// unsaved is what killed creates have left outside state, by the name that the configuration gave them.
 	unsaved   []unsavedCreate
 	wasKilled bool
@@ -30,7 +33,7 @@ type workspace struct {
 }
 
 func newWorkspace(a *account, name string) *workspace {
-	return &workspace{account: a, name: name, state: make([]slot, slots), keeps: keptByDefault}
+	return &workspace{account: a, name: name, state: make([]core.Slot, slots), keeps: keptByDefault}
 }
 
 // unsavedCreate is a create that was killed. Only another create of its name can find what it has made.
@@ -62,20 +65,20 @@ type attempt struct {
 	warnings  []string
 	idle      bool // its plan was empty
 	green     bool
-	breach    *violation // found while a call was intercepted
+	breach    *core.Violation // found while a call was intercepted
 }
 
 // stepTaken is the step in flight.
 type stepTaken struct {
 	number, slot int
-	action       action
+	action       core.Action
 	// objects is how many the region had held when it began.
 	objects int
 	touched map[ref]bool
 }
 
 // command starts a run of Terraform.
-func (w *workspace) command(title string, m mishap) *command {
+func (w *workspace) command(title string, m mishap) *core.Command {
 	w.logf("%s: %s", w.name, title)
 	ctx, cancel := context.WithCancel(context.Background())
 	r := &attempt{
@@ -83,32 +86,38 @@ func (w *workspace) command(title string, m mishap) *command {
 		counts: map[string]int{}, polled: map[string]string{}, step: stepTaken{touched: map[ref]bool{}},
 	}
 	w.run = r
-	return &command{
-		ctx: ctx, resources: w.wanted.resources(), state: slices.Clone(w.state), killed: r.wire.cut.Load,
-		begin: w.begin, save: func(state []slot) { w.state = state },
+	return &core.Command{
+		Ctx: ctx, Resources: graphOf(w.wanted.resources()), State: slices.Clone(w.state), Killed: r.wire.cut.Load,
+		Begin: w.begin, Save: func(state []core.Slot) { w.state = state },
 	}
 }
 
-func (w *workspace) begin(slot int, a action, name string) {
+func (w *workspace) begin(slot int, a core.Action, name string) {
 	w.logf("  %s %s %s", a, w.wanted.kind(slot), name)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.run.step = stepTaken{w.run.step.number + 1, slot, a, len(w.aws.History().Objects), map[ref]bool{}}
-	if subject := (ref{w.wanted.kind(slot), w.wanted.name(slot)}); a == create && subject.name != "" {
+	if subject := (ref{w.wanted.kind(slot), w.wanted.name(slot)}); a == core.Create && subject.name != "" {
 		w.unsaved = slices.DeleteFunc(w.unsaved, func(u unsavedCreate) bool { return u.subject == subject && !u.finished })
 	}
 }
 
 // provider starts a process of the provider in the present run.
-func (w *workspace) provider(c *command) plugin {
+func (w *workspace) provider(c *core.Command) core.Plugin {
 	r := w.run
-	p := startPlugin(c.ctx, w.name, r.wire, 25, func(format string, args ...any) {
+	p := startPlugin(c.Ctx, w.name, r.wire, 25, func(format string, args ...any) {
 		// Nobody reads what a killed process says, and a plan's forecast is no event.
 		if line := fmt.Sprintf(format, args...); !r.wire.cut.Load() && !strings.Contains(line, "Planned change") {
 			w.logf("%s", line)
 		}
 	})
-	p.warn = func(text string) { r.warnings = append(r.warnings, text) }
+	log := p.Report
+	p.Report = func(d *tfprotov5.Diagnostic) {
+		log(d)
+		if d.Severity == tfprotov5.DiagnosticSeverityWarning {
+			r.warnings = append(r.warnings, d.Summary+": "+d.Detail)
+		}
+	}
 	w.plugins = append(w.plugins, p)
 	return p
 }
@@ -119,19 +128,19 @@ func (w *workspace) terraform(title string, destroy bool, m mishap) error {
 	r := w.run
 	defer r.cancel()
 	r.destroying = destroy
-	err := c.plan(w.provider(c), destroy)
-	r.idle = err == nil && c.isEmpty()
+	err := c.Plan(w.provider(c), destroy)
+	r.idle = err == nil && c.IsEmpty()
 	if meanwhile := w.afterPlan; meanwhile != nil {
 		w.afterPlan = nil
 		meanwhile()
 	}
 	if r.idle {
-		c.save(c.state)
+		c.Save(c.State)
 	} else if err == nil {
-		err = c.apply(w.provider(c))
+		err = c.Apply(w.provider(c))
 	}
-	if c.killed() {
-		err, w.wasKilled = errKilled, true
+	if c.Killed() {
+		err, w.wasKilled = core.ErrKilled, true
 		w.noteUnsaved()
 	}
 	w.logf("  => %s", map[bool]string{true: "green", false: "red"}[err == nil])
@@ -205,7 +214,7 @@ func (*account) rest() { time.Sleep(time.Hour) }
 func (w *workspace) planIsEmpty() bool {
 	c := w.command("plan", mishap{})
 	defer w.run.cancel()
-	return c.plan(w.provider(c), false) == nil && c.isEmpty()
+	return c.Plan(w.provider(c), false) == nil && c.IsEmpty()
 }
 
 // converge requires that, with no more faults, two applies give an empty plan and leave nothing over.
@@ -249,7 +258,7 @@ func (w *workspace) discardUnsavedComponents() {
 // noteUnsaved records what the create in flight has left, if the run was killed in one.
 func (w *workspace) noteUnsaved() {
 	s, now := w.run.step, truthOf(w.aws)
-	if s.action != create {
+	if s.action != core.Create {
 		return
 	}
 	u := unsavedCreate{subject: ref{w.wanted.kind(s.slot), w.wanted.name(s.slot)}}
@@ -279,21 +288,21 @@ func (w *workspace) importFinished() {
 	c := w.command("import "+name, mishap{})
 	defer w.run.cancel()
 	// This takes the place of a tainted instance, as after `terraform state rm`.
-	w.state[slot].current = must(w.provider(c).importObject(c.ctx, c.resources[slot].kind, m[1]+m[2]))
+	w.state[slot].Current = must(w.provider(c).Import(c.Ctx, c.Resources[slot].Kind, m[1]+m[2]))
 }
 
 // nameOf returns the name of the object that an instance in a slot stands for.
-func (w *workspace) nameOf(slot int, o *object) ref {
+func (w *workspace) nameOf(slot int, o *core.Object) ref {
 	if slot == scalingSlot || slot == dependentSlot {
 		return ref{w.wanted.kind(slot), w.wanted.name(slot)}
 	}
-	return ref{w.wanted.kind(slot), text(o.value, "name")}
+	return ref{w.wanted.kind(slot), core.Text(o.Value, "name")}
 }
 
 // holds reports whether state has an object of that name, deposed or not.
 func (w *workspace) holds(r ref) bool {
 	for slot, s := range w.state {
-		if slices.ContainsFunc(s.objects(), func(o *object) bool { return w.nameOf(slot, o) == r }) {
+		if slices.ContainsFunc(s.Objects(), func(o *core.Object) bool { return w.nameOf(slot, o) == r }) {
 			return true
 		}
 	}

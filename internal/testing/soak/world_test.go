@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // world is one simulated region, one configuration and its state file.
@@ -23,7 +24,7 @@ type world struct {
 	hands
 
 	wish, lastGood wish
-	state          []slot
+	state          []core.Slot
 	idle           bool // the last run's plan was empty
 	wasKilled      bool
 	// commits are the wishes that have been green. isCalm says that the last run was, and that nothing has happened since.
@@ -31,7 +32,7 @@ type world struct {
 	isCalm  bool
 	// isConverging has the advice followed to ship a withdrawn release after all.
 	isConverging bool
-	plugins      []plugin
+	plugins      []core.Plugin
 	// beforeCall, if set, lets a colleague get in just ahead of a call.
 	beforeCall func(operation string, of ref)
 
@@ -49,12 +50,7 @@ type world struct {
 	statuses map[string]string
 }
 
-// violation is a broken invariant. It is thrown, to end the sequence from any depth.
-type violation struct{ invariant, detail string }
-
-func violated(invariant, format string, args ...any) {
-	panic(&violation{invariant, fmt.Sprintf(format, args...)})
-}
+var violated = core.Violated
 
 func check(err error) {
 	if err != nil {
@@ -69,7 +65,7 @@ func must[T any](v T, err error) T {
 
 // inWorld plays a story on a fake clock. It returns the invariant that broke, if
 // one did, and all that happened.
-func inWorld(t *testing.T, l layout, story func(*world)) (failure *violation, trace string) {
+func inWorld(t *testing.T, l layout, story func(*world)) (failure *core.Violation, trace string) {
 	t.Helper()
 	synctest.Test(t, func(*testing.T) {
 		w := &world{
@@ -79,16 +75,16 @@ func inWorld(t *testing.T, l layout, story func(*world)) (failure *violation, tr
 		defer func() {
 			r := recover()
 			for _, p := range w.plugins {
-				p.stop()
+				p.Stop()
 			}
-			failure, _ = r.(*violation)
+			failure, _ = r.(*core.Violation)
 			if failure == nil && r != nil {
 				panic(r)
 			} else if r != nil {
 				trace = strings.Join(w.trace, "\n")
 			}
 		}()
-		w.aws, w.hands, w.state = w.sim.Region(region), newHands(w.sim), make([]slot, len(l.resources(w.wish)))
+		w.aws, w.hands, w.state = w.sim.Region(region), newHands(w.sim), make([]core.Slot, len(l.resources(w.wish)))
 		w.side = newSide(l)
 		w.sim.Intercept(w.intercept)
 		w.addStrangers()
@@ -101,7 +97,7 @@ func inWorld(t *testing.T, l layout, story func(*world)) (failure *violation, tr
 func play(t *testing.T, l layout, story func(*world)) {
 	t.Helper()
 	if failure, trace := inWorld(t, l, story); failure != nil {
-		t.Fatalf("%s: %s\n%s", failure.invariant, failure.detail, trace)
+		t.Fatalf("%s: %s\n%s", failure.Invariant, failure.Detail, trace)
 	}
 }
 
@@ -114,7 +110,7 @@ func (w *world) logf(format string, args ...any) {
 // ourWorkspace is the one that the story is about.
 const ourWorkspace = "ours"
 
-func (w *world) start(ctx context.Context, workspace string, through *wire) plugin {
+func (w *world) start(ctx context.Context, workspace string, through *wire) core.Plugin {
 	attempts := 25
 	if w.Impatient {
 		attempts = 2
@@ -125,10 +121,12 @@ func (w *world) start(ctx context.Context, workspace string, through *wire) plug
 }
 
 // provider starts a process of the provider in the present run.
-func (w *world) provider(c *command) plugin { return w.start(c.ctx, ourWorkspace, w.run.wire) }
+func (w *world) provider(c *core.Command) core.Plugin {
+	return w.start(c.Ctx, ourWorkspace, w.run.wire)
+}
 
 // command starts a run of Terraform in the given weather, and returns the main chain's part in it.
-func (w *world) command(name string, wx weather) (c *command, end func()) {
+func (w *world) command(name string, wx weather) (c *core.Command, end func()) {
 	w.logf("terraform %s %+v %+v, denied %v", name, w.wish, w.side.wish, wx.Denied)
 	ctx, cancel := context.WithCancel(context.Background())
 	wx.Faults = slices.Clone(wx.Faults)
@@ -141,18 +139,18 @@ func (w *world) command(name string, wx weather) (c *command, end func()) {
 	setCapacity(wx.NoCapacity)
 	allow := w.sim.Deny(wx.Denied...)
 	w.mayOrphan = w.mayOrphan || slices.Contains(wx.Denied, addTags) || slices.Contains(wx.Denied, listEndpoints)
-	c = &command{
-		ctx: ctx, resources: w.resources(w.wish), state: slices.Clone(w.state), killed: r.wire.cut.Load,
-		begin: func(i int, a action, name string) {
+	c = &core.Command{
+		Ctx: ctx, Resources: graphOf(w.resources(w.wish)), State: slices.Clone(w.state), Killed: r.wire.cut.Load,
+		Begin: func(i int, a core.Action, name string) {
 			w.logf("  %s %s %s", a, w.kind(i), name)
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.step = stepInFlight{index: i, action: a, subject: ref{w.kind(i), name}}
-			if a == remove || a == removeDeposed {
+			if a == core.Remove || a == core.RemoveDeposed {
 				w.letGo[w.step.subject] = true
 			}
 		},
-		save: w.saveState,
+		Save: w.saveState,
 	}
 	return c, func() {
 		cancel()
@@ -162,10 +160,10 @@ func (w *world) command(name string, wx weather) (c *command, end func()) {
 }
 
 // plan plans both chains in one process of the provider.
-func (w *world) plan(main, side *command, destroy bool) (empty bool, err error) {
+func (w *world) plan(main, side *core.Command, destroy bool) (empty bool, err error) {
 	p := w.provider(main)
-	err = errors.Join(together(func() error { return main.plan(p, destroy) }, func() error { return side.plan(p, destroy) })...)
-	return err == nil && main.isEmpty() && side.isEmpty(), err
+	err = errors.Join(together(func() error { return main.Plan(p, destroy) }, func() error { return side.Plan(p, destroy) })...)
+	return err == nil && main.IsEmpty() && side.IsEmpty(), err
 }
 
 // terraform applies or destroys, and then checks every invariant. It returns the main chain's error.
@@ -177,18 +175,18 @@ func (w *world) terraform(destroy bool, wx weather) (err error) {
 	w.side.err = err
 	if err == nil {
 		p := w.provider(main)
-		errs := together(func() error { return main.apply(p) }, func() error { return side.apply(p) })
+		errs := together(func() error { return main.Apply(p) }, func() error { return side.Apply(p) })
 		err, w.side.err = errs[0], errs[1]
 	}
 	end()
-	w.wasKilled = w.wasKilled || main.killed()
+	w.wasKilled = w.wasKilled || main.Killed()
 	if w.breach != nil {
 		panic(w.breach)
 	}
 	if isInDoubt(err) {
 		w.step.created = w.step.saved
 	}
-	if errors.Is(err, errKilled) || isInDoubt(err) {
+	if errors.Is(err, core.ErrKilled) || isInDoubt(err) {
 		w.noteLoss()
 	}
 	w.checkMemory()
@@ -243,7 +241,7 @@ func (w *world) followAdvice(failure error) bool {
 		return false
 	}
 	w.imports++
-	if w.state[i].current != nil {
+	if w.state[i].Current != nil {
 		// Under create_before_destroy the address is still taken, and Terraform refuses an import.
 		w.discard(found)
 		return true
@@ -259,8 +257,8 @@ func (w *world) followAdvice(failure error) bool {
 func (w *world) importAs(i int, id string) {
 	c, end := w.command("import "+id, weather{})
 	defer end()
-	c.state[i].current = must(w.provider(c).importObject(c.ctx, c.resources[i].kind, id))
-	w.saveState(c.state)
+	c.State[i].Current = must(w.provider(c).Import(c.Ctx, c.Resources[i].Kind, id))
+	w.saveState(c.State)
 }
 
 // converge requires that, with no more faults, two applies give an empty plan and leave nothing over.
@@ -302,8 +300,8 @@ func (w *world) tearDown() {
 
 // endpointName is that of the endpoint in state, or "".
 func (w *world) endpointName() string {
-	if o := w.state[len(w.state)-1].current; o != nil {
-		return text(o.value, "name")
+	if o := w.state[len(w.state)-1].Current; o != nil {
+		return core.Text(o.Value, "name")
 	}
 	return ""
 }

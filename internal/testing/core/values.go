@@ -1,27 +1,15 @@
-package soak
+package core
 
 import (
 	"fmt"
 
-	"github.com/hashicorp/go-cty/cty"
-	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/msgpack"
 )
 
 // This file holds Terraform core's rules for values.
-
-// attrs are the arguments that a configuration writes in one block.
-type attrs = map[string]cty.Value
-
-// blocks are nested blocks as written.
-func blocks(each ...attrs) cty.Value {
-	values := make([]cty.Value, len(each))
-	for i, a := range each {
-		values[i] = cty.ObjectVal(a)
-	}
-	return cty.TupleVal(values)
-}
 
 func ctyType(t tftypes.Type) cty.Type {
 	switch t := t.(type) {
@@ -48,8 +36,8 @@ func ctyType(t tftypes.Type) cty.Type {
 }
 
 // decodeBlock turns what is written into a value of the block's type.
-func decodeBlock(schema *tfprotov5.SchemaBlock, t cty.Type, written attrs) cty.Value {
-	all := attrs{}
+func decodeBlock(schema *tfprotov5.SchemaBlock, t cty.Type, written map[string]cty.Value) cty.Value {
+	all := map[string]cty.Value{}
 	for name, attr := range t.AttributeTypes() {
 		all[name] = cty.NullVal(attr)
 	}
@@ -85,7 +73,7 @@ func decodeBlock(schema *tfprotov5.SchemaBlock, t cty.Type, written attrs) cty.V
 // proposeNew is the configuration, with computed attributes that it leaves out
 // taken from the prior state. List blocks are paired by index.
 func proposeNew(schema *tfprotov5.SchemaBlock, prior, config cty.Value) cty.Value {
-	if prior.IsNull() {
+	if prior.IsNull() || config.IsNull() {
 		return config
 	}
 	all := config.AsValueMap()
@@ -168,11 +156,4 @@ func unpack(v *tfprotov5.DynamicValue, t cty.Type) cty.Value {
 		return cty.NullVal(t)
 	}
 	return must(msgpack.Unmarshal(v.MsgPack, t))
-}
-
-func text(v cty.Value, name string) string {
-	if v.IsNull() || v.GetAttr(name).IsNull() {
-		return ""
-	}
-	return v.GetAttr(name).AsString()
 }
