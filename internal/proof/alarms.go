@@ -53,7 +53,7 @@ func (a Alarms) Require(ctx context.Context, argument string, names []string) (s
 	for i, name := range missing {
 		missing[i] = strconv.Quote(name)
 	}
-	return nil, apierr.Problemf("Rollback alarm does not exist", "%s was not changed, because %s names what is no alarm in %s: %s. "+
+	return nil, apierr.Problemf("Rollback alarm does not exist", "%s was not changed, because %s names alarms that do not exist in %s: %s. "+
 		"Correct the name or, if this configuration creates the alarm, refer to its resource, so that it comes first.",
 		a.Fleet, argument, a.AWS.Region, strings.Join(missing, ", "))
 }
@@ -67,8 +67,8 @@ func (a Alarms) RequireCalm(ctx context.Context, names []string, isStaged bool) 
 	}
 	for _, name := range names {
 		if states[name] == types.StateValueAlarm {
-			return apierr.Problemf("Rollback alarm is going off", "%s was not changed, because the alarm %q of rollout.alarms would roll any "+
-				"update back. If this edit is the cure, leave that alarm out for one apply.", a.Fleet, name)
+			return apierr.Problemf("Rollback alarm is going off", "%s was not changed, because the alarm %q of rollout.alarms is in ALARM, and "+
+				"would roll any update back. Wait until it is OK or, if this edit is the cure, leave that alarm out for one apply.", a.Fleet, name)
 		}
 	}
 	return err

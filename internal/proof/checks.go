@@ -228,7 +228,7 @@ func (c *Checker) CompareWith(ctx context.Context, live *catalog.Live) error {
 		answer, err := c.runner().Fetch(ctx, test, targetOn(live, t.variant))
 		switch {
 		case smoke.IsFailure(err) && ctx.Err() == nil:
-			notice.Warn(ctx, "Nothing to compare with", "max_difference_from_live was passed over, because on the live model %s %s", t, err)
+			notice.Warn(ctx, "Nothing to compare with", "max_difference_from_live was not checked, because on the live model %s %s", t, err)
 		case err != nil:
 			return fmt.Errorf("the live model could not be asked, for max_difference_from_live: %w", err)
 		default:
@@ -291,7 +291,11 @@ func (c *Checker) Test(ctx context.Context, ref catalog.Ref) error {
 		return err
 	}
 	if live.IsAtZero() || live.Status == catalog.Creating || live.IsDead() {
-		return apierr.Problemf(notRun, "%s is %s, and runs nothing that could answer.", ref, live.Status)
+		state := live.Status
+		if state == catalog.InService {
+			state = "scaled to zero"
+		}
+		return apierr.Problemf(notRun, "%s is %s, and runs nothing that could answer. Invoke the action again once it does.", ref, state)
 	}
 	if err := c.CheckFit(content); err != nil {
 		return err
@@ -304,7 +308,8 @@ func (c *Checker) Test(ctx context.Context, ref catalog.Ref) error {
 		err = c.Replay(ctx, live, isDue, live, false)
 	}
 	if smoke.IsFailure(err) {
-		return apierr.Problemf(failed, "%s failed, and was left as it is.\n\n%s", ref, c.Diagnose(ctx, live, live.Created, err.Error()))
+		return apierr.Problemf(failed, "%s failed, and was left as it is: the same model goes on serving.\n\n%s", ref,
+			c.Diagnose(ctx, live, live.Created, err.Error()))
 	}
 	if err == nil {
 		notice.Progress(ctx, ref.String()+": passed")

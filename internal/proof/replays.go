@@ -142,11 +142,12 @@ func (c *Checker) replay(ctx context.Context, t trial, on, live *catalog.Live, i
 		run.Live = &to
 	}
 	if run.Drawn.PassedOver > 0 {
-		notice.Warn(ctx, "Some captured requests were passed over", "%d of the records that %s has read hold no request that can be sent.",
-			run.Drawn.PassedOver, name)
+		notice.Warn(ctx, "Some captured requests were passed over", "%d of the data capture records that %s has read hold no request that "+
+			"can be sent, and were skipped.", run.Drawn.PassedOver, name)
 	}
 	if run.Drawn.Len() == 0 {
-		notice.Warn(ctx, "Nothing to replay", "%s has captured no requests yet, so %s has passed without any.", live.Ref, name)
+		notice.Warn(ctx, "Nothing to replay", "%s has captured no requests yet, so %s has passed without any, and has tested nothing.",
+			live.Ref, name)
 		c.report(ctx, on, Result{Check: name, Passed: true, Measured: map[string]float64{"requests": 0}})
 		return nil
 	}
@@ -165,15 +166,15 @@ func (c *Checker) replay(ctx context.Context, t trial, on, live *catalog.Live, i
 	}
 	if summary.Excused() > 0 {
 		notice.Warn(ctx, "Some requests fail on both models", "%d of the requests of %s fail on the live model of %s too, and were "+
-			"not counted.", summary.Excused(), name, live.Ref)
+			"not counted. If they come from a file, mend or remove those lines.", summary.Excused(), name, live.Ref)
 	}
 	if run.Test.MaxDifference != nil && !summary.HasCompared() && !c.isNew {
 		why := "no other model has answered them"
 		if isFled {
 			why = "an earlier release is never compared with the model that it replaces"
 		}
-		notice.Warn(ctx, "Nothing to compare with", "The max_difference of %s was passed over: its requests have no answers that "+
-			"count, and %s.", name, why)
+		notice.Warn(ctx, "Nothing to compare with", "The max_difference of %s was not checked: its requests have no recorded answers that "+
+			"can be used, and %s.", name, why)
 	}
 	return nil
 }

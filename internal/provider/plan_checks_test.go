@@ -119,7 +119,7 @@ func TestMissingRollbackAlarmStopsTheUpdate(t *testing.T) {
 				strings.NewReplacer(`"d"`, `"plain"`, `"live"`, `"plain"`).Replace(stacks.Deployment(stacks.Variant("a", image), guard))
 		}
 		e.ApplyOnly(with(stacks.V1))
-		out := e.ApplyFails(with(stacks.V2)).Says(`no alarm in us-east-1: "typo"`)
+		out := e.ApplyFails(with(stacks.V2)).Says(`alarms that do not exist in us-east-1: "typo"`)
 		acctest.Equal(e.T, "errors", out.Count("Error: Rollback alarm does not exist"), 2)
 		acctest.Equal(e.T, "updates", e.Sim.Count("UpdateEndpoint")+e.Sim.Count("UpdateInferenceComponent"), 0)
 	})

@@ -73,7 +73,8 @@ func (m *Machine) createAbortAlarm(ctx context.Context) error {
 	case m.region.AWS.WarnIfDenied(ctx, err, "a rollout cannot be aborted"):
 		mayExist = false
 	default:
-		notice.Warn(ctx, "The rollout cannot be aborted", "The alarm %s could not be made: %s", name, apierr.Explain(err))
+		notice.Warn(ctx, "The rollout cannot be aborted", "The rollout of %s goes on, but sagemaker_abort cannot stop it: the alarm that "+
+			"it would set off, %s, could not be made: %s", m.subject.Ref, name, apierr.Explain(err))
 	}
 	if !mayExist && !m.hadAbortAlarm {
 		r.Alarms = slices.DeleteFunc(slices.Clone(r.Alarms), func(other string) bool { return other == name })
@@ -143,10 +144,11 @@ func (m *Machine) turnBack(ctx context.Context) error {
 		return apierr.Problemf("Nothing was rolled back", "%s serves the model that is not wanted: %w.\n\nRevert the edit, and apply.",
 			m.subject.Ref, err)
 	case err != nil:
-		notice.Warn(ctx, "The aborted model has all the traffic", "%s cannot go back: %s.", m.subject.Ref, apierr.Explain(err))
+		notice.Warn(ctx, "The aborted model has all the traffic", "%s cannot go straight back to its previous model, so the aborted one "+
+			"serves until a rollout replaces it. Revert or fix the edit, if you have not yet.\n\nReason: %s", m.subject.Ref, apierr.Explain(err))
 	case !m.goal.ByAction:
-		notice.Warn(ctx, "The aborted model has had all the traffic", "SageMaker had finished the update of %s, so the provider goes back.",
-			m.subject.Ref)
+		notice.Warn(ctx, "The aborted model has had all the traffic", "The abort did not stop the update of %s in time, so the "+
+			"provider goes back to the previous model.", m.subject.Ref)
 	}
 	return nil
 }
@@ -160,6 +162,7 @@ func (m *Machine) mayBeUnreadable(ctx context.Context, alarms []string, reason s
 	}
 	m.Record.Unreadable, m.Record.Abort = m.goal.Revision+m.goal.Spec, AbortAlarm{}
 	notice.Warn(ctx, "The rollout cannot be aborted", "SageMaker may be unable to read the abort alarm of %s, so the next update to "+
-		"this release is made without it. The execution role needs cloudwatch:DescribeAlarms.", m.subject.Ref)
+		"this release is made without it, and sagemaker_abort cannot stop that. The execution role needs cloudwatch:DescribeAlarms.",
+		m.subject.Ref)
 	return true
 }

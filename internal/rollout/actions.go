@@ -59,7 +59,8 @@ func (m *Machine) Abort(ctx context.Context) error {
 		return apierr.Problemf("The update cannot be aborted", "%s is being updated without an abort alarm, and SageMaker has no other way "+
 			"to stop that. Once it is over, invoke sagemaker_roll_back, or revert the edit.", ref)
 	default:
-		return apierr.Problemf(nothing, "%s has no rollout under way. To leave what serves, invoke sagemaker_roll_back, or revert the edit.", ref)
+		return apierr.Problemf(nothing, "%s has no rollout under way. To go back to an earlier model, invoke sagemaker_roll_back, or "+
+			"revert the edit.", ref)
 	}
 }
 
@@ -93,7 +94,7 @@ func (m *Machine) stopRollout(ctx context.Context, hasAlarm bool) error {
 		return err
 	}
 	if m.Live.Endpoint != nil && strings.EqualFold(m.Live.Config, unwanted) {
-		return apierr.Problemf("The rollout was over first", "%s serves the new model. To leave it, invoke sagemaker_roll_back, or revert "+
+		return apierr.Problemf("The rollout was over first", "%s serves the new model. To go back, invoke sagemaker_roll_back, or revert "+
 			"the edit.", m.subject.Ref)
 	}
 	return m.tellOutcome(ctx)
@@ -116,9 +117,10 @@ func (m *Machine) giveWayToApply(ctx context.Context, attempt time.Time, hasAlar
 
 func (m *Machine) tellOutcome(ctx context.Context) error {
 	if m.status() != InService {
-		return apierr.Problemf("The rollback has failed", "%s is %s.\n\n%s", m.subject.Ref, m.Live.Status, m.diagnose(ctx, m.Live.Reason))
+		return apierr.Problemf("The rollback has failed", "%s is %s. Revert the edit and apply, to repair or replace it.\n\n%s",
+			m.subject.Ref, m.condition(), m.diagnose(ctx, m.Live.Reason))
 	}
-	notice.Progress(ctx, fmt.Sprintf("%s serves %s. Now revert the edit, or fix it", m.subject.Ref, m.named(fleet.Names(m.Live.Deployed()))))
+	notice.Progress(ctx, fmt.Sprintf("%s serves %s. Now revert the edit, or fix it", m.subject.Ref, m.serving(previousModel)))
 	return nil
 }
 
@@ -174,7 +176,8 @@ func isNamed(g fleet.Generation, revision string) bool {
 func (m *Machine) chooseKept(ctx context.Context, revision string) error {
 	r := m.Record
 	if m.status() != InService {
-		return apierr.Problemf("Nothing was rolled back", "%s is %s. An apply rolls it out again.", m.subject.Ref, m.Live.Status)
+		return apierr.Problemf("Nothing was rolled back", "%s is %s. Only one that is InService can be rolled back. Revert the edit and "+
+			"apply, to repair or replace it.", m.subject.Ref, m.condition())
 	}
 	config, mark, err := m.findKept(ctx, revision)
 	if err != nil {
@@ -187,7 +190,8 @@ func (m *Machine) chooseKept(ctx context.Context, revision string) error {
 	if mark.Content != "" {
 		if now := hashOf(m.region.ReadArtifacts(ctx, content.Artifacts()), content); now != "" && now != mark.Content {
 			return apierr.Problemf("Nothing was rolled back", "An artifact of revision %s has been overwritten since it served, so new "+
-				"instances would not run the same. Put the old one back, or name another revision.", mark.CopyOf)
+				"instances would not run the same model. What serves is unchanged. Put the old artifact back, or name another revision.",
+				mark.CopyOf)
 		}
 	}
 	kept := fleet.Generation{Source: mark.CopyOf, Revision: mark.CopyOf, Config: config.Ref().Name, Held: content.Edition(),
@@ -234,8 +238,8 @@ func (m *Machine) findKept(ctx context.Context, revision string) (*catalog.Spec,
 			choices = append(choices, fmt.Sprintf("%s, of %s", mark.CopyOf, time.UnixMilli(mark.Kept).UTC().Format(time.RFC3339)))
 		}
 	}
-	kept := "It keeps no other. Only a sagemaker_deployment keeps any: as many good ones as keep_releases says, and none whose secret or " +
-		"artifact has changed since. Revert the edit instead."
+	kept := "It keeps no other. Revert the edit and apply instead.\n\nOnly a sagemaker_deployment keeps releases: as many good ones as " +
+		"keep_releases says, and none whose secret or artifact has changed since."
 	if len(choices) > 0 {
 		kept = "It keeps these revisions:\n\n  " + strings.Join(choices, "\n  ")
 	}

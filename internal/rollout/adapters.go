@@ -58,6 +58,7 @@ func (m *Machine) needsOwnBase() bool {
 
 // explainNewBase words a check that an unchanged adapter has failed.
 func (m *Machine) explainNewBase(kind checkKind, report string) error {
-	return apierr.Problemf(kind.failed, "Adapter %q %s on the new copies of its base, %q, and the base keeps those. Revert the edit of the "+
-		"base, or fix the adapter. Every apply fails until it passes.\n\n%s", m.subject.Name, kind.did, m.Live.Component.Base(), report)
+	return apierr.Problemf(kind.failed, "Adapter %q %s on the new copies of its base, %q, and the base keeps those: nothing was rolled "+
+		"back, and the adapter's requests go to them. Revert the edit of the base, or fix the adapter. Every apply fails until it passes."+
+		"\n\n%s", m.subject.Name, kind.did, m.Live.Component.Base(), report)
 }

@@ -58,9 +58,13 @@ func (m *Machine) checkGrowth(ctx context.Context) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	return apierr.Problemf("An artifact has changed", "%s keeps its size. %s has been overwritten since it was tested, and new instances "+
-		"would fetch that. Roll it out with this edit: change triggers, or give the artifact a key of its own.", m.subject.Ref,
-		strings.Join(changed, " and "))
+	units, how := "instances", "change triggers, or give the artifact an S3 key of its own"
+	if m.subject.Kind == apierr.Component { // it has no triggers
+		units, how = "copies", "give the artifact an S3 key of its own"
+	}
+	return apierr.Problemf("An artifact has changed", "%s keeps its size, and serves as before. %s has been overwritten since it was "+
+		"tested, and new %s would run it untested. To test it and roll it out with this edit, %s.", m.subject.Ref,
+		strings.Join(changed, " and "), units, how)
 }
 
 // testNewcomers tests the variants that are about to get their first traffic.
@@ -81,10 +85,11 @@ func (m *Machine) testNewcomers(ctx context.Context) error {
 	}
 	switch kind := kindOf(err, smokeTest); {
 	case smoke.IsFailure(err):
-		return apierr.Problemf(kind.failed, "%s keeps its weights: a variant that was to get traffic %s.\n\n%s",
-			m.subject.Ref, kind.did, m.diagnose(ctx, err.Error()))
+		return apierr.Problemf(kind.failed, "%s keeps its weights: a variant that was to get traffic %s. %s\n\n%s",
+			m.subject.Ref, kind.did, m.nextStep(), m.diagnose(ctx, err.Error()))
 	case err != nil:
-		return apierr.Problemf(kind.notRun, "%s keeps its weights: a variant that was to get traffic is untested.\n\n%w", m.subject.Ref, err)
+		return apierr.Problemf(kind.notRun, "%s keeps its weights: a variant that was to get traffic is untested. %s\n\n%w",
+			m.subject.Ref, m.nextStep(), err)
 	}
 	return nil
 }
@@ -142,6 +147,6 @@ func (m *Machine) watchWeights(ctx context.Context, variants []string) error {
 		m.fault = &fault{checkKind: limits, report: m.checker.Diagnose(ctx, m.Live, m.Live.Created, err.Error()), ofWeights: true}
 		return errFault
 	}
-	return apierr.Problemf(limits.notRun, "%s goes back to its earlier weights, since the new ones could not be watched.\n\n%w",
-		m.subject.Ref, err)
+	return apierr.Problemf(limits.notRun, "%s goes back to its earlier weights, since the new ones could not be watched. %s\n\n%w",
+		m.subject.Ref, m.nextStep(), err)
 }

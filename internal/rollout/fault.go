@@ -36,6 +36,8 @@ type fault struct {
 	report string
 	// ofWeights says that only the weights were new.
 	ofWeights bool
+	// ofWayBack says that what has failed is the model that was gone back to.
+	ofWayBack bool
 	// unreadable is why no way back was found, and wayBack why that has not passed its own smoke tests.
 	unreadable, wayBack error
 }
@@ -62,7 +64,7 @@ func (m *Machine) withFault(failure, unfinished error) error {
 	if first, ok := errors.AsType[*apierr.Problem](failure); ok {
 		summary = first.Summary
 	}
-	return apierr.Problemf(summary, "%w\n\nAn earlier apply had left what served unchecked, so it was checked after that: %s", failure, text)
+	return apierr.Problemf(summary, "%w\n\nAn earlier apply had left the live model unchecked, so this one checked it: %s", failure, text)
 }
 
 // outcome ends the sentence that says which check has failed.
@@ -71,33 +73,39 @@ func (m *Machine) outcome(unfinished error) string {
 	rolledBack := "and was rolled back to " + m.fallback
 	switch {
 	case f.ofWeights && r.Weights == nil:
-		return "and has its earlier weights again."
+		return "and has its earlier weights again. " + m.nextStep()
 	case f.ofWeights:
-		return "and may still have the new weights, because going back did not finish: " + explain(unfinished)
+		return "and may still have the new weights, because going back did not finish: " + explain(unfinished) +
+			"\n\nRevert the edit, and apply."
+	case f.ofWayBack:
+		return "and there is nothing left to go back to: it has gone back to " + m.named(r.Serving.Config, previousModel) + " already. " +
+			"That is what failed, and it is serving. Its artifact may have been overwritten, or the check may be for the new model only. " +
+			"Correct the check, or deploy a model that passes it."
 	case f.unreadable != nil:
 		return "and the new model is still serving, because what served before could not be read: " + explain(f.unreadable) +
 			"\n\nThe next apply goes back."
 	case m.fallback == "" && r.Fallback.Source == "" && m.creating:
 		return "and is in service. It is new, so there is nothing to go back to. Fix the cause and apply again: it is replaced."
 	case m.fallback == "":
-		return "and there is nothing left to go back to: what served before has been deleted, replaced without a copy, or gone " +
-			"back to already. The model that failed is serving."
+		return "and there is nothing left to go back to: the previous model, if there was one, is gone or cannot be put back. " +
+			"The model that failed is serving. Deploy one that passes or, if the check is wrong, correct it."
 	case r.Serving.Verified && unfinished != nil:
 		return rolledBack + ", which is serving again. The next apply finishes what is left: " + explain(unfinished)
 	case r.Serving.Verified:
-		return rolledBack + ", which is serving again."
+		return rolledBack + ", which is serving again. " + m.nextStep()
 	case !r.WentBack:
-		return "and going back to " + m.fallback + " did not finish, so the new model may still be serving: " + explain(unfinished)
+		return "and going back to " + m.fallback + " did not finish, so the new model may still be serving: " + explain(unfinished) +
+			"\n\nRevert the edit, and apply."
 	case smoke.IsFailure(f.wayBack):
-		return rolledBack + ", but that fails its smoke test too. Its artifact may have been overwritten, or the test may be for the new " +
-			"model only.\n\n" + explain(f.wayBack) + "\n\nThe first failure:"
+		return rolledBack + ", which is serving, but that fails its smoke test too. Its artifact may have been overwritten, or the test " +
+			"may be for the new model only.\n\n" + explain(f.wayBack) + "\n\nThe first failure:"
 	}
-	return rolledBack + ", which could not be tested. The next apply does that: " + explain(cmp.Or(f.wayBack, unfinished))
+	return rolledBack + ", which could not be tested. The next apply tests it: " + explain(cmp.Or(f.wayBack, unfinished))
 }
 
 func explain(err error) string {
 	if err == nil {
-		return "the fleet is not in service."
+		return "it is not in service."
 	}
 	return apierr.Explain(err)
 }

@@ -139,7 +139,7 @@ func (m *Machine) warnOfRejection(ctx context.Context, serving catalog.Content) 
 	name, status, _ := m.region.Unapproved(ctx, serving.Models...) // if it cannot be read, nothing can be said
 	if name != "" {
 		notice.Warn(ctx, "The model package that serves is "+string(status), "%s serves %s, which is no longer Approved. It goes on "+
-			"serving until you deploy another version, and gets no new fleet.", m.subject.Ref, name)
+			"serving, but the provider refuses any rollout that would deploy it again. Approve it, or deploy another version.", m.subject.Ref, name)
 	}
 }
 
@@ -162,7 +162,7 @@ func (m *Machine) warnOfOldSecrets(ctx context.Context, goal catalog.Content) {
 	served, _ := m.served(ctx) // if it cannot be read, nothing can be said
 	if served.Inline = goal.Inline; len(served.Models) > 0 && served.Secrets() != goal.Secrets() {
 		notice.Warn(ctx, "A secret differs from the live one", "%s was started with other secrets than its model holds now, under the same "+
-			"version. Raise secret_environment_wo_version to roll the model's out.", m.subject.Ref)
+			"version. Raise secret_environment_wo_version to roll out the new ones.", m.subject.Ref)
 	}
 }
 

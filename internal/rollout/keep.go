@@ -62,7 +62,8 @@ func (m *Machine) keep(ctx context.Context) error {
 	switch {
 	case m.region.AWS.WarnIfDenied(ctx, err, "a deployment keeps no earlier releases"):
 	case apierr.Is(err, apierr.Invalid, apierr.Propagation, apierr.Quota):
-		notice.Warn(ctx, "The previous release is not kept", "%s cannot be rolled back to revision %s: %s", m.subject.Ref, release.Revision,
+		notice.Warn(ctx, "The previous release is not kept", "%s is not affected, but sagemaker_roll_back cannot take it back to revision "+
+			"%s, of which AWS would not make a copy. To go back, revert the edit and apply.\n\nReason: %s", m.subject.Ref, release.Revision,
 			apierr.Explain(err))
 	case err != nil:
 		return err

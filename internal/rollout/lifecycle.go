@@ -76,7 +76,7 @@ func (m *Machine) mark(ctx context.Context, role custody.Role) error {
 	}
 	mark := custody.Mark{Role: role, Workspace: m.region.Workspace, Holder: m.Holder}
 	err := m.store.set(ctx, m.store.tags.With(object.Tags{object.OwnerKey: mark.String()}))
-	const loss = "another resource of this workspace with the same name would take the fleet over"
+	const loss = "another resource of this workspace with the same name could take this endpoint or component over"
 	if role == custody.Managed && old.Holder == m.Holder && m.region.AWS.WarnIfDenied(ctx, err, loss) {
 		return nil
 	}
@@ -85,8 +85,8 @@ func (m *Machine) mark(ctx context.Context, role custody.Role) error {
 
 func (m *Machine) handOver(ctx context.Context) error {
 	if err := m.mark(ctx, custody.Unclaimed); err != nil {
-		return apierr.Problemf(m.title()+" was kept", "%s is to be deleted here and created under another address. "+
-			"Add a moved block, since it could not be marked for that one to take: %w", m.subject.Ref, err)
+		return apierr.Problemf(m.title()+" was kept", "%s was not deleted, because the configuration has it under another address too. "+
+			"Add a moved block. Without one, the provider has to tag it for the other resource to take over, and could not: %w", m.subject.Ref, err)
 	}
 	m.handedOver, m.barred = true, TakenOver
 	return nil
@@ -98,7 +98,7 @@ func (m *Machine) delete(ctx context.Context) error {
 	err := m.region.Delete(ctx, fleet.Deletion{Ref: m.subject.Ref, Created: r.Created, WithComponents: m.withComponents})
 	if _, stopped := errors.AsType[*wait.StoppedError](err); stopped {
 		return apierr.Problemf(m.title()+" deletion is unfinished", "%w.\n\nIt stays in state. Run the same command again.%s",
-			err, timeoutAdvice(err, "delete"))
+			err, m.timeoutAdvice(err, "delete"))
 	}
 	if err != nil {
 		return err

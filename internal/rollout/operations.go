@@ -43,7 +43,8 @@ func (m *Machine) Create(ctx context.Context) (inState bool, err error) {
 			return true, err
 		}
 	}
-	return false, fmt.Errorf("%w\n\nThe next apply takes up %s again: it is not in state at the moment", err, m.subject.Ref)
+	return false, fmt.Errorf("%w\n\nFor now, %s is not in state. The next apply takes over what is in AWS, and needs no import", err,
+		m.subject.Ref)
 }
 
 // Update brings a fleet that state knows to the goal. Without an error, the goal serves and has passed its checks.
@@ -118,7 +119,7 @@ func (m *Machine) Redeploy(ctx context.Context) error {
 	r, ref := m.Record, m.subject.Ref
 	switch {
 	case r.Phase != Idle && !r.isRedeploy():
-		return apierr.Problemf("Nothing was redeployed", "%s has an unfinished rollout. Apply its configuration first.", ref)
+		return apierr.Problemf("Nothing was redeployed", "%s has an unfinished rollout. Finish that with an apply first.", ref)
 	case r.Phase == Idle && m.status() != InService:
 		return apierr.Problemf("Nothing was redeployed", "%s is %s. Try again once it is InService.", ref, m.Live.Status)
 	}
@@ -139,7 +140,8 @@ func (m *Machine) Redeploy(ctx context.Context) error {
 		err = m.region.Remark(ctx, deployed.ARN, deployed.Tags, mark)
 	}
 	if err != nil {
-		notice.Warn(ctx, "The next apply may run the smoke tests again", "That they have passed could not be noted: %s", apierr.Explain(err))
+		notice.Warn(ctx, "The next apply may run the smoke tests again", "The redeploy of %s has passed them, but that could not be "+
+			"noted in the tags of its endpoint configuration: %s", ref, apierr.Explain(err))
 	}
 	return nil
 }

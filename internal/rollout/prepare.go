@@ -200,7 +200,8 @@ func (m *Machine) prepareProof(ctx context.Context) (err error) {
 		if m.newAlarms, err = policy.AlarmsFor(m.update.Guarded, series, stem, others+1); err != nil {
 			m.unabortable = true
 			m.newAlarms, err = policy.AlarmsFor(m.update.Guarded, series, stem, others)
-			notice.Warn(ctx, "The rollout cannot be aborted", "SageMaker watches at most %d alarms, and %s has no room for one more.",
+			notice.Warn(ctx, "The rollout cannot be aborted", "SageMaker watches at most %d alarms, and %s has no room for the one that "+
+				"sagemaker_abort sets off. To make room, use one alarm or limit fewer.",
 				guardrail.MostAlarms, m.subject.Ref)
 		}
 		if err != nil {

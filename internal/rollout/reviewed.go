@@ -30,7 +30,7 @@ func (m *Machine) checkReviewed() error {
 	case m.isRespecified(m.reviewed):
 		return fleet.OutOfDate(m.subject.Ref, "its specification has been changed, and the apply would undo that")
 	case m.reviewed != nil && serving.ByHand && serving.Source != m.reviewed.Source:
-		return fleet.OutOfDate(m.subject.Ref, "it has been moved to %s, and the apply would undo that", m.named(serving.Source))
+		return fleet.OutOfDate(m.subject.Ref, "it has been moved to %s, and the apply would undo that", m.named(serving.Source, "another model"))
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ const (
 	largestRecord = 1 << 20
 )
 
-var errNoRoom = errors.New("there is no room for it in the tags")
+var errNoRoom = errors.New("there is no room for it in the tags. Remove some of the resource's own")
 
 // store is the copy of a Record in AWS.
 type store struct {
@@ -129,7 +129,7 @@ func (s *store) close(ctx context.Context, r *Record) error {
 	if err == nil {
 		err = s.set(ctx, s.tags.Without(marks))
 	}
-	if !s.AWS.WarnIfDenied(ctx, err, "its marks stay where they are") {
+	if !s.AWS.WarnIfDenied(ctx, err, "the tags in which it has saved the progress of a rollout are not removed") {
 		return err
 	}
 	return s.overwrite(ctx, r)

@@ -58,8 +58,8 @@ func (m *Machine) switchOver(ctx context.Context) (err error) {
 	}
 	before := fleet.Shown(m.Live)
 	if m.Guards.HasLimits() && m.stages.Watched && len(m.newAlarms) == 0 && !m.fast {
-		notice.Warn(ctx, "SageMaker does not watch the limits", "%s is breaking a limit already, and its metrics do not tell old copies from "+
-			"new. So only the provider watches the new ones, once they have all the traffic.", m.subject.Ref)
+		notice.Warn(ctx, "SageMaker does not watch the limits", "%s is breaking a limit of its rollout block already, and its metrics do not "+
+			"tell old copies from new. So only the provider watches the new ones, once they have all the traffic.", m.subject.Ref)
 	}
 	alarms := slices.Concat(m.newAlarmNames(), m.policy().Alarms)
 	if m.Record.isAbortable() && m.stages.Watched {
@@ -153,8 +153,8 @@ func (m *Machine) saveScaling(ctx context.Context) (save bool, err error) {
 	}
 	for _, one := range m.aside {
 		if err := m.region.Scaling.CheckRestorable(ctx, one); apierr.Is(err, apierr.Denied) {
-			return false, fmt.Errorf("its autoscaling has to be deregistered for this update, and was not, because it could not be restored: %w",
-				err)
+			return false, fmt.Errorf("its autoscaling has to be deregistered for this update, and was not, because it could not be restored "+
+				"afterwards: %w", err)
 		}
 	}
 	// What is registered now is later than what an earlier attempt has saved, so it is restored first.

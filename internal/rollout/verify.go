@@ -89,13 +89,13 @@ func (m *Machine) test(ctx context.Context) error {
 		return nil
 	case m.Live.IsAtZero():
 		if !m.proven {
-			notice.Warn(ctx, "Smoke test was not run", "%s is scaled to zero, so nothing could answer. Only a rollout with "+
-				"test_before_traffic tests a model there, on a candidate.", m.subject.Ref)
+			notice.Warn(ctx, "Smoke test was not run", "%s is scaled to zero, so nothing could answer. "+
+				"With rollout.test_before_traffic, a rollout starts a temporary candidate to test a new model on.", m.subject.Ref)
 		}
 		return nil
 	case m.checker.LacksBaselines() && !m.TestFirst && m.Record.Fallback.Verified:
-		notice.Warn(ctx, "Nothing to compare with", "max_difference_from_live was passed over: the old model of %s had gone "+
-			"when this apply began.", m.subject.Ref)
+		notice.Warn(ctx, "Nothing to compare with", "max_difference_from_live was not checked: the old model of %s no longer "+
+			"served when this apply began.", m.subject.Ref)
 	}
 	return m.onSameInstances(ctx, smokeTest, func(ctx context.Context) error {
 		isDue := proof.TakingTraffic(m.Live.Capacities())
@@ -132,7 +132,8 @@ func (m *Machine) onSameInstances(ctx context.Context, kind checkKind, run func(
 		return fmt.Errorf("stopped before the new instances were verified: %w", ctx.Err())
 	default:
 		return apierr.Problemf(kindOf(verdict, kind).notRun, "%s serves %s, which is not verified yet. Nothing was rolled back, "+
-			"since the model is not to blame. The next apply checks it again.\n\n%w", m.subject.Ref, m.named(fleet.Names(checked)), verdict)
+			"since the model is not to blame. Fix the cause, and the next apply checks it again.\n\n%w", m.subject.Ref,
+			m.named(fleet.Names(checked), "the model that was deployed last"), verdict)
 	}
 	if err := m.await(ctx, nil); err != nil {
 		return err
@@ -160,7 +161,7 @@ func (m *Machine) blame(ctx context.Context, verdict error, kind checkKind) erro
 	if r.Serving.NewBase && !r.Serving.OnTrial {
 		return m.explainNewBase(kind, report)
 	}
-	r.Phase, m.fault = Reverting, &fault{checkKind: kind, report: report}
+	r.Phase, m.fault = Reverting, &fault{checkKind: kind, report: report, ofWayBack: r.WentBack}
 	if !r.WentBack {
 		m.fault.unreadable = m.planRevert(ctx)
 	}

@@ -125,9 +125,9 @@ func (m *Machine) planRevert(ctx context.Context) error {
 
 func (m *Machine) namedFallback(way fleet.WayBack) string {
 	if len(way.Backups) > 0 {
-		return "a copy of what " + m.named(m.Record.Fallback.Source) + " was before"
+		return "a copy of " + m.named(m.Record.Fallback.Source, previousModel) + " as it was before the edit"
 	}
-	return m.named(m.Record.Fallback.Config)
+	return m.named(m.Record.Fallback.Config, previousModel)
 }
 
 // goBackByTag answers a refusal of the way back. If that was by digest, the tags are the best that is left.
@@ -135,7 +135,8 @@ func (m *Machine) goBackByTag(ctx context.Context, refusal error) error {
 	if len(m.Record.Fallback.Digests) == 0 || !apierr.Is(refusal, apierr.Invalid, apierr.Propagation, apierr.Denied, apierr.Quota) {
 		return refusal
 	}
-	notice.Warn(ctx, "The way back is by tag", "The digests that had served could not be deployed, so %s fetches its images by tag: %s",
+	notice.Warn(ctx, "The way back is by tag", "The image digests that had served could not be deployed, so %s goes back by the images' "+
+		"tags. If a tag has moved since, that is another image: check which one serves.\n\nReason: %s",
 		m.subject.Ref, apierr.Explain(refusal))
 	m.Record.Fallback.Digests = nil
 	return m.planRevert(ctx)
@@ -183,7 +184,7 @@ func (m *Machine) revert(ctx context.Context) error {
 		return err
 	}
 	if m.seen.WayBack = false; !m.arrived {
-		return fmt.Errorf("it is %s on %s. %s", m.Live.Status, m.named(fleet.Names(m.Live.Deployed())), m.region.Secrets.Hide(m.Live.Reason))
+		return fmt.Errorf("it is %s on %s. %s", m.Live.Status, m.serving("the new model"), m.region.Secrets.Hide(m.Live.Reason))
 	}
 	if !m.goal.Failed {
 		m.chronicle()
@@ -221,7 +222,8 @@ func (m *Machine) regainCapacity(ctx context.Context) error {
 		return err
 	}
 	notice.Warn(ctx, "Counts or weights were not restored",
-		"%s is back on its old configuration, but not at its old capacity: %s", m.subject.Ref, apierr.Explain(err))
+		"%s serves its previous model again, but not with the counts or weights that it had. Check that it has enough capacity."+
+			"\n\nReason: %s", m.subject.Ref, apierr.Explain(err))
 	return nil
 }
 

@@ -86,13 +86,12 @@ func (m *Machine) explainWithdrawal(w *Withdrawal, serves fleet.Generation) erro
 	if w != nil {
 		at += " at " + w.At.Format(time.RFC3339)
 	}
-	again := "change triggers"
-	if m.subject.Kind == apierr.Component {
-		again = "make any edit to its specification or its model"
+	now, again := "It serves revision "+serves.Revision, "change triggers"
+	if m.subject.Kind == apierr.Component { // its revision does not tell one container from another
+		now, again = "It serves "+m.named(serves.Config, previousModel), "make any edit to its specification block or its model"
 	}
-	now := "It serves revision " + serves.Revision
 	if serves.Aborted {
-		now = "That has all the traffic even so, and the next apply goes back first"
+		now = "The aborted model has all the traffic even so, and the next apply first goes back to the previous one"
 	}
 	advice := fmt.Sprintf("%s.\n\nRevert the edit, or fix it. To ship the same release after all, through all its checks, %s.", now, again)
 	if w == nil || w.Aborted {

@@ -30,6 +30,21 @@ func TestSmokeTestAction(t *testing.T) {
 		Says(`There is no endpoint "absent" in us-east-1`)
 	e.PlanFails(test(onPlain, onComponent, stacks.SmokeTest)).Says("inference_component_name")
 	acctest.Equal(t, "writes", e.Writes(), nil)
+	e.AWS.ScaleComponent("llm", 0)
+	e.ApplyFails(test(onComponent, stacks.SmokeTest), stacks.Invoke("smoke_test")).Says(`"llm" is scaled to zero`)
+}
+
+func TestRollBackToAReleaseThatFailsItsTestSaysWhatServes(t *testing.T) {
+	stacks.NeedsQueriesAndActions(t)
+	e := acctest.New(t, acctest.Options{})
+	with := func(image string) string {
+		return stacks.Deployment(stacks.Variant("main", image)) + stacks.Action("roll_back", stacks.OnLive, stacks.SmokeWith(""))
+	}
+	e.ApplyOnly(with(stacks.Unanswering))
+	e.ApplyOnly(with(stacks.V2))
+	e.ApplyFails(with(stacks.V2), stacks.Invoke("roll_back")).
+		Says("Smoke test failed", "it has gone back to endpoint configuration", "That is what failed, and it is serving")
+	e.Serves("live", stacks.Unanswering)
 }
 
 func TestRedeployAction(t *testing.T) {

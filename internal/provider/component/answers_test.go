@@ -30,7 +30,7 @@ func TestComponentAndAdapterThatCannotAnswerGoBack(t *testing.T) {
 		}
 		test := stacks.SmokeWith("") + stacks.WithoutCandidate
 		e.ApplyOnly(stacks.Inline(stacks.V1, "one", test))
-		e.ApplyFails(stacks.Inline(stacks.Unanswering, "one", test)).Says("failed its smoke test, and was rolled back")
+		e.ApplyFails(stacks.Inline(stacks.Unanswering, "one", test)).Says("failed its smoke test, and was rolled back to its previous model")
 		stacks.ComponentServes(e, stacks.V1, 1)
 		e.PlanIsEmpty(stacks.Inline(stacks.V1, "one", test))
 		e.ApplyFails(stacks.Inline(stacks.V1, "unanswering", test)).Says("failed its smoke test, and was rolled back")
@@ -44,7 +44,8 @@ func TestComponentAndAdapterThatCannotAnswerGoBack(t *testing.T) {
 		stacks.ComponentServes(e, stacks.V1, 1)
 
 		e.Sim.ResetCalls()
-		e.ApplyFails(stacks.Inline(stacks.V1, "unanswering", stacks.SmokeWith(""))).Says("answered no customer")
+		e.ApplyFails(stacks.Inline(stacks.V1, "unanswering", stacks.SmokeWith(""))).
+			Says("still serves the same model as before", "answered no customer")
 		acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
 		e.Apply(stacks.Inline(stacks.V2, "two", stacks.SmokeWith("")))
 		adapterRuns("two")

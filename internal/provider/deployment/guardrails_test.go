@@ -42,7 +42,7 @@ func TestUsersAlarmsAreWatchedAsWell(t *testing.T) {
 		return stacks.Deployment(stacks.Variant("a", image, "instance_count = 2"), stacks.SmokeTest, stacks.Watched(`alarms = ["checkouts"]`))
 	}
 	e.ApplyOnly(with(stacks.V1))
-	e.ApplyFails(with(stacks.V2)).Says("rollout.alarms names what is no alarm")
+	e.ApplyFails(with(stacks.V2)).Says("rollout.alarms names alarms that do not exist")
 	e.MakeAlarms("checkouts")
 	e.Inject("UpdateEndpoint", 1, &simulator.Fault{Then: func() { e.AWS.SetAlarm("checkouts") }})
 	e.ApplyFails(with(stacks.V2)).Says(`Your alarm "checkouts" went off`)

@@ -73,10 +73,19 @@ func TestFailedRollbackIsRepairedEvenAfterARevert(t *testing.T) {
 	s := stacks.Stack{Endpoint: `triggers = { n = 1 }`}
 	e.ApplyOnly(s.HCL())
 	e.AWS.FailNextUpdate("live", "UpdateRollbackFailed", "no capacity either way")
-	e.ApplyFails(stacks.Stack{Endpoint: `triggers = { n = 2 }`}.HCL()).Says("UpdateRollbackFailed", "no capacity either way")
+	e.ApplyFails(stacks.Stack{Endpoint: `triggers = { n = 2 }`}.HCL()).
+		Says("UpdateRollbackFailed, and may serve a mix", "no capacity either way")
 	e.Apply(s.HCL())
 	e.Serves("live", stacks.V1)
 	e.Destroy()
+}
+
+func TestEndpointThatIsOutOfServiceIsNotSaidToServe(t *testing.T) {
+	e := acctest.New(t, acctest.Options{})
+	s := stacks.Stack{Endpoint: stacks.TestFirst}
+	e.ApplyOnly(s.HCL())
+	e.AWS.SetStatus("live", "OutOfService", "because")
+	e.ApplyFails(s.With(stacks.Unanswering).HCL()).Says("is unchanged: it is still OutOfService, and serves nothing").Omits("still serves")
 }
 
 func TestBusyEndpointIsWaitedOut(t *testing.T) {

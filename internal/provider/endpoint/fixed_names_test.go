@@ -54,7 +54,7 @@ func TestFixedNamesRollOutAndGoBack(t *testing.T) {
 func TestRevertingAFailedFixedNameEditStartsNoFleet(t *testing.T) {
 	e := acctest.Quirky(t)
 	e.ApplyOnly(stacks.SmokedFixed.HCL())
-	e.ApplyFails(stacks.SmokedFixed.With(stacks.Unanswering).HCL()).Says("a copy of what")
+	e.ApplyFails(stacks.SmokedFixed.With(stacks.Unanswering).HCL()).Says("rolled back to a copy of", "as it was before the edit")
 	e.Apply(stacks.SmokedFixed.HCL())
 	e.Serves("live", stacks.V1)
 	acctest.Equal(t, "rollouts", e.Endpoint("live").Rollouts, 2)

@@ -226,7 +226,11 @@ func TestCountIsNotRaisedOverAnOverwrittenArtifact(t *testing.T) {
 			b := b.but(guarded).but(withArtifact)
 			a.ours.mustApply(b)
 			a.aws.Overwrite(artifact, "unanswering")
-			a.ours.mustRefuse(b.but(oneMore), "An artifact has changed", "keeps its size")
+			advice := "with this edit, change triggers"
+			if b.form == asComponent { // it has no triggers
+				advice = "with this edit, give the artifact an S3 key"
+			}
+			a.ours.mustRefuse(b.but(oneMore), "An artifact has changed", "keeps its size", advice)
 			a.ours.converge(b.but(oneCopy))
 		})
 	}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
 var guardedDeployment = oneDeployment.but(guarded)
@@ -115,6 +117,18 @@ func TestRollbackHolds(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRollbackThatTimesOutAdvisesAsAnAction(t *testing.T) {
+	mustEndWell(t, simulator.Options{Durations: realistic}, func(a *account) {
+		a.ours.mustApply(guardedDeployment)
+		a.ours.mustApply(guardedDeployment.with(v2))
+		err := a.ours.invoke(rollBackAction, mishap{}, attrs{"timeout": cty.StringVal("10s")})
+		mustFail(err, "may still have traffic")
+		mustFail(err, "raise the action's timeout")
+		a.rest()
+		a.ours.converge(guardedDeployment)
+	})
 }
 
 func TestSavedPlanDoesNotUndoARollback(t *testing.T) {
