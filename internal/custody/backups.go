@@ -46,8 +46,9 @@ func (g *Gate) backUp(ctx context.Context, o *Order, old *catalog.Spec, need Nee
 		return err
 	}
 	if o.Mark.Role == Managed { // a child is made again only once a copy serves in its place
-		notice.Warn(ctx, "No way back to the old "+string(ref.Kind), "%s could not be copied before it was replaced, so a failed smoke "+
-			"test cannot go back to it: %s", old.Ref(), apierr.Explain(err))
+		notice.Warn(ctx, "No way back to the old "+string(ref.Kind), "%s could not be copied before it was replaced, so the provider "+
+			"cannot go back to it if the new one fails a check while it serves. With name_prefix in place of name, no copy is needed."+
+			"\n\nReason: %s", old.Ref(), apierr.Explain(err))
 	}
 	return nil
 }

@@ -184,7 +184,7 @@ func refusal(o *Order, old *catalog.Spec, mark Mark, need Need) error {
 	switch {
 	case o.Mark.Role == Child:
 		return apierr.Problemf("A child's name is taken", "%s exists, but does not belong to this deployment, so it was left alone. "+
-			"Delete it, or change triggers to give the deployment's children other names.", old.Ref())
+			"Delete it, or change triggers to give the deployment's models and endpoint configuration other names.", old.Ref())
 	case mark.CopyOf != "":
 		return CopyError(old.Ref(), mark)
 	case mark.Role == Managed && mark.Workspace == o.Mark.Workspace && need.Any():
@@ -194,8 +194,8 @@ func refusal(o *Order, old *catalog.Spec, mark Mark, need Need) error {
 	case !mark.IsDiscarded():
 		return &object.ExistsError{Subject: old.Ref().Kind, Name: old.Ref().Name}
 	}
-	how := map[Role]string{Retired: "retired", Scratch: "made as a stand-in"}[mark.Role]
-	return apierr.Problemf("The name is still in use", "%s was %s by another workspace, and %s. It was left alone.\n\n"+
+	how := map[Role]string{Retired: "destroyed in Terraform", Scratch: "made for the duration of a rollout"}[mark.Role]
+	return apierr.Problemf("The name is still in use", "%s was %s by another workspace, and is kept because %s. It was left alone.\n\n"+
 		"Choose another name, or apply again once it is no longer used. If it is this workspace's own, from before the state or "+
 		"the folder moved, delete it by hand: what serves goes on serving.", old.Ref(), how, need)
 }
@@ -250,7 +250,8 @@ func (g *Gate) replace(ctx context.Context, o *Order, old *catalog.Spec, mark Ma
 		g.dropSpareBackup(ctx, o, old)
 	} else if failure != nil {
 		notice.Warn(ctx, "The old "+string(old.Ref().Kind)+" is gone",
-			"%s made way for its replacement and could not be put back: %s", old.Ref(), apierr.Explain(failure))
+			"%s was deleted to make way for its replacement, which failed, and could not be put back. What runs on it goes on serving, but "+
+				"may be unable to scale. Fix or revert the edit, and apply again.\n\nReason: %s", old.Ref(), apierr.Explain(failure))
 	}
 	return back, false, err
 }

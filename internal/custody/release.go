@@ -79,7 +79,8 @@ func (g *Gate) release(ctx context.Context, d Disposal, start time.Time) (*catal
 	return spec, verdict, err
 }
 
-const unmarked = "what it no longer needs cannot be marked, and is left behind unless this same run gets to delete it"
+const unmarked = "a model or configuration that is destroyed while in use cannot be tagged for later deletion, and is left behind " +
+	"unless this same run gets to delete it"
 
 func (g *Gate) retire(ctx context.Context, spec *catalog.Spec, mark Mark) error {
 	mark.Role, mark.Workspace = Retired, g.Workspace
@@ -104,8 +105,8 @@ func (g *Gate) hasSuccessor(ctx context.Context, kind apierr.Subject) bool {
 
 func (g *Gate) warnOfKept(ctx context.Context, ref catalog.Ref, need Need) {
 	g.AWS.WarnIfDenied(ctx, need.Denied, needUnknown)
-	notice.Warn(ctx, "Kept "+ref.String(), "It is no longer needed here, but %s. The provider deletes it when it moves or deletes "+
-		"the last user. If that one is managed otherwise, delete it by hand afterwards.", need)
+	notice.Warn(ctx, "Kept "+ref.String(), "It is no longer needed here, but %s. The provider deletes it once it has updated or deleted "+
+		"the last endpoint or component that uses it. If this provider does not manage that one, delete it by hand afterwards.", need)
 }
 
 // Leftovers are what may be collected.
@@ -139,7 +140,7 @@ func (g *Gate) collect(ctx context.Context, l Leftovers, start time.Time) (kept 
 		}
 		for _, ref := range refs {
 			spec, isKept, err := g.collectOne(ctx, ref, l, start)
-			if err != nil && !g.AWS.WarnIfDenied(ctx, err, "retired models and configurations are left behind") {
+			if err != nil && !g.AWS.WarnIfDenied(ctx, err, "models and configurations that are no longer used are left behind") {
 				return kept, err
 			}
 			if isKept || err != nil {

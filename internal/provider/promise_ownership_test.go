@@ -45,7 +45,7 @@ func TestSecondWorkspaceLeavesARetiredModelAlone(t *testing.T) {
 
 	other := e.Neighbour()
 	e.Sim.ResetCalls()
-	other.ApplyFails(namesakeModel).Says("retired by another workspace", `used by endpoint "live"`)
+	other.ApplyFails(namesakeModel).Says("destroyed in Terraform by another workspace", `used by endpoint "live"`)
 	acctest.Equal(t, "writes", e.Writes(), nil)
 
 	e.Apply(renamed.With(stacks.V2).HCL())
@@ -84,7 +84,8 @@ func TestSecondWorkspaceLeavesTheWayBackAlone(t *testing.T) {
 			release()
 
 			e.Sim.ResetCalls()
-			e.Neighbour().ApplyFails(namesakeModel).Says("retired by another workspace", "the rollout that replaces it is unfinished")
+			e.Neighbour().ApplyFails(namesakeModel).
+				Says("destroyed in Terraform by another workspace", "the rollout that replaces it is unfinished")
 			acctest.Equal(t, "writes", e.Writes(), nil)
 
 			e.ApplyFails(renamed)
@@ -114,7 +115,8 @@ func TestSecondWorkspaceLeavesAStandInAlone(t *testing.T) {
 	})
 
 	e.Sim.ResetCalls()
-	e.Neighbour().ApplyFails(configurationNamed("app")).Says("made as a stand-in by another workspace", `used by endpoint "live"`)
+	e.Neighbour().ApplyFails(configurationNamed("app")).
+		Says("made for the duration of a rollout by another workspace", `used by endpoint "live"`)
 	acctest.Equal(t, "writes", e.Writes(), nil)
 	release()
 	e.Apply(next.HCL())

@@ -150,8 +150,8 @@ func (m Type) read(ctx context.Context, op *tf.Operation) error {
 	case mark.CopyOf != "" && op.Importing():
 		return custody.CopyError(ref, mark)
 	case mark.IsDiscarded() && op.Importing():
-		return apierr.Problemf("Cannot import a retired object", "%s is marked to be deleted once nothing uses it. "+
-			"Declare it without an import, and the provider creates it in its place.", ref)
+		return apierr.Problemf("Cannot import a retired object", "%s was destroyed in Terraform, or made for the duration of a rollout, and "+
+			"the provider deletes it once nothing uses it. Declare it without an import, and the provider creates it in its place.", ref)
 	case mark.IsDiscarded(), whose == custody.Sibling:
 		op.Gone()
 		return nil
