@@ -17,7 +17,7 @@ var advice = map[Kind]string{
 	Expired:   "The credentials have expired or were revoked. Renew them, and run the same command again.",
 	Transient: "The fault is on AWS's side. Apply again.",
 	Quota: "Raise the quota in Service Quotas, or free some of it. " +
-		"A blue/green rollout needs room for the old and the new fleet at once.",
+		"A blue/green rollout needs room for the old and the new instances at once.",
 	ScalingBlock: "Set preserve_autoscaling = true and allow the application-autoscaling actions, or deregister the variant yourself " +
 		"before the rollout.",
 	AlarmsUnreadable: "Application Auto Scaling could not read the alarms of a scaling policy. Its service-linked role needs " +
@@ -30,7 +30,7 @@ var advice = map[Kind]string{
 
 // AlarmAdvice is for an update that has failed over its rollback alarms, or for no given reason.
 const AlarmAdvice = "SageMaker reads rollback alarms itself, so the execution role needs cloudwatch:DescribeAlarms on them. " +
-	"If there are any and none has gone off, check that."
+	"If there are rollback alarms and none has gone off, check that permission."
 
 var takesAlarms = map[string]bool{"CreateEndpoint": true, "UpdateEndpoint": true, "UpdateInferenceComponent": true}
 

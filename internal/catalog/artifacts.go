@@ -59,7 +59,7 @@ func (c *Catalog) ArtifactsAsOf(ctx context.Context, artifacts []Artifact, at ti
 		default:
 			etags[artifact.URL] = object.Hash(etag)
 		}
-		c.AWS.WarnIfDenied(ctx, err, "it cannot tell whether an artifact has been overwritten, and a revert takes all the checks")
+		c.AWS.WarnIfDenied(ctx, err, "it cannot tell whether an artifact has been overwritten, and a revert is checked as slowly as a new model")
 	}
 	return etags
 }

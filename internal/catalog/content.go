@@ -30,7 +30,7 @@ func (c *Catalog) Content(ctx context.Context, refs []Ref, maxAge time.Duration)
 // ContentIfAllowed is Content for a caller who can do without.
 func (c *Catalog) ContentIfAllowed(ctx context.Context, refs []Ref, maxAge time.Duration) (Content, error) {
 	content, err := c.Content(ctx, refs, maxAge)
-	if c.AWS.WarnIfDenied(ctx, err, "a model or configuration that is replaced under the same name may not reach its fleet") {
+	if c.AWS.WarnIfDenied(ctx, err, "a model or configuration that is replaced under the same name may not be rolled out") {
 		return Content{Missing: refs, Denied: true}, nil
 	}
 	return content, err

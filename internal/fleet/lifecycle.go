@@ -153,7 +153,7 @@ func (r *Region) clearComponents(ctx context.Context, host *catalog.Live, force 
 			"Delete the others first, or apply force_delete_components = true.", host.Ref, catalog.List(blocking))
 	}
 	if len(blocking) > 0 {
-		notice.Warn(ctx, "Deleting inference components with their endpoint", "force_delete_components has %s deleted with %s. "+
+		notice.Warn(ctx, "Deleting inference components with their endpoint", "Because of force_delete_components, %s will be deleted with %s. "+
 			"If another workspace manages them, only its next apply creates them again.", catalog.List(blocking), host.Ref)
 	}
 	// Adapters go before their bases, which name none.

@@ -54,7 +54,7 @@ func (p Policy) AlarmsFor(f Fleet, of Series, stem string, others int) ([]*cloud
 	room := MostAlarms - others - len(needed)
 	if room < 0 {
 		return nil, fmt.Errorf("takes %d alarms for its limits, one each for each variant with traffic, and %d more are yours. "+
-			"SageMaker watches at most %d", len(needed), others, MostAlarms)
+			"SageMaker watches at most %d. Use fewer alarms or limits", len(needed), others, MostAlarms)
 	}
 	return append(needed, welcome[:min(room, len(welcome))]...), nil
 }

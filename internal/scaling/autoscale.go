@@ -211,8 +211,8 @@ func (s *Service) awaitRange(ctx context.Context, r Request, before *scaledFleet
 	}
 	now, err := s.awaitScalable(ctx, r.Scalable)
 	if err == nil && now.running < least && now.failure != "" {
-		notice.Warn(ctx, "Capacity is below min_capacity", "%s runs %d, not %d. SageMaker's last failure: %s", r.Scalable, now.running, least,
-			now.failure)
+		notice.Warn(ctx, "Capacity is below min_capacity", "%s runs %d, not %d: SageMaker could not add the rest. "+
+			"Fix the cause, or lower min_capacity. SageMaker's last failure: %s", r.Scalable, now.running, least, now.failure)
 	}
 	return err
 }

@@ -116,8 +116,8 @@ func (s *Service) disown(ctx context.Context, what Scalable, live *Saved, p *Pro
 
 func (s *Service) handOver(ctx context.Context, what Scalable, live *Saved, p *Progress) error {
 	if live.Target.ScalableTargetARN == nil {
-		return apierr.Problemf("Scalable target was kept", "The target of %s is to be deleted here and created under another address. "+
-			"Add a moved block, since it is too old to be marked for that one to take.", what)
+		return apierr.Problemf("Scalable target was kept", "The target of %s was not deleted, because the configuration has it under "+
+			"another address too. Add a moved block: the target is too old to have tags, so the other resource cannot take it over.", what)
 	}
 	mark := object.Tags{object.OwnerKey: s.markFor(p, custody.Unclaimed, "").String()}
 	_, err := s.aws.Scaling().TagResource(ctx, &aas.TagResourceInput{ResourceARN: live.Target.ScalableTargetARN, Tags: mark})

@@ -109,7 +109,8 @@ func (s *Service) Restore(ctx context.Context, r Restoration) error {
 	for _, saved := range r.Saved {
 		now, running := r.Endpoint.Capacities()[saved.Variant()]
 		if serverless := saved.Target.ScalableDimension == byConcurrency; !running || serverless != (now.MaxConcurrency > 0) {
-			notice.Warn(ctx, dropped, "Variant %q of %s is gone, and with it its scalable target, %d policies and %d scheduled actions.",
+			notice.Warn(ctx, dropped, "Variant %q of %s is gone, and with it its scalable target, %d policies and %d scheduled actions. "+
+				"If another variant takes its place, set autoscaling up for that one.",
 				saved.Variant(), r.Endpoint.Ref, len(saved.Policies), len(saved.Actions))
 			continue
 		}

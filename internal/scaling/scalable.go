@@ -130,8 +130,8 @@ func (s *Service) awaitScalable(ctx context.Context, what Scalable) (*scaledFlee
 		return nil, err
 	}
 	if host.Status != catalog.InService {
-		return nil, apierr.Problemf("Not in service", "%s is %s, and autoscaling can only be set up while it is InService.\n\nReason: %s",
-			what.host(), host.Status, cmp.Or(s.catalog.Secrets.Hide(host.Reason), "SageMaker gave none."))
+		return nil, apierr.Problemf("Not in service", "%s is %s, and autoscaling can only be set up while it is InService. Repair it, and "+
+			"apply again.\n\nReason: %s", what.host(), host.Status, cmp.Or(s.catalog.Secrets.Hide(host.Reason), "SageMaker gave none."))
 	}
 	if what.Component != "" {
 		s.setComponent(c, host)
@@ -232,8 +232,8 @@ func (c *scaledFleet) check(ctx context.Context, a Autoscaling) error {
 		notice.Warn(ctx, "AWS may refuse a min_capacity of 0", "Its API allows that for the provisioned concurrency of %s, but its guide asks "+
 			"for at least 1. If it refuses, raise min_capacity.", c)
 	case variant.MaxConcurrency > 0 && aws.ToInt32(a.MaxCapacity) > variant.MaxConcurrency:
-		notice.Warn(ctx, "Capacity cannot reach max_capacity", "The provisioned concurrency of %s cannot rise above its max_concurrency of %d.",
-			c, variant.MaxConcurrency)
+		notice.Warn(ctx, "Capacity cannot reach max_capacity", "The provisioned concurrency of %s cannot rise above its max_concurrency of %d. "+
+			"Raise that, or lower max_capacity.", c, variant.MaxConcurrency)
 	}
 	return c.checkMetrics(ctx, a.TargetTracking)
 }

@@ -2,6 +2,7 @@
 package component
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -164,8 +165,9 @@ func (c *Component) Resize(ctx context.Context, s fleet.State, _ catalog.Capacit
 		},
 		Missed: func(live *catalog.Live) error {
 			_, current := live.Component.Copies()
-			return apierr.Problemf("Copy count was not reached", "%s runs %d copies instead of %d.\n\nReason: %s",
-				live.Ref, current, *c.Copies, c.Region.Secrets.Hide(live.Reason))
+			return apierr.Problemf("Copy count was not reached", "%s runs %d copies instead of %d. Check that its endpoint has room for them and "+
+				"apply again, or ask for fewer.\n\nReason: %s", live.Ref, current, *c.Copies,
+				cmp.Or(c.Region.Secrets.Hide(live.Reason), "SageMaker gave none."))
 		},
 	}}}, nil
 }

@@ -24,7 +24,8 @@ func (e *Endpoint) Candidate(ctx context.Context, s fleet.State, name string, se
 		return nil, err
 	}
 	if target.Config == nil {
-		return nil, fmt.Errorf("a candidate is made from %s, which cannot be read", ref)
+		return nil, fmt.Errorf("the candidate that tests the new model is made from %s, which cannot be read. Check that it exists, and "+
+			"allow sagemaker:DescribeEndpointConfig on it", ref)
 	}
 	takesTraffic, shadows := proof.TakingTraffic(e.starting), target.Config.Shadows()
 	isDue := func(variant string, named bool) bool {

@@ -37,7 +37,8 @@ func (e *Endpoint) Goal(ctx context.Context, s fleet.State, planning bool) (flee
 	g, content, err := e.Region.Asked(ctx, []catalog.Ref{catalog.ConfigRef(e.Config)}, s.Serving, planning)
 	g.Triggers = e.Triggers
 	if err == nil && !planning && !content.Denied && len(content.Missing) > 0 {
-		err = apierr.Problemf("Nothing to deploy", "endpoint_config_name needs %s, which does not exist in %s. The endpoint was not changed.",
+		err = apierr.Problemf("Nothing to deploy", "endpoint_config_name needs %s, which does not exist in %s. The endpoint was not changed. "+
+			"Check the name and the region.",
 			catalog.List(content.Missing), e.Region.AWS.Region)
 	}
 	return g, content, err

@@ -83,7 +83,7 @@ func (r *Redeploy) withTags(ctx context.Context, model *catalog.Spec, mark custo
 
 func (r *Redeploy) explainReplaced() error {
 	return apierr.Problemf("Nothing was redeployed", "the configuration or a model of %s has been deleted or replaced since "+
-		"its instances started, so new ones would not run the same. Apply its configuration instead.", r.Subject().Ref)
+		"its instances started, so new ones would not run the same model. What serves is unchanged. Run an apply instead.", r.Subject().Ref)
 }
 
 // Update implements fleet.Fleet.
@@ -96,7 +96,8 @@ func (r *Redeploy) WarnOfETags(ctx context.Context) {
 	for _, ref := range r.withETags {
 		if model, _ := r.Region.Lookup(ctx, ref, catalog.ThisRun); model != nil && r.Region.MarkOf(model).Role != custody.Child {
 			notice.Warn(ctx, "A model still pins the old artifact", "%s holds the ETag that its artifact had, so a copy without it was "+
-				"deployed. The next rollout goes back to that model. Replace it first, with -replace or an edit.", ref)
+				"deployed, and serves. The next rollout would use the original again, with the old ETag. Replace it before then, with -replace or "+
+				"an edit.", ref)
 		}
 	}
 }

@@ -156,7 +156,7 @@ func (e *Endpoint) resizeBy(step []types.DesiredWeightAndCapacity, watched []str
 		},
 		Missed: func(live *catalog.Live) error {
 			return apierr.Problemf("Capacity change was rolled back",
-				"%s still serves with its earlier count or weight for variant %q.\n\nReason: %s",
+				"%s still serves with its earlier count or weight for variant %q. Apply again later, or ask for less.\n\nReason: %s",
 				live.Ref, aws.ToString(step[0].VariantName), cmp.Or(e.Region.Secrets.Hide(live.Reason), "SageMaker gave none."))
 		},
 	}

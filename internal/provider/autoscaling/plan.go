@@ -46,7 +46,7 @@ func planAutoscaling(ctx context.Context, p *tf.Plan) error {
 	p.Unknown("arn")
 	if n := len(p.Planned.Get("tags_all").Entries()); n >= object.MaxTags {
 		return tf.AttributeErrorf("tags", "Invalid tags", "tags and the provider's default_tags come to %d, and a scalable target has room for "+
-			"%d beside the provider's mark.", n, object.MaxTags-1)
+			"%d beside the tag with which the provider knows it as its own.", n, object.MaxTags-1)
 	}
 	if p.Region == nil || !p.Knows(scalableArguments...) {
 		return nil

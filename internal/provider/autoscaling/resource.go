@@ -88,7 +88,8 @@ func readAutoscaling(ctx context.Context, op *tf.Operation) error {
 	}
 	view, err := hosting.RolloutsIn(op.Region).Scaling.Observe(ctx, what, known, progressOf(op), op.Importing())
 	if apierr.Is(err, apierr.AlarmsUnreadable) && !op.Importing() {
-		notice.Warn(ctx, "Autoscaling was not refreshed", "%s", apierr.Explain(err))
+		notice.Warn(ctx, "Autoscaling was not refreshed", "This plan takes the autoscaling of %s as state has it, and shows no change that "+
+			"was made outside Terraform.\n\nReason: %s", what, apierr.Explain(err))
 		return nil
 	}
 	if err != nil {

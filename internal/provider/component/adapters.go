@@ -50,8 +50,8 @@ func noteBase(p *tf.Plan, moves bool) error {
 	}
 	p.Notes.Put(key, baseMoves)
 	if adapter := p.Notes.Get(adapterKey); adapter != "" {
-		return apierr.Problemf("An adapter would go untested", "%q has a rollout, but its adapter %q has been planned without that, and "+
-			"would skip its smoke tests. %s", name, adapter, orderAdvice)
+		return apierr.Problemf("An adapter would go untested", "This plan rolls out %q, but Terraform planned its adapter %q first, so the "+
+			"adapter would skip its smoke tests. %s", name, adapter, orderAdvice)
 	}
 	return nil
 }

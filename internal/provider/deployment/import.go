@@ -26,7 +26,7 @@ import (
 // checkAtRest keeps a move from losing what an unfinished rollout has to put back.
 func checkAtRest(state shape.Value) error {
 	if state.Get("pending_rollout").IsSet() {
-		return apierr.Problemf("Endpoint is in the middle of a rollout", "Finish that of %q with an apply, and then add the moved block.",
+		return apierr.Problemf("Endpoint is in the middle of a rollout", "Finish the rollout of %q with an apply, and then add the moved block.",
 			state.Get("id").Str())
 	}
 	return nil

@@ -31,7 +31,8 @@ func CheckHosted(ctx context.Context, p *tf.Plan, r *rollout.Record, next *catal
 		variant := aws.ToString(c.Component.VariantName)
 		if needed := lackedBy(next, variant, runs); needed != "" && lackedBy(now, variant, runs) == "" {
 			return apierr.Problemf("The GPU driver would be too old", "%s runs on variant %s, and its image needs inference_ami_version = %q. "+
-				"Keep that until an earlier apply has given the component another image, or has removed it.", c.Ref, variant, needed)
+				"Keep that version on the variant. To change it, first give the component another image, or remove it, in an apply of its own.",
+				c.Ref, variant, needed)
 		}
 	}
 	return nil

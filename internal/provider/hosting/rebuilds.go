@@ -45,8 +45,8 @@ func NoteRebuild(p *tf.Plan, ref catalog.Ref) error {
 	}
 	p.Notes.Put(rebuiltKey(arn, created), rebuilt)
 	if fleet := p.Notes.Get(servedKey(arn, created)); fleet != "" {
-		return tf.AttributeErrorf("name", "The edit would not reach what serves", "%s is edited, but %s has been planned without that and "+
-			"would go on serving the old one. Nothing tells Terraform that it comes second. %s", ref, fleet, referAdvice)
+		return tf.AttributeErrorf("name", "The edit would not reach what serves", "%s is edited, but Terraform does not know that %s depends "+
+			"on it, so that would go on serving the old one. %s", ref, fleet, referAdvice)
 	}
 	return nil
 }

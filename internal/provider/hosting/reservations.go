@@ -40,7 +40,7 @@ func CheckReservations(ctx context.Context, p *tf.Plan, forecast rollout.Forecas
 		if arn, free := aws.ToString(reserved.MlReservationArn), *reserved.AvailableInstanceCount; needed[arn] > free {
 			notice.Warn(ctx, "The reservation may have no room for a candidate of "+live.Ref.String(),
 				"The reservation %s has %d of its %d instances free, and a candidate takes up to %d, so SageMaker is likely to refuse it. "+
-					"Make room, or set rollout.test_before_traffic = false. The new fleet may need room beside the old one, too.",
+					"Make room, or set rollout.test_before_traffic = false. The new instances may need room beside the old ones, too.",
 				arn, free, aws.ToInt32(reserved.TotalInstanceCount), needed[arn])
 		}
 	}

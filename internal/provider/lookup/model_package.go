@@ -114,9 +114,8 @@ func newestApproved(ctx context.Context, op *tf.Operation) (string, error) {
 	}
 	narrowed := map[bool]string{true: " with that stage and metadata"}[hasFilters(op.Config)]
 	return "", tf.AttributeErrorf("model_package_group_name", "No approved model package",
-		"The group %q in %s has no Approved package%s, or does not exist. To keep or to destroy what runs a version that is Approved no "+
-			"more, name that "+
-			"version by its ARN instead.", group, op.AWS.Region, narrowed)
+		"The group %q in %s has no Approved package%s, or does not exist. Approve a version in the model registry. To keep or to "+
+			"destroy what runs a version that is no longer Approved, name that version by its ARN instead.", group, op.AWS.Region, narrowed)
 }
 
 func hasFilters(config shape.Value) bool {

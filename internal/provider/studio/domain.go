@@ -214,8 +214,8 @@ func deleteDomain(ctx context.Context, op *tf.Operation) error {
 	}
 	if next := memoryOf(op.Private).Studio.Successor; next != nil && r.DeleteVolume && !next.DeleteVolume {
 		r.DeleteVolume = false
-		notice.Warn(ctx, "retention_policy was not followed", "%s is being replaced, and a replacement deletes the home volume only if "+
-			"the configuration has both retention_policy Delete and allow_replacement = true.", domainLabel(op.State))
+		notice.Warn(ctx, "retention_policy was not followed", "%s is being replaced, and its home volume is kept. A replacement deletes "+
+			"it only if the configuration has both retention_policy Delete and allow_replacement = true.", domainLabel(op.State))
 	}
 	return studio.New(op.AWS).DeleteDomain(ctx, r)
 }
