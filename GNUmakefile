@@ -169,7 +169,8 @@ lint-workflows:
 
 TFPLUGINDOCS_FLAGS := --provider-name sagemaker --providers-schema .build/schema.json
 generate-docs = tool=$$($(GET) tfplugindocs); "$$tool" generate $(TFPLUGINDOCS_FLAGS) \
-	--rendered-provider-name SageMaker --website-source-dir internal/tools/templates --rendered-website-dir $(1) >/dev/null
+	--rendered-provider-name SageMaker --website-source-dir internal/tools/templates --rendered-website-dir $(1) >/dev/null; \
+	go run ./internal/cmd/foldblocks $(1)
 
 schema: build
 	@$(call use-cli,$(GET) terraform); $(BUILT) go run ./internal/cmd/schema >.build/schema.json
