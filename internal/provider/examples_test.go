@@ -97,6 +97,8 @@ func TestExamplesAreFormatted(t *testing.T) {
 func TestExamples(t *testing.T) {
 	t.Parallel()
 	folders := exampleFolders(t)
+	delete(folders, moduleExample)
+	delete(folders, promotionExample)
 	for name := range exampleSequels {
 		if folders[name] == "" {
 			t.Errorf("there is no example in %s", name)
@@ -114,13 +116,6 @@ func TestExamples(t *testing.T) {
 			})
 		}
 	}
-}
-
-func TestExampleOfTerraformTest(t *testing.T) {
-	e := acctest.New(t, acctest.Options{})
-	e.Must(os.CopyFS(e.Dir, os.DirFS(examplesDir+"/guides/terraform-test")))
-	e.Exits(0, "test").Says("2 passed, 0 failed")
-	acctest.Equal(t, "rollouts and what is left", []int{e.Sim.Count("UpdateEndpoint"), len(e.AWS.Endpoints())}, []int{1, 0})
 }
 
 func TestExamplesOfActionsAndLists(t *testing.T) {

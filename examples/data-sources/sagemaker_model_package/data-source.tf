@@ -12,4 +12,12 @@ resource "sagemaker_deployment" "churn" {
     model_package_name = data.sagemaker_model_package.churn.arn
     instance_type      = "ml.m5.large"
   }
+
+  smoke_test {
+    body = jsonencode({ tenure = 12 })
+  }
+
+  rollout {
+    max_error_percent = 1
+  }
 }

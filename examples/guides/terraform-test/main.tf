@@ -1,7 +1,4 @@
-variable "release" {
-  type    = string
-  default = "v1"
-}
+variable "release" { default = "v1" }
 
 # Quota to raise, since a rollout runs two fleets: "ml.m5.large for endpoint usage" to 2.
 resource "sagemaker_deployment" "churn" {
@@ -11,5 +8,9 @@ resource "sagemaker_deployment" "churn" {
   variant {
     image         = "123456789012.dkr.ecr.us-east-1.amazonaws.com/churn:${var.release}"
     instance_type = "ml.m5.large"
+  }
+
+  smoke_test {
+    body = jsonencode({ tenure = 12 })
   }
 }

@@ -9,6 +9,10 @@ resource "sagemaker_deployment" "churn" {
     image         = "123456789012.dkr.ecr.us-east-1.amazonaws.com/churn:v1"
     instance_type = "ml.m5.large"
   }
+
+  smoke_test {
+    body = jsonencode({ tenure = 12 })
+  }
 }
 
 resource "sagemaker_autoscaling" "churn" {
@@ -21,20 +25,5 @@ resource "sagemaker_autoscaling" "churn" {
   target_tracking {
     target_value       = 600
     scale_out_cooldown = 60
-  }
-
-  # At least three instances in office hours.
-  schedule {
-    name         = "morning"
-    expression   = "cron(0 8 ? * MON-FRI *)"
-    timezone     = "Europe/Paris"
-    min_capacity = 3
-  }
-
-  schedule {
-    name         = "evening"
-    expression   = "cron(0 19 ? * MON-FRI *)"
-    timezone     = "Europe/Paris"
-    min_capacity = 1
   }
 }

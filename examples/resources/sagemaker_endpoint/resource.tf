@@ -25,8 +25,14 @@ resource "sagemaker_endpoint" "churn" {
   name                 = "churn"
   endpoint_config_name = sagemaker_endpoint_configuration.churn.name
 
-  # A new model that cannot answer this is rolled back.
+  # A new model must answer this before it gets any traffic.
   smoke_test {
-    body = jsonencode({ tenure_months = 12, plan = "basic" })
+    body = jsonencode({ tenure = 12 })
+  }
+
+  # It then gets one of the two instances' traffic, and is rolled back if it breaks the limit.
+  rollout {
+    canary_percent    = 50
+    max_error_percent = 1
   }
 }

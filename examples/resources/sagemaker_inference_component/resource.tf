@@ -38,18 +38,15 @@ resource "sagemaker_inference_component" "chat" {
   runtime_config {
     copy_count = 2
   }
-}
 
-# An adapter is loaded by the copies of its base.
-resource "sagemaker_inference_component" "support" {
-  name          = "chat-support"
-  endpoint_name = sagemaker_deployment.gpu.name
+  # A new model must answer this on a third GPU before it gets any traffic.
+  smoke_test {
+    body = jsonencode({ inputs = "Hello" })
+  }
 
-  specification {
-    base_inference_component_name = sagemaker_inference_component.chat.name
-
-    container {
-      artifact_url = "s3://example-models/chat/adapters/support.tar.gz"
-    }
+  # It then replaces one copy at a time.
+  rollout {
+    step_percent      = 50
+    max_error_percent = 1
   }
 }

@@ -28,4 +28,8 @@ resource "sagemaker_deployment" "ranking" {
     instance_count = 2
     weight         = var.challenger_percent
   }
+
+  smoke_test {
+    body = jsonencode({ query = "boots" })
+  }
 }

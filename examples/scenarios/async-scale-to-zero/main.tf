@@ -13,8 +13,17 @@ resource "sagemaker_deployment" "transcribe" {
 
   async_inference_config {
     output_config {
-      s3_output_path = "s3://example-results/transcribe/"
+      s3_output_path  = "s3://example-results/transcribe/"
+      s3_failure_path = "s3://example-results/failures/" # Without it, a failed test looks like a long queue.
     }
+  }
+
+  smoke_test {
+    body = jsonencode({ audio = "s3://example-results/sample.wav" })
+  }
+
+  rollout {
+    max_error_percent = 1
   }
 }
 

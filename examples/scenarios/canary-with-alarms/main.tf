@@ -26,6 +26,10 @@ resource "sagemaker_deployment" "checkout" {
     instance_count = 4
   }
 
+  smoke_test {
+    body = jsonencode({ basket = [1, 2] })
+  }
+
   deployment_config {
     blue_green_update_policy {
       termination_wait_in_seconds = 300

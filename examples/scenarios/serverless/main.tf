@@ -16,6 +16,14 @@ resource "sagemaker_deployment" "sentiment" {
       provisioned_concurrency = 2
     }
   }
+
+  smoke_test {
+    body = jsonencode({ inputs = "I love it" })
+  }
+
+  rollout {
+    max_error_percent = 1
+  }
 }
 
 resource "sagemaker_autoscaling" "sentiment" {

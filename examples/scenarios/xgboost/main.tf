@@ -17,5 +17,5 @@ resource "sagemaker_deployment" "churn" {
     content_type = "text/csv"
     body         = "12,79.5,1,0"
   }
-  rollout {}
+  rollout { max_error_percent = 1 }
 }

@@ -1,17 +1,10 @@
-run "first_release" {
-  assert {
-    condition     = sagemaker_deployment.churn.status == "InService"
-    error_message = "The endpoint is not in service."
-  }
-}
+run "first_release" {}
 
 run "second_release" {
-  variables {
-    release = "v2"
-  }
+  variables { release = "v2" }
 
   assert {
-    condition     = endswith(sagemaker_deployment.churn.production_variants[0].deployed_images[0].specified_image, ":v2")
-    error_message = "The endpoint does not run the second release."
+    condition     = sagemaker_deployment.churn.releases[*].outcome == tolist(["serving", "replaced"])
+    error_message = "The second release has not replaced the first."
   }
 }

@@ -1,0 +1,26 @@
+resource "sagemaker_endpoint_configuration" "serverless" {
+  name_prefix = "churn-serverless-"
+
+  production_variants {
+    variant_name = "main"
+    model_name   = sagemaker_model.churn.name
+
+    serverless_config {
+      memory_size_in_mb = 2048
+      max_concurrency   = 5
+    }
+  }
+}
+
+resource "sagemaker_endpoint" "serverless" {
+  name                 = "churn-serverless"
+  endpoint_config_name = sagemaker_endpoint_configuration.serverless.name
+
+  smoke_test {
+    body = jsonencode({ tenure = 12 })
+  }
+
+  rollout {
+    max_error_percent = 1
+  }
+}
