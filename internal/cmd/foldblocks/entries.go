@@ -7,7 +7,7 @@ import (
 )
 
 // leastShared is how many entries two blocks must share before it is worth sending the reader to the other.
-const leastShared = 6
+const leastShared = 8
 
 // foldEntries is for blocks that are nearly the same. It leaves only the names of the entries that an earlier block has too.
 func foldEntries(page string) string {

@@ -15,7 +15,7 @@ func block(path, body string) string {
 
 func TestFold(t *testing.T) {
 	const size, other, end = "- `size` (Number)\n", "- `size` (String)\n", "## Import\n"
-	const many = "- `c` (Bool)\n- `d` (Bool)\n- `e` (Bool)\n- `f` (Bool)\n- `g` (Bool)\n- `h` (Bool)\n"
+	const many = "- `c` (Bool)\n- `d` (Bool)\n- `e` (Bool)\n- `f` (Bool)\n- `g` (Bool)\n- `h` (Bool)\n- `i` (Bool)\n- `j` (Bool)\n"
 	for name, c := range map[string]struct{ page, want string }{
 		"a repeated block takes its inner blocks with it": {
 			use("a", "a") + use("b", "b") + block("a", use("x", "a.x")) + block("a.x", size) + block("b", use("x", "b.x")) + block("b.x", size),
@@ -23,7 +23,7 @@ func TestFold(t *testing.T) {
 		},
 		"a block that is nearly the same keeps what differs": {
 			block("a", many+size) + block("b", many+other),
-			block("a", many+size) + block("b", other+"- As in [`a`](#nestedblock--a): `c`, `d`, `e`, `f`, `g`, `h`.\n"),
+			block("a", many+size) + block("b", other+"- As in [`a`](#nestedblock--a): `c`, `d`, `e`, `f`, `g`, `h`, `i`, `j`.\n"),
 		},
 		"the least nested is kept": {
 			block("a", use("x", "a.x")) + block("a.x", size) + block("x", size),

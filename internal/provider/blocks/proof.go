@@ -78,7 +78,7 @@ func EndpointTargetFields() shape.Fields {
 
 // RolloutField declares the rollout block.
 func RolloutField() shape.Field {
-	return shape.Block("rollout", "How a new model proves itself before it has all the traffic. Editing it starts no rollout.",
+	return shape.Block("rollout", "How traffic moves to a new model, and what rolls it back. Editing it starts no rollout.",
 		shape.Bool("test_before_traffic", "First run the new model on a candidate, which is billed and then deleted, and send the smoke "+
 			"tests there. Defaults to `true` if there is a `smoke_test` or a `replay`, which needs it."),
 		shape.Int("canary_percent", "Give the new model this share of the traffic first, and then the rest.").Between(1, 50),

@@ -131,7 +131,7 @@ func ProgressFields() shape.Fields {
 	return shape.Fields{
 		PlannedChangeField(), HolderField(),
 		shape.String("creation_time", "When the endpoint was created, in RFC 3339."),
-		shape.String("revision", "Stands for the content of the configuration and models that were deployed."),
+		shape.String("revision", "Identifies what was deployed. It changes with the content of the configuration and its models."),
 		shape.String("deployed_config_name",
 			"The configuration that the endpoint really runs. It is a copy where SageMaker would refuse the original."),
 		ReleasesField(shape.String("endpoint_config_name", "Its configuration, while that serves or is kept.")),

@@ -84,7 +84,7 @@ func inferenceComponentFields() shape.Fields {
 		shape.String("pending_rollout", "Set while a rollout is unfinished: its record as JSON. The next apply finishes it."),
 		shape.String("failure_reason", "SageMaker's reason for the last failure. It stays after a later success."),
 		shape.Int("current_copy_count", "The copies that run."),
-		shape.String("revision", "Stands for the content of the models that were deployed."),
+		shape.String("revision", "Identifies the content of the models that were deployed."),
 		shape.List("deployed_model_names",
 			"The models that it really runs. One whose content changed under the same name is deployed as a copy."),
 	}.Each(shape.Field.Output))

@@ -20,8 +20,8 @@ import (
 func Resource() *tf.Resource {
 	return &tf.Resource{
 		Name: "deployment",
-		Doc: "An endpoint together with its configuration and models. A rollout creates the new beside the old, switches, verifies, and only " +
-			"then lets go of the old. Weights, instance counts and serverless concurrency change in place.",
+		Doc: "An endpoint, its configuration and its models in one resource. A new model starts beside the old one, which is kept " +
+			"until the new one has passed its checks. Weights, instance counts and serverless concurrency change in place.",
 		Fields: func() shape.Fields {
 			return slices.Concat(shape.Fields{
 				tf.NameField("name", "The endpoint's name. The models and configurations are named after it.").Required().Replaces().Unmapped(),

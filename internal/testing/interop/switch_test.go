@@ -94,7 +94,7 @@ func TestGoingBackAfterARolloutWithLimits(t *testing.T) {
 	}
 	e.ApplyOnly(interop.Switched(with("first", v1, limits)))
 	e.ApplyOnly(interop.Switched(with("second", v2, limits)))
-	e.PlanFails(with("second", v2, neverReplaced)).Says("prevent_destroy") // if the first step is left out
+	e.PlanFails(with("second", v2, neverReplaced)).Says("prevent_destroy") // if the last rollout is left out
 
 	e.ApplyOnly(interop.Switched(with("second", v2, lastRollout)))
 	keepsServing(e, name, with("second", v2, neverReplaced))
