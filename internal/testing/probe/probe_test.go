@@ -186,7 +186,7 @@ func TestEveryAssumptionInTheGuideIsAsked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, table, _ := strings.Cut(string(guide), "|---|---|\n")
+	_, table, _ := strings.Cut(string(guide), "| Assumption | If it is wrong |\n|---|---|\n")
 	table, _, _ = strings.Cut(table, "\n\n")
 	var documented, asked []string
 	for line := range strings.Lines(table) {
