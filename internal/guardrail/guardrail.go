@@ -86,10 +86,13 @@ func OfEndpoint(live, wanted catalog.Capacities, shadows []string) Fleet {
 	return f
 }
 
-// OfComponent describes an update of a component. An adapter has its base's copies.
-func OfComponent(copies int32) Fleet {
+// OfComponent describes an update of a component.
+func OfComponent(copies int32, isAdapter bool) Fleet {
 	f := Fleet{Counts: []int32{copies}, Component: true}
-	if copies < 2 {
+	switch {
+	case isAdapter:
+		f.Obstacle = "An adapter has no copies of its own to replace in steps"
+	case copies < 2:
 		f.Obstacle = "SageMaker has no guardrails for a component with fewer than 2 copies"
 	}
 	return f

@@ -12,6 +12,7 @@ import (
 )
 
 func TestMovedTagGetsNoTraffic(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	s := stacks.Stack{Endpoint: stacks.SmokeTest}
 	e.ApplyOnly(s.HCL())

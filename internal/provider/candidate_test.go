@@ -10,6 +10,7 @@ import (
 )
 
 func TestBadModelAnswersNoCustomer(t *testing.T) {
+	acctest.ThroughCLI(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		fleet string
@@ -50,7 +51,7 @@ func TestNoRoomForACandidateChangesNothing(t *testing.T) {
 		e.ApplyOnly(with(stacks.V1, "1024"))
 		e.AWS.SetQuota("ml.m5.large", 1)
 		out := e.ApplyFails(with(stacks.V2, "9000000")).Says("ml.m5.large for endpoint usage", "not enough hardware")
-		acctest.Equal(e.T, "advice", out.Count("A candidate needs room beside it"), 2)
+		acctest.Equal(e.T, "advice", out.Count("needs quota or room beside it"), 2)
 		acctest.Equal(e.T, "updates", stacks.Updates(e), 0)
 		stacks.NoCandidate(e)
 

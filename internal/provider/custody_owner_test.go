@@ -134,6 +134,7 @@ func TestCustodyResumedRolloutKeepsAnothersNewerMaximum(t *testing.T) {
 }
 
 func TestCustodyUsingAModelIsNotOwningIt(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	other, theirs := e.Neighbour(), modelHCL("shared", stacks.V3, "")+configHCL("", "")+endpointHCL("theirs", "")
 	other.ApplyOnly(theirs)

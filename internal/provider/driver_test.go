@@ -15,6 +15,7 @@ const (
 )
 
 func TestDeploymentPicksTheMachineImage(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	hcl := stacks.OnGPUs("live", cuda13, 1)
 	e.Apply(hcl).Says("main gets " + forCUDA13)

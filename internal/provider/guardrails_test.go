@@ -98,6 +98,7 @@ func TestPlanSeesThroughAnUnknownConfigurationAndSaysHowWeightsMove(t *testing.T
 }
 
 func TestProviderWatchesWhereSageMakerCannot(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	with := func(image string) string {
 		return stacks.Deployment(fmt.Sprintf("variant {\n image = %q\n%s}", image, stacks.Serverless), stacks.Watched(""))
@@ -111,6 +112,7 @@ func TestProviderWatchesWhereSageMakerCannot(t *testing.T) {
 }
 
 func TestWeightsMoveByTheCanary(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	with := func(image, weight string) string {
 		return stacks.Deployment(stacks.Variant("a", stacks.V1), stacks.Variant("b", image, "weight = "+weight),

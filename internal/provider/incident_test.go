@@ -95,6 +95,7 @@ func inputOf[T any](e *acctest.Env, flags []string) *T {
 }
 
 func TestGuideToAnIncident(t *testing.T) {
+	acctest.ThroughCLI(t)
 	t.Parallel()
 	for _, tool := range []string{"terraform", "aws"} {
 		t.Run(tool, func(t *testing.T) {

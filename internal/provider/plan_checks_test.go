@@ -31,6 +31,7 @@ func serverlessDeployment(inside, beside string) string {
 }
 
 func TestWhatAWSRefusesIsRefusedAtPlan(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	const source = "model_data_source {\n s3_data_source {\n s3_uri = \"s3://b/m/\"\n s3_data_type = \"S3Prefix\"\n compression_type = " +
 		"\"None\"\n}\n}\n"
@@ -58,6 +59,7 @@ func TestWhatAWSRefusesIsRefusedAtPlan(t *testing.T) {
 }
 
 func TestWhatAWSMayRefuseDrawsAWarning(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	hcl, messages := hclOf([]planCase{
 		{"model", `primary_container { image = "xgboost:latest" }`, "primary_container[0].image names no registry"},
@@ -74,6 +76,7 @@ func TestWhatAWSMayRefuseDrawsAWarning(t *testing.T) {
 }
 
 func TestPastedValuesAreRefusedByName(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	image := func(s string) string { return `primary_container { image = "` + s + `" }` }
 	smoke := func(line string) string { return "endpoint_config_name = \"c\"\nsmoke_test {\n" + line + "\n}" }

@@ -102,6 +102,7 @@ func TestInterruptedRevertGetsItsCapacityBack(t *testing.T) {
 }
 
 func TestMovingToAnotherModelResourceIsQuiet(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(stacks.Stack{}.HCL())
 	e.Apply(strings.NewReplacer(`"m"`, `"next"`, "model.m.", "model.next.").Replace(stacks.Stack{Image: stacks.V2}.HCL())).IsQuiet()

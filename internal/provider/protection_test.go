@@ -13,6 +13,7 @@ import (
 const protected = "deletion_protection = true"
 
 func TestProtectionRefusesAtPlan(t *testing.T) {
+	acctest.ThroughCLI(t)
 	t.Parallel()
 	for address, with := range map[string]func(string) string{
 		stacks.DeploymentAddress: func(more string) string { return stacks.Deployment(stacks.Variant("main", stacks.V1), more) },

@@ -36,6 +36,7 @@ func packaged(hcl, name string) string {
 }
 
 func TestRejectedPackageIsNotDeployed(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	packages := register(e, stacks.V1, stacks.V2, stacks.Flaky)
 	with := func(i int) string {

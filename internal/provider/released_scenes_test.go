@@ -359,6 +359,9 @@ func (s releasedScene) record(t *testing.T, dir string) {
 
 func TestScenesOfEveryReleaseConverge(t *testing.T) {
 	t.Parallel()
+	if *recordRelease != "" {
+		acctest.ThroughCLI(t)
+	}
 	for name, scene := range releasedScenes {
 		if *recordRelease != "" {
 			t.Run(name, func(t *testing.T) { scene.record(t, filepath.Join(releasedDir, *recordRelease, name)) })

@@ -16,6 +16,7 @@ var recordRelease = flag.String("record-release", "", "save the state that this 
 // The plan compares revisions and the names of children with what this build
 // computes, so it also fails if a hash has changed.
 func TestStateOfEveryReleaseOpens(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	hcl, err := os.ReadFile(filepath.Join(releasedDir, "main.tf"))
 	e.Must(err)

@@ -123,6 +123,7 @@ func TestReplayComparesWithTheLiveModelWhereNoAnswerIsRecorded(t *testing.T) {
 }
 
 func TestReplayOfCapturedRequests(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.Quirky(t)
 	checks := replayOf("captured", "sample = 15", "max_difference = 0.05", `ignore_fields = ["id"]`)
 	e.PlanFails(scoring("0.50", checks)).Says("does not capture its requests")

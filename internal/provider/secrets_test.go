@@ -95,6 +95,7 @@ func TestSecretsReachTheContainerAndNothingElse(t *testing.T) {
 }
 
 func TestBadSecretsAreRefusedWithoutAnEcho(t *testing.T) {
+	acctest.ThroughCLI(t)
 	stacks.NeedsWriteOnly(t)
 	e := acctest.New(t, acctest.Options{})
 	model := func(value, message string) planCase {

@@ -19,6 +19,7 @@ func rollingPolicy(percent int) string {
 }
 
 func TestMistakesAreRefusedAtPlan(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	const instance, target = "instance_type = \"ml.m5.large\"\n", "endpoint_config_name = \"c\"\n"
 	const blueGreen = "blue_green_update_policy {\n traffic_routing_configuration {\n type = \"CANARY\"\n wait_interval_in_seconds = 0\n}\n}\n"
@@ -88,6 +89,7 @@ func TestMistakesAreRefusedAtPlan(t *testing.T) {
 }
 
 func TestUnknownValuesAndNewEnumValuesPass(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	e.PlanChanges(stacks.Stack{InstanceType: "ml.m5.larg"}.HCL()).
 		Says("Warning:", "instance_type has a value that", `Did you mean "ml.m5.large"?`)
@@ -133,6 +135,7 @@ resource "sagemaker_endpoint" "e" {
 }
 
 func TestValidationEchoesNoValue(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	e.PlanFails(`
 variable "secret" {

@@ -68,8 +68,8 @@ func (m *Machine) prove(ctx context.Context) error {
 		m.Record.attemptAt(m.Record.Target).noteImages(live.Images(), m.bytes.Digests)
 	}
 	if live.Status != catalog.InService {
-		advice := map[bool]string{true: " " + needsRoom + "."}[apierr.LacksRoom(live.Reason)]
-		return apierr.Problemf("Candidate failed to start", "%s The new model did not start on a candidate, %s.%s\n\n%s",
+		advice := map[bool]string{true: needsRoom + ".", false: m.nextStep()}[apierr.LacksRoom(live.Reason)]
+		return apierr.Problemf("Candidate failed to start", "%s The new model did not start on a candidate, %s. %s\n\n%s",
 			m.unchanged(), live.Ref, advice, m.checker.Diagnose(ctx, live, live.Created, live.Reason))
 	}
 	if err = m.compareWithLive(ctx); err == nil && !m.candidate.OnlyHosts {
@@ -84,8 +84,8 @@ func (m *Machine) prove(ctx context.Context) error {
 	case smoke.IsFailure(err) && m.Record.Serving.NewBase && m.Record.Serving.Spec == m.goal.Spec:
 		return m.explainNewBase(kind, m.checker.Diagnose(ctx, live, live.Created, err.Error()))
 	case smoke.IsFailure(err):
-		return apierr.Problemf(kind.failed, "%s The new model failed on a candidate, and answered no customer.\n\n%s",
-			m.unchanged(), m.checker.Diagnose(ctx, live, live.Created, err.Error()))
+		return apierr.Problemf(kind.failed, "%s The new model failed on a candidate, and answered no customer. %s\n\n%s",
+			m.unchanged(), m.nextStep(), m.checker.Diagnose(ctx, live, live.Created, err.Error()))
 	case err != nil:
 		return apierr.Problemf(kind.notRun, "%s The new model could not be tested on its candidate.\n\n%w", m.unchanged(), err)
 	}
@@ -157,7 +157,8 @@ func (m *Machine) startScratch(
 	return m.region.Await(ctx, catalog.Watch{Ref: ref, Done: catalog.Resting})
 }
 
-const needsRoom = "A candidate needs room beside it. Make that room, or set test_before_traffic = false"
+const needsRoom = "The new model is first tested on a temporary candidate, which needs quota or room beside it. " +
+	"Make that room, or set test_before_traffic = false"
 
 func (m *Machine) explainNoCandidate(ctx context.Context, err error) error {
 	switch {

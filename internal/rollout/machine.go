@@ -117,8 +117,10 @@ type attempt struct {
 	update    fleet.Update
 	stages    guardrail.Stages
 	newAlarms []*cloudwatch.PutMetricAlarmInput
-	candidate *fleet.Candidate
-	resize    fleet.Resize
+	// madeAlarms are those that exist. They are put again when a candidate has led to another configuration.
+	madeAlarms []string
+	candidate  *fleet.Candidate
+	resize     fleet.Resize
 	// backedUp are the objects of the fallback that are only in backups.
 	backedUp map[catalog.Ref]catalog.Ref
 	// aside is the autoscaling that is about to be deregistered.
@@ -220,7 +222,7 @@ func (m *Machine) loop(ctx context.Context) error {
 			notice.Warn(ctx, "Clean-up is unfinished",
 				"%s serves what it should, and the next apply finishes cleaning up: %s", m.subject.Ref, apierr.Explain(err))
 		case step == Restore && !m.Record.Retreating && m.Record.Weights == nil:
-			return apierr.Problemf("Autoscaling was not restored", "%s serves the new configuration, but its autoscaling is still "+
+			return apierr.Problemf("Autoscaling was not restored", "%s serves the new model, but its autoscaling is still "+
 				"deregistered: %w\n\nThe settings are saved, and the next apply restores them. If AWS never takes them, "+
 				"preserve_autoscaling = false gives them up.", m.subject.Ref, err)
 		case ctx.Err() != nil || !isSettled(step, err):
@@ -295,7 +297,7 @@ func (m *Machine) hold() {
 	m.region.Hold(m.subject.Ref, needs)
 }
 
-const unsaved = "a rollout whose process is killed is picked up from what AWS shows, and may be repeated"
+const unsaved = "a rollout whose apply is killed is picked up from what AWS shows, and may be repeated"
 
 // save writes the record to the tags. Unless the step cannot do without that, it may be kept in state alone.
 func (m *Machine) save(ctx context.Context, how stepper) error {

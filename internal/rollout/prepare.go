@@ -236,12 +236,15 @@ func (m *Machine) createAlarms(ctx context.Context) error {
 	left, _ := m.alarms.Delete(ctx, earlier)
 	left = slices.Concat(left, catalog.Without(others, earlier))
 	r.Alarms = slices.Concat(left, names)
-	for i, alarm := range m.newAlarms {
+	for _, alarm := range m.newAlarms {
 		if err := object.PutAlarm(ctx, m.region.AWS, *alarm, m.Tags); err != nil {
 			if apierr.Is(err, apierr.Denied) {
-				r.Alarms = slices.Concat(left, names[:i]) // or the role would be asked to delete what it never made
+				r.Alarms = slices.Concat(left, m.madeAlarms) // or the role would be asked to delete what it never made
 			}
 			return fmt.Errorf("making the alarms for the limits of its rollout: %w", err)
+		}
+		if !slices.Contains(m.madeAlarms, *alarm.AlarmName) {
+			m.madeAlarms = append(m.madeAlarms, *alarm.AlarmName)
 		}
 	}
 	m.seen.Unguarded = false

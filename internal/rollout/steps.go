@@ -25,7 +25,7 @@ func (m *Machine) steppers() map[Step]stepper {
 	always := func(context.Context) (bool, error) { return true, nil }
 	const lostSight = " could not be recorded in its tags first, so a killed process would leave that behind"
 	return map[Step]stepper{
-		Wait:     {doing: "waiting for it to come to rest", do: m.wait},
+		Wait:     {doing: "waiting for SageMaker to finish", do: m.wait},
 		TakeOver: {doing: "taking it over", do: m.takeOver},
 		Prepare:  {doing: "preparing the rollout", intend: m.chooseTarget, do: m.prepare},
 		CreateAlarms: {doing: "creating the alarms that watch it", intend: m.noteAlarms, do: m.createAlarms,
@@ -38,11 +38,11 @@ func (m *Machine) steppers() map[Step]stepper {
 			unrecorded: "its candidate" + lostSight, findable: true},
 		DeleteCandidate: {doing: "deleting the candidate", do: m.deleteCandidate},
 		Create:          {doing: "creating it", do: m.create},
-		MoveScaling: {doing: "moving its autoscaling aside", intend: m.saveScaling, do: m.deregisterScaling,
+		MoveScaling: {doing: "deregistering its autoscaling for the update", intend: m.saveScaling, do: m.deregisterScaling,
 			unrecorded: "its autoscaling has to be deregistered for this update, and was not, because a killed process would lose it. " +
 				"It could not be saved in AWS first"},
-		PlaceStandIn: {doing: "filling in for its deleted configuration", intend: m.noteStandIn, do: m.placeStandIn},
-		Switch:       {doing: "moving the traffic to new instances", intend: m.noteSwitch, do: m.switchOver},
+		PlaceStandIn: {doing: "re-creating its deleted endpoint configuration", intend: m.noteStandIn, do: m.placeStandIn},
+		Switch:       {doing: "moving the traffic to the new model", intend: m.noteSwitch, do: m.switchOver},
 		Diagnose:     {doing: "finding out why the update has failed", do: m.explainUpdate},
 		Verify:       {doing: "checking what serves", do: m.verify},
 		Watch:        {doing: "watching its limits", do: m.watch},
@@ -53,10 +53,10 @@ func (m *Machine) steppers() map[Step]stepper {
 		DeleteAlarms: {doing: "deleting its alarms", do: m.deleteAlarms},
 		Keep:         {doing: "keeping the previous release", do: m.keep},
 		Sweep:        {doing: "cleaning up", intend: m.endHolds, do: m.sweep},
-		Claim:        {doing: "marking it as created", do: m.claim},
+		Claim:        {doing: "tagging it as created", do: m.claim},
 		HandOver: {doing: "handing it over", intend: always, do: m.handOver,
 			unrecorded: "it is to be deleted here and created under another address, and was kept. " +
-				"Add a moved block, since it could not be marked for that one to take"},
+				"Add a moved block. Without one, the provider has to tag it for the other resource to take over, and could not"},
 		Delete: {doing: "deleting it", do: m.delete},
 	}
 }

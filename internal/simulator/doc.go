@@ -30,6 +30,7 @@
 //	image           unadaptable  answers as a base, but fails every call to one of its adapters
 //	image           cu130        needs CUDA 13: it cannot start on a GPU whose machine image is too old
 //	image           flaky        answers every call, but fails a fifth of its customers' requests
+//	image           picky        fails any request with 13 in it
 //	image           sluggish     answers every call at once, but takes 2 s for its customers
 //	image           stuttering   answers every call, but breaks off a fifth of its customers' replies
 //	variable        mistyped     passes the health check, like a wrong password; InvokeEndpoint gives ModelError

@@ -21,7 +21,7 @@ unset AWS_PROFILE AWS_SESSION_TOKEN
 export AWS_ENDPOINT_URL=%s
 export AWS_ACCESS_KEY_ID=simulator
 export AWS_SECRET_ACCESS_KEY=simulator
-export AWS_REGION=us-east-1
+export AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1
 export AWS_EC2_METADATA_DISABLED=true
 `
 

@@ -42,7 +42,8 @@ func (c *Component) Update(ctx context.Context, s fleet.State) (fleet.Update, er
 	}
 	u.IsMoot = s.Live.Status == catalog.InService && c.isOn(s.Live, specs)
 	running, _ := s.Live.Component.Copies()
-	u.Guarded, u.Planned = guardrail.OfComponent(running), guardrail.OfComponent(cmp.Or(s.Reviewed, &fleet.Reviewed{Copies: running}).Copies)
+	isAdapter, reviewed := s.Live.Component.Base() != "", cmp.Or(s.Reviewed, &fleet.Reviewed{Copies: running})
+	u.Guarded, u.Planned = guardrail.OfComponent(running, isAdapter), guardrail.OfComponent(reviewed.Copies, isAdapter)
 	if policy != nil {
 		u.Guarded.OwnPolicy, u.Planned.OwnPolicy, u.Alarms = true, true, guardrail.Names(policy.AutoRollbackConfiguration)
 	}

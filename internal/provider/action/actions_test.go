@@ -60,7 +60,7 @@ func TestRedeployAction(t *testing.T) {
 			e.ApplyOnly(hcl)
 			stop := stacks.WatchServing(e)
 			hcl += stacks.Action("redeploy", stacks.OnLive, stacks.Canary)
-			e.Apply(hcl, stacks.Invoke("redeploy")).Says("testing a candidate", "moving the traffic to new instances", "new instances serve")
+			e.Apply(hcl, stacks.Invoke("redeploy")).Says("testing a candidate", "moving the traffic to the new model", "new instances serve")
 			e.Apply(hcl, stacks.Invoke("redeploy"))
 			live := e.Endpoint("live")
 			acctest.Equal(t, "rollouts and instances", []int{live.Rollouts, live.Variants[0].Count}, []int{2, 4})

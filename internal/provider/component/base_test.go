@@ -17,6 +17,7 @@ func adapted(image, adapter string) string {
 }
 
 func TestRolloutOfABaseTestsItsAdapters(t *testing.T) {
+	acctest.ThroughCLI(t)
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		e.ApplyOnly(adapted(stacks.V1, "a"))
 		e.ApplyFails(adapted("registry.example/app:unadaptable", "a")).

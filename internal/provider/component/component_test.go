@@ -16,6 +16,7 @@ import (
 )
 
 func TestChangedModelReachesItsComponent(t *testing.T) {
+	acctest.ThroughCLI(t)
 	t.Parallel()
 	for name, naming := range map[string]string{"prefixed": stacks.Prefixed, "fixed": stacks.Fixed} {
 		t.Run(name, func(t *testing.T) {
@@ -178,6 +179,7 @@ func TestComponentEditsThatLookLikeNone(t *testing.T) {
 }
 
 func TestSwappedModelsReachTheirSpecifications(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	with := func(small, large string) string {
 		return stacks.Deployment(`
@@ -221,6 +223,7 @@ resource "sagemaker_inference_component" "llm" {
 }
 
 func TestRecreationUnderCreateBeforeDestroyStays(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	// Each comes to run a copy, so each stays in state when it is deleted by hand.
 	with := func(image string) string {

@@ -34,7 +34,7 @@ func planInferenceComponent(ctx context.Context, p *tf.Plan) error {
 		if err := hosting.AskForWithheld(p); err != nil || !copies.IsSet() {
 			return err
 		}
-		return hosting.CheckStages(ctx, p, guardrail.OfComponent(int32(copies.Int())))
+		return hosting.CheckStages(ctx, p, guardrail.OfComponent(int32(copies.Int()), false))
 	}
 	return planComponentUpdate(ctx, p)
 }
@@ -90,7 +90,8 @@ func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 		hosting.AnnounceQuietEdit(ctx, p)
 		return err
 	}
-	fleet := guardrail.OfComponent(int32(p.Prior.Get("current_copy_count").Int()))
+	isAdapter := p.Prior.Get("specification").Get("base_inference_component_name").Str() != ""
+	fleet := guardrail.OfComponent(int32(p.Prior.Get("current_copy_count").Int()), isAdapter)
 	hosting.Announce(ctx, p, c.Subject().Ref, componentChange(ctx, p, r, forecast, edit, fleet))
 	planComponentOutputs(p, forecast.First, edit)
 	if hosting.StartsFleet(forecast.Next) {

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnswersAreComparedWithTheLiveModel(t *testing.T) {
+	acctest.ThroughCLI(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		block, says string
@@ -87,6 +88,7 @@ func TestModelThatWentLiveUnwatchedIsComparedWith(t *testing.T) {
 }
 
 func TestStreamIsJudgedByItsChunks(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	with := func(image, environment string) string {
 		test := stacks.SmokeWith("stream = true\nmax_first_chunk_ms = 1000\ncustom_attributes = \"tier=gold\"\nresponse_pattern = \"tier=gold\"")

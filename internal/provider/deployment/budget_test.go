@@ -11,6 +11,7 @@ import (
 )
 
 func TestPlanChecksTheQuotaAndGivesThePrice(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	e.AWS.SetQuota("ml.g5.xlarge", 7)
 	e.Neighbour().ApplyOnly(stacks.OnGPUs("other", stacks.V1, 1))

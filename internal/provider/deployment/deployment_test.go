@@ -14,6 +14,7 @@ import (
 )
 
 func TestDeploymentRollsOut(t *testing.T) {
+	acctest.ThroughCLI(t)
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		pair := func(image string, more ...string) string {
 			return stacks.Deployment(stacks.Variant("a", stacks.V1), stacks.Variant("b", image), strings.Join(more, "\n"))
@@ -48,6 +49,7 @@ func TestDeploymentRollsOut(t *testing.T) {
 }
 
 func TestDeploymentResizesInPlace(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	split := func(image string, weight float64, count int) string {
 		return stacks.Deployment(stacks.Variant("a", stacks.V1, fmt.Sprintf("weight = %v", weight)),
@@ -81,6 +83,7 @@ func TestDeploymentResizesInPlace(t *testing.T) {
 }
 
 func TestServerlessDeployment(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.Quirky(t)
 	serverless := func(settings string) string {
 		return stacks.Deployment(fmt.Sprintf("variant {\n image = %q\n serverless_config {\n memory_size_in_mb = 2048\n%s\n}\n}", stacks.V1,
@@ -146,6 +149,7 @@ func TestFailedDeploymentIsReplaced(t *testing.T) {
 }
 
 func TestKilledDeploymentConverges(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	_, release := e.Interrupt(stacks.Deployment(stacks.Variant("a", stacks.V1)), acctest.Kill, acctest.On("CreateEndpoint"))
 	release()

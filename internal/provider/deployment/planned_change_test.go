@@ -12,6 +12,7 @@ import (
 )
 
 func TestPlanTellsANewFleetFromAResize(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	with := func(image string, count int, more ...string) string {
 		return stacks.Deployment(stacks.Variant("main", image, fmt.Sprint("instance_count = ", count)), stacks.Canary, strings.Join(more, "\n"))

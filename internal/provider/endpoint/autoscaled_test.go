@@ -58,6 +58,7 @@ func TestAutoscaledVariantBesideAnEditedOne(t *testing.T) {
 }
 
 func TestInstanceTypeChangeKeepsAutoscaling(t *testing.T) {
+	acctest.ThroughCLI(t)
 	t.Parallel()
 	for name, lifecycle := range map[string]string{"plain": "", "create first": stacks.CreateFirst} {
 		t.Run(name, func(t *testing.T) {

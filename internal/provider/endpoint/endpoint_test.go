@@ -14,6 +14,7 @@ import (
 )
 
 func TestFailedCreateExplainsItselfAndIsReplaced(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	s := stacks.Stack{Image: stacks.Broken,
 		Container: `environment = { API_TOKEN = "hunter2-secret", DB = "pg://u:sesame@db/x", WORKERS = "4" }`,

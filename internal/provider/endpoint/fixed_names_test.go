@@ -29,6 +29,7 @@ func eachFixedLayout(t *testing.T, test func(*acctest.Env, stacks.Stack)) {
 }
 
 func TestFixedNamesRollOutAndGoBack(t *testing.T) {
+	acctest.ThroughCLI(t)
 	eachFixedLayout(t, func(e *acctest.Env, s stacks.Stack) {
 		e.ApplyOnly(s.HCL())
 		s.InstanceType = "ml.m5.xlarge"

@@ -12,6 +12,7 @@ import (
 const sluggish = "registry.example/app:sluggish"
 
 func TestModelThatFailsUnderLoadGetsOnlyTheCanary(t *testing.T) {
+	acctest.ThroughCLI(t)
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		with := func(image string) string {
 			return stacks.Stack{Image: image, Count: 4, Endpoint: stacks.SmokeTest + "\n" + stacks.Watched("canary_percent = 25")}.HCL()

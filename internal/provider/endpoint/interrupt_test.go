@@ -11,6 +11,7 @@ import (
 
 // An instance-type change of an autoscaled variant has the most to lose.
 func TestInterruptedRolloutIsPickedUp(t *testing.T) {
+	acctest.ThroughCLI(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		stacks.Stack

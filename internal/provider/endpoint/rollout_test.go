@@ -144,6 +144,7 @@ func TestReplacementUnderTheSameName(t *testing.T) {
 }
 
 func TestTriggersForceARollout(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	etag := func(value string) string {
 		return stacks.Stack{Endpoint: fmt.Sprintf("triggers = { etag = %q }", value)}.HCL()

@@ -11,6 +11,7 @@ import (
 )
 
 func TestFailedSmokeTestRollsBack(t *testing.T) {
+	acctest.ThroughCLI(t)
 	t.Parallel()
 	for name, lifecycle := range map[string]string{"plain": "", "create first": stacks.CreateFirst} {
 		t.Run(name, func(t *testing.T) {

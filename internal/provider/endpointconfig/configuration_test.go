@@ -9,6 +9,7 @@ import (
 )
 
 func TestTwoEndpointsOnOneConfiguration(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	s := stacks.Stack{Other: `
 resource "sagemaker_endpoint" "second" {

@@ -9,6 +9,7 @@ import (
 )
 
 func TestSecondResourceWithTheSameNameIsRefused(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	first := stacks.BareModel("")
 	second := strings.Replace(first, `"m" {`, `"twin" {`, 1)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestStudioRefusesReplacement(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(stacks.StudioSite{Profile: "ann"}.HCL())
 	volume := *stacks.StudioDomain(e).HomeEfsFileSystemId
@@ -52,6 +53,7 @@ func TestStudioGuardsHoldDuringAnImport(t *testing.T) {
 }
 
 func TestStudioRetention(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(stacks.StudioSite{}.HCL())
 	first := *stacks.StudioDomain(e).HomeEfsFileSystemId

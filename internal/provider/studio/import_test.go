@@ -34,6 +34,7 @@ func studioImports(domain, profile string) string {
 }
 
 func TestStudioImportClearsNothing(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.Quirky(t)
 	d, _ := studioByHand(e)
 	site := stacks.StudioSite{Profile: "ann"}

@@ -12,6 +12,7 @@ import (
 )
 
 func TestStudioUpdatesInPlace(t *testing.T) {
+	acctest.ThroughCLI(t)
 	acctest.EitherWay(t, func(e *acctest.Env) {
 		site := stacks.StudioSite{Profile: "ann", Users: `security_groups = ["sg-1"]`,
 			Top: stacks.StudioBlock("domain_settings", `security_group_ids = ["sg-1"]`)}

@@ -1,16 +1,20 @@
 package acctest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -48,7 +52,8 @@ func Isolate(endpointURL string) error {
 		errs = append(errs, os.Setenv(name, value))
 	}
 	log.SetOutput(io.Discard) // the plugin SDK debugs there
-	debug.SetGCPercent(800)   // the heap of the providers is nearly all garbage
+	debug.SetGCPercent(-1)    // the heap of the providers is nearly all garbage
+	debug.SetMemoryLimit(400 << 20)
 	isIsolated = true
 	return errors.Join(errs...)
 }
@@ -75,11 +80,12 @@ func (e *Env) attach(args []string) (variable string, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	e.Must(err)
 	options, disconnect := e.providerOptions(args)
+	schema := e.schemaInUse()
 	var serving sync.WaitGroup
 	ended := make(chan struct{})
 	serving.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			serving.Go(func() { serveOne(conn, knownSchema{provider.New(options)}, ended) })
+			serving.Go(func() { serveOne(conn, withSchema{provider.New(options), schema}, ended) })
 		}
 	})
 	address := map[string]string{"Network": "tcp", "String": listener.Addr().String()}
@@ -101,16 +107,43 @@ func (e *Env) providerOptions(args []string) (_ provider.Options, disconnect fun
 	transport := &http.Transport{}
 	command := tf.CommandIn(e.Dir, append([]string{"terraform"}, args...))
 	return provider.Options{
-		Workspace: command.Workspace(), Destroys: command.MayDestroy(),
+		Workspace: cmp.Or(e.workspaceID, command.Workspace()), Destroys: command.MayDestroy(),
 		HTTPClient: &http.Client{Transport: onlyTo{simulator.Host, transport}},
 	}, transport.CloseIdleConnections
 }
 
-// knownSchema saves working the schema out for each command.
-type knownSchema struct{ *tf.Server }
+// withSchema is a provider whose schema has been worked out already.
+type withSchema struct {
+	*tf.Server
+	schema *tfprotov5.GetProviderSchemaResponse
+}
 
-func (knownSchema) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
-	return core.ProviderSchema(), nil
+func (p withSchema) GetProviderSchema(context.Context, *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+	return p.schema, nil
+}
+
+// schemaInUse leaves out the types that no file of the folder names. Reading them all would take the CLI longer than the rest.
+func (e *Env) schemaInUse() *tfprotov5.GetProviderSchemaResponse {
+	var text strings.Builder
+	e.Must(fs.WalkDir(os.DirFS(e.Dir), ".", func(path string, _ fs.DirEntry, err error) error {
+		if extension := filepath.Ext(path); extension == ".tf" || strings.HasPrefix(extension, ".tfstate") {
+			text.WriteString(e.Read(path))
+		}
+		return err
+	}))
+	named := typeName.FindAllString(text.String(), -1)
+	schema := *core.ProviderSchema()
+	schema.ResourceSchemas, schema.DataSourceSchemas = only(schema.ResourceSchemas, named), only(schema.DataSourceSchemas, named)
+	schema.ActionSchemas, schema.ListResourceSchemas = only(schema.ActionSchemas, named), nil
+	return &schema
+}
+
+var typeName = regexp.MustCompile(`\w*sagemaker_\w+`)
+
+func only[T any](all map[string]T, names []string) map[string]T {
+	kept := maps.Clone(all)
+	maps.DeleteFunc(kept, func(name string, _ T) bool { return !slices.Contains(names, name) })
+	return kept
 }
 
 func serveOne(conn net.Conn, p tfprotov5.ProviderServer, ended <-chan struct{}) {

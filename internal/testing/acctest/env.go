@@ -46,6 +46,8 @@ type Env struct {
 	usersAlarms []string
 	// needsProcess keeps its commands from being attached.
 	needsProcess bool
+	// workspaceID, if set, is what the built provider makes of its environment, in place of the folder.
+	workspaceID string
 	// isVariation is set for the second run of a test, which need not go through the CLI.
 	isVariation bool
 }

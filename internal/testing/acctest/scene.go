@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
@@ -40,7 +41,10 @@ type write struct {
 // NewScene is New for recording or restoring a scene. Marks name the workspace, so it is the same in any folder and on any machine.
 func NewScene(t *testing.T) *Env {
 	t.Helper()
-	return New(t, Options{Env: []string{"TFC_WORKSPACE_SLUG=example/scene"}})
+	const slug = "example/scene"
+	e := New(t, Options{})
+	e.Workspace, e.workspaceID = e.With("TFC_WORKSPACE_SLUG="+slug), object.Hash(slug)
+	return e
 }
 
 // RecordScene notes every write from now on. Calling save stores the scene in a folder.

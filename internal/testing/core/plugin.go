@@ -172,7 +172,8 @@ func (p Plugin) Apply(ctx context.Context, kind string, o *Object, config cty.Va
 		return nil, nil
 	case !v.IsWhollyKnown():
 		Violated("a value is unknown after apply", "%#v", v)
-	case err == nil:
+	case err == nil && !strings.HasSuffix(kind, "_domain") && !strings.HasSuffix(kind, "_user_profile"):
+		// Terraform only logs this for the plugin SDK. Studio's types make use of that, for the blocks that SageMaker fills in.
 		if broken := keepsKnown(kind, c.promised(), v); broken != nil {
 			Violated("the result differs from the plan", "%v", broken)
 		}

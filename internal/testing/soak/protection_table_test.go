@@ -10,9 +10,10 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/hashicorp/go-cty/cty"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/core"
 )
 
 // This file holds the manual's table of protections against the simulator. It measures each cell, and compares the words.
@@ -38,7 +39,7 @@ var fleetKinds = map[string]fleetKind{
 	"Asynchronous, 4 instances":     {form: asDeployment, size: 4, edit: reportingFailures},
 	"Inference component, 4 copies": {form: asComponent, size: 4},
 	"Inference component, 1 copy":   {form: asComponent, size: 1},
-	"Adapter, base with 1 copy":     {form: asComponent, size: 1, isAdapter: true},
+	"Adapter":                       {form: asComponent, size: 4, isAdapter: true},
 }
 
 func reportingFailures(a attrs) {
@@ -163,10 +164,10 @@ func (k fleetKind) arguments(word string) attrs {
 }
 
 // applyAlone refreshes, plans and applies one resource. A blueprint cannot hold an adapter, so no workspace does this.
-func applyAlone(sim *simulator.Simulator, f form, prior *object, arguments attrs) (*object, error) {
+func applyAlone(sim *simulator.Simulator, f form, prior *core.Object, arguments attrs) (*core.Object, error) {
 	ctx, kind := context.Background(), string(f)
 	p := startPlugin(ctx, ourWorkspace, &wire{sim: sim}, 25, func(string, ...any) {})
-	defer p.stop()
-	prior, config := must(p.refresh(ctx, kind, prior)), schemas()[kind].decode(arguments)
-	return p.apply(ctx, kind, prior, config, must(p.plan(ctx, kind, prior, config)))
+	defer p.Stop()
+	prior, config := must(p.Refresh(ctx, kind, prior)), core.Decode(kind, arguments)
+	return p.Apply(ctx, kind, prior, config, must(p.Plan(ctx, core.Resource{Kind: kind}, prior, config)))
 }

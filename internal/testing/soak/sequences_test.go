@@ -36,7 +36,8 @@ func TestMain(m *testing.M) {
 		check(flag.Set("rapid.checks", "10"))
 	}
 	log.SetOutput(io.Discard) // the plugin SDK debugs there
-	debug.SetGCPercent(800)   // the heap is small, and nearly all garbage
+	debug.SetGCPercent(-1)    // the heap is small, and nearly all garbage
+	debug.SetMemoryLimit(400 << 20)
 	m.Run()
 }
 
