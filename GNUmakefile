@@ -128,11 +128,11 @@ interop-model: build
 
 interop-tofu: build
 	@$(call use-cli,$(GET) tofu); \
-	$(LOCAL) TF_ACC=1 $(GO_TEST) -timeout 30m ./internal/provider/... -run '$(TOFU_TESTS)' $(ARGS)
+	$(LOCAL) TF_ACC=1 SAGEMAKER_TEST_CLI=1 $(GO_TEST) -timeout 30m ./internal/provider/... -run '$(TOFU_TESTS)' $(ARGS)
 
 interop-oldest: build
 	@$(call use-cli,$(GET) terraform-oldest); \
-	$(LOCAL) TF_ACC=1 $(GO_TEST) -timeout 30m ./internal/provider/... -run '^TestAcc.*_basic$$' $(ARGS)
+	$(LOCAL) TF_ACC=1 SAGEMAKER_TEST_CLI=1 $(GO_TEST) -timeout 30m ./internal/provider/... -run '^TestAcc.*_basic$$' $(ARGS)
 
 fixtures: build ## Record the states of hashicorp/aws 5 and 6 in test-fixtures again
 	@$(call use-cli,$(GET) terraform); aws=$$($(GET) aws-mirror); aws5=$$($(GET) aws5-mirror); \

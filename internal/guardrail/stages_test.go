@@ -26,11 +26,13 @@ func TestStagesForEachShapeOfFleet(t *testing.T) {
 		{Policy{CanaryPercent: 25}, counts(4, 8), "a 25% canary for 300 s", ""},
 		{Policy{StepPercent: 10, BakeSeconds: aws.Int32(3600)}, counts(10), "steps of 10% for 2160 s each", "8 hours"},
 		{Policy{MaxLatencyMs: 5, BakeSeconds: aws.Int32(0)}, counts(4), "all traffic at once, watched by SageMaker for 0 s", ""},
-		{Policy{StepPercent: 25}, OfComponent(4), "steps of 25% for 300 s each", ""},
-		{Policy{CanaryPercent: 25}, OfComponent(4), "steps of 25% for 300 s each", "no canary for a component"},
-		{Policy{MaxLatencyMs: 5}, OfComponent(3), "steps of 34% for 300 s each, watched by SageMaker, and then by the provider for 300 s", ""},
-		{Policy{MaxLatencyMs: 5}, OfComponent(1), "all traffic at once, watched by the provider for 300 s", "The provider then watches"},
-		{Policy{StepPercent: 25}, OfComponent(1), "all traffic at once", "fewer than 2 copies"},
+		{Policy{StepPercent: 25}, OfComponent(4, false), "steps of 25% for 300 s each", ""},
+		{Policy{CanaryPercent: 25}, OfComponent(4, false), "steps of 25% for 300 s each", "no canary for a component"},
+		{Policy{MaxLatencyMs: 5}, OfComponent(3, false),
+			"steps of 34% for 300 s each, watched by SageMaker, and then by the provider for 300 s", ""},
+		{Policy{MaxLatencyMs: 5}, OfComponent(1, false), "all traffic at once, watched by the provider for 300 s", "The provider then watches"},
+		{Policy{StepPercent: 25}, OfComponent(1, false), "all traffic at once", "fewer than 2 copies"},
+		{Policy{StepPercent: 25}, OfComponent(4, true), "all traffic at once", "no copies of its own"},
 	} {
 		got := c.policy.StagesFor(c.fleet)
 		if words := c.policy.Words(c.fleet); words != c.want || !strings.Contains(got.Instead, c.instead) ||

@@ -90,7 +90,7 @@ func planComponentUpdate(ctx context.Context, p *tf.Plan) error {
 		hosting.AnnounceQuietEdit(ctx, p)
 		return err
 	}
-	isAdapter := p.Prior.Get("specification").Get("base_inference_component_name").Str() != ""
+	isAdapter := baseOf(p.Prior) != ""
 	fleet := guardrail.OfComponent(int32(p.Prior.Get("current_copy_count").Int()), isAdapter)
 	hosting.Announce(ctx, p, c.Subject().Ref, componentChange(ctx, p, r, forecast, edit, fleet))
 	planComponentOutputs(p, forecast.First, edit)

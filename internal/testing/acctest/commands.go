@@ -32,10 +32,6 @@ func (e *Env) runCLI(args []string) (output string, exitCode int) {
 		workspace = workspace.With(variable)
 	}
 	result, err := workspace.Run(e.T.Context(), args...)
-	if f, _ := os.OpenFile("/tmp/cli.log", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); f != nil { //ZZ
-		f.WriteString(e.T.Name() + " " + args[0] + map[bool]string{true: " attached\n", false: " own\n"}[e.mayAttach(args)]) //ZZ
-		f.Close()                                                                                                            //ZZ
-	} //ZZ
 	if err != nil {
 		e.T.Fatalf("%v: %v\n%s", args, err, result.Output)
 	}

@@ -16,8 +16,7 @@ func slowToDelete(t *testing.T, forms map[string]blueprint, story func(*account,
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			mustEndWell(t, simulator.Options{Durations: durations}, func(a *account) {
-				b.tested = true
-				story(a, b.but(withArtifact))
+				story(a, b.but(guarded).but(withArtifact))
 				a.rest()
 			})
 		})
