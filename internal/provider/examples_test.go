@@ -110,7 +110,8 @@ func TestExamples(t *testing.T) {
 				if strings.Contains(hcl, "secret_environment_wo") {
 					stacks.NeedsWriteOnly(t)
 				}
-				e := acctest.New(t, acctest.Options{})
+				// path.module is relative to the folder in which the CLI starts the provider.
+				e := acctest.New(t, acctest.Options{OwnProcess: strings.Contains(hcl, "path.module")})
 				e.Workspace = e.With("TF_VAR_hf_token=" + exampleToken).With("TF_VAR_accept_eula=true")
 				e.File("golden.jsonl", `{"request": {}}`) // in place of what the real model's training writes
 				runExample(e, name, hcl)

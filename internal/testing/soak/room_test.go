@@ -16,7 +16,8 @@ func slowToDelete(t *testing.T, forms map[string]blueprint, story func(*account,
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			mustEndWell(t, simulator.Options{Durations: durations}, func(a *account) {
-				story(a, b.but(guarded).but(withArtifact))
+				b.tested, b.guarded = true, true
+				story(a, b.but(withArtifact))
 				a.rest()
 			})
 		})
