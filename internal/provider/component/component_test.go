@@ -129,7 +129,7 @@ func TestEndpointWithComponentsIsNotDeleted(t *testing.T) {
 		e.Exits(1, "destroy", "-auto-approve").Says(`it hosts inference component "theirs"`, "force_delete_components")
 		acctest.Equal(e.T, "endpoints", e.AWS.Endpoints(), []string{"live"})
 		e.ApplyOnly(stacks.ComponentHost("force_delete_components = true"))
-		e.Destroy().Says(`has inference component "theirs" deleted`)
+		e.Destroy().Says(`inference component "theirs" will be deleted`)
 	})
 }
 
