@@ -119,6 +119,20 @@ func (fs Fields) Fresh(config Value) Value {
 	return config
 }
 
+// WithDefaults returns an object in which each argument that is left out has its default, if there is one.
+func (fs Fields) WithDefaults(v Value) Value {
+	for _, f := range fs {
+		switch {
+		case !v.present():
+		case f.hasDefault() && v.lookup(f.name).IsNull():
+			v = v.With(f.name, f.fallback)
+		case f.kind == kindBlockList && v.lookup(f.name).IsSet():
+			v = v.WithEach(f.name, func(_ int, item Value) Value { return f.children.WithDefaults(item) })
+		}
+	}
+	return v
+}
+
 // Filling returns an object in which what AWS may fill in, and is left out, is as in another.
 func (fs Fields) Filling(v, from Value) Value {
 	for _, f := range fs {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
@@ -53,16 +54,9 @@ func (i Identity) sdk() *schema.ResourceIdentity {
 	}}
 }
 
-func (i Identity) store(d *schema.ResourceData, state shape.Value) error {
-	data, err := d.Identity()
-	if err != nil {
-		return err
-	}
-	var errs []error
-	for key, value := range i.of(state) {
-		errs = append(errs, data.Set(key, value.AsString()))
-	}
-	return errors.Join(errs...)
+func (i Identity) encode(state shape.Value) (*tfprotov5.ResourceIdentityData, error) {
+	data, err := encode(cty.ObjectVal(i.of(state)))
+	return &tfprotov5.ResourceIdentityData{IdentityData: data}, err
 }
 
 func (i Identity) of(state shape.Value) map[string]cty.Value {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
-	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
@@ -105,23 +104,6 @@ func (op *Operation) Expand(input any) error { return op.Fields.Expand(op.Planne
 
 // Flatten lays an SDK struct over state.
 func (op *Operation) Flatten(output any) { op.State = op.Fields.Flatten(output, op.State) }
-
-// callback adapts a step to the SDK.
-func (r *Resource) callback(s step) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
-	return func(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
-		provider, _ := meta.(*Configured)
-		op := &Operation{Prior: shape.Wrap(d.GetRawState()), Planned: shape.Wrap(d.GetRawPlan()), Config: shape.Wrap(d.GetRawConfig())}
-		diags := r.perform(ctx, provider, s, op)
-		if s == deleting {
-			return diags
-		}
-		d.SetId(op.ID())
-		if op.ID() == "" {
-			return diags
-		}
-		return append(diags, diag.FromErr(r.Identity.store(d, op.State))...)
-	}
-}
 
 // perform runs a step, and leaves the state to save in the context's exchange.
 func (r *Resource) perform(ctx context.Context, provider *Configured, s step, op *Operation) diag.Diagnostics {

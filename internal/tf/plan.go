@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/go-cty/cty"
-	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -96,30 +95,36 @@ func (s *Server) PlanResourceChange(
 }
 
 func (s *Server) planChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) *tfprotov5.PlanResourceChangeResponse {
-	resp := &tfprotov5.PlanResourceChangeResponse{}
+	resp := &tfprotov5.PlanResourceChangeResponse{
+		PlannedState: req.PriorState, PlannedPrivate: req.PriorPrivate, PlannedIdentity: req.PriorIdentity, UnsafeToUseLegacyTypeSystem: true,
+	}
 	diags := Guard(ctx, "Planning failed", func(ctx context.Context) (err error) {
-		resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req)
-		if err != nil || failed(resp.Diagnostics) {
+		r := s.resources[req.TypeName]
+		p := &Plan{Fields: r.allFields(), applying: s.configured().currentRun().applied.Load()}
+		var proposed shape.Value
+		if err := r.unpack(packed{&p.Prior: req.PriorState, &p.Config: req.Config, &proposed: req.ProposedNewState}); err != nil {
 			return err
 		}
-		return s.resources[req.TypeName].amend(ctx, s.configured(), req, resp)
+		// Most resources of a large plan have no edit, which the SDK takes long to find out.
+		p.Planned = p.Prior
+		if p.Creating() || !shape.Equivalent(p.Prior, p.Fields.WithDefaults(proposed)) {
+			resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req)
+			if err != nil || failed(resp.Diagnostics) {
+				return err
+			}
+			if err := r.unpack(packed{&p.Planned: resp.PlannedState}); err != nil {
+				return err
+			}
+		}
+		return r.amend(ctx, s.configured(), p, req, resp)
 	})
 	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(diags)...)
 	return resp
 }
 
 func (r *Resource) amend(
-	ctx context.Context, provider *Configured, req *tfprotov5.PlanResourceChangeRequest, resp *tfprotov5.PlanResourceChangeResponse,
+	ctx context.Context, provider *Configured, p *Plan, req *tfprotov5.PlanResourceChangeRequest, resp *tfprotov5.PlanResourceChangeResponse,
 ) (err error) {
-	p := &Plan{Fields: r.allFields(), applying: provider.currentRun().applied.Load()}
-	for into, from := range map[*shape.Value]*tfprotov5.DynamicValue{&p.Planned: resp.PlannedState, &p.Prior: req.PriorState,
-		&p.Config: req.Config} {
-		v, err := msgpack.Unmarshal(from.MsgPack, r.valueType())
-		if err != nil {
-			return err
-		}
-		*into = shape.Wrap(v)
-	}
 	if p.Planned.IsNull() {
 		return r.checkDeletion(r.protects(p.Prior), "destroyed")
 	}

@@ -90,11 +90,11 @@ func (r *Resource) build() {
 
 		ValidateRawResourceConfigFuncs: []schema.ValidateRawResourceConfigFunc{r.validate},
 
-		// The waiter owns the deadline, so that a timeout can say what was last seen.
-		CreateWithoutTimeout: r.callback(creating),
-		ReadWithoutTimeout:   schema.NoopContext, // Server.ReadResource does it
-		UpdateWithoutTimeout: r.callback(updating),
-		DeleteWithoutTimeout: r.callback(deleting),
+		// Server does these itself, but the SDK requires them.
+		CreateWithoutTimeout: schema.NoopContext,
+		ReadWithoutTimeout:   schema.NoopContext,
+		UpdateWithoutTimeout: schema.NoopContext,
+		DeleteWithoutTimeout: schema.NoopContext,
 	}
 }
 

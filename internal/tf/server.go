@@ -78,9 +78,9 @@ func (s *Server) configured() *Configured {
 	return provider
 }
 
-// exchange passes between the wrapper and a resource's callback, in the context.
+// exchange passes between the wrapper and a step or an SDK callback, in the context.
 // State comes back this way, not through ResourceData.Set, because the SDK would
-// turn nested nulls into zeros and, after a failure, store the planned sets.
+// turn nested nulls into zeros.
 type exchange struct {
 	typeName string
 	private  *PrivateState
@@ -128,6 +128,20 @@ func encode(v cty.Value) (*tfprotov5.DynamicValue, error) {
 	return &tfprotov5.DynamicValue{MsgPack: packed}, err
 }
 
+// packed says where each value of a request goes.
+type packed map[*shape.Value]*tfprotov5.DynamicValue
+
+func (r *Resource) unpack(values packed) error {
+	for into, from := range values {
+		v, err := msgpack.Unmarshal(from.MsgPack, r.valueType())
+		if err != nil {
+			return err
+		}
+		*into = shape.Wrap(v)
+	}
+	return nil
+}
+
 // PrepareProviderConfig validates the provider block. It hides the types from the SDK, which would build and check the
 // schemas of all of them at every start. A test does that.
 func (s *Server) PrepareProviderConfig(
@@ -156,12 +170,10 @@ func (s *Server) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRe
 }
 
 func (s *Server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest, resp *tfprotov5.ReadResourceResponse) error {
-	r := s.resources[req.TypeName]
-	prior, err := msgpack.Unmarshal(req.CurrentState.MsgPack, r.valueType())
-	if err != nil {
+	r, op := s.resources[req.TypeName], &Operation{}
+	if err := r.unpack(packed{&op.Prior: req.CurrentState}); err != nil {
 		return err
 	}
-	op := &Operation{Prior: shape.Wrap(prior)}
 	if provider := s.configured(); len(provider.Unknown) > 0 {
 		provider.warnOfNoRefresh(ctx)
 		op.State = op.Prior
@@ -172,24 +184,48 @@ func (s *Server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest
 		exchangeOf(ctx).state = cty.NullVal(r.valueType())
 		return nil
 	}
-	identity, err := encode(cty.ObjectVal(r.Identity.of(op.State)))
-	resp.NewIdentity = &tfprotov5.ResourceIdentityData{IdentityData: identity}
+	identity, err := r.Identity.encode(op.State)
+	resp.NewIdentity = identity
 	return err
 }
 
-// ApplyResourceChange creates, updates or deletes a resource.
+// ApplyResourceChange creates, updates or deletes a resource, without the SDK for the same reason.
 func (s *Server) ApplyResourceChange(
 	ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest,
 ) (*tfprotov5.ApplyResourceChangeResponse, error) {
 	token := s.configured().noteApply()
-	resp := &tfprotov5.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate}
-	diags := s.relay(ctx, req.TypeName, req.PlannedPrivate, func(ctx context.Context) (_ reply, err error) {
-		resp, err = s.GRPCProviderServer.ApplyResourceChange(ctx, req)
+	resp := &tfprotov5.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate, UnsafeToUseLegacyTypeSystem: true}
+	diags := s.relay(ctx, req.TypeName, req.PlannedPrivate, func(ctx context.Context) (reply, error) {
+		err := s.apply(ctx, req, resp)
 		exchangeOf(ctx).private.AppliedBy = token
 		return reply{&resp.NewState, &resp.Private}, err
 	})
 	resp.Diagnostics = append(resp.Diagnostics, diags...)
 	return resp, nil
+}
+
+func (s *Server) apply(ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest, resp *tfprotov5.ApplyResourceChangeResponse) error {
+	r, op := s.resources[req.TypeName], &Operation{}
+	if err := r.unpack(packed{&op.Prior: req.PriorState, &op.Planned: req.PlannedState, &op.Config: req.Config}); err != nil {
+		return err
+	}
+	exists, step := op.Prior.Get("id").IsSet(), creating
+	switch {
+	case op.Planned.IsNull():
+		step = deleting
+	case exists:
+		step = updating
+	}
+	if exists || step == creating {
+		resp.Diagnostics = protocolDiagnostics(r.perform(ctx, s.configured(), step, op))
+	}
+	if step == deleting || op.ID() == "" {
+		exchangeOf(ctx).state = cty.NullVal(r.valueType()) // with an error, Terraform keeps the prior state
+		return nil
+	}
+	identity, err := r.Identity.encode(op.State)
+	resp.NewIdentity = identity
+	return err
 }
 
 // ReadDataSource reads a data source.

@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,13 +40,9 @@ func (a *account) mustUpdateBesideCandidate(b blueprint, wanted bool) {
 	}
 }
 
+// hasCandidate counts one that is being deleted.
 func (a *account) hasCandidate() bool {
-	for _, o := range truthOf(a.aws).living() {
-		if isFleet(o) && isCandidate(o.Name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(slices.Concat(a.aws.Endpoints(), a.aws.Components()), isCandidate)
 }
 
 var (
