@@ -217,11 +217,21 @@ func (c *Catalog) Since(ctx context.Context, ref Ref, modified time.Time) (*Live
 
 // FindTagged is Find, and reads the tags too.
 func (c *Catalog) FindTagged(ctx context.Context, ref Ref, created time.Time) (*Live, object.Tags, error) {
-	live, err := c.Find(ctx, ref, created)
-	if live == nil {
-		return nil, nil, err
+	return c.FindKnown(ctx, ref, created, "", func(*Live) bool { return false })
+}
+
+// FindKnown is FindTagged for a fleet whose ARN state has. It is quicker if isUnchanged accepts the fleet.
+func (c *Catalog) FindKnown(
+	ctx context.Context, ref Ref, created time.Time, arn string, isUnchanged func(*Live) bool,
+) (live *Live, _ object.Tags, err error) {
+	tags := c.tagsBeside(ctx, arn, func() bool {
+		live, err = c.Find(ctx, ref, created)
+		return live != nil && isUnchanged(live)
+	})
+	if live == nil || tags != nil {
+		return live, tags, err
 	}
-	tags, err := object.ListTags(ctx, c.AWS, live.ARN)
+	tags, err = object.ListTags(ctx, c.AWS, live.ARN)
 	if apierr.Is(err, apierr.Invalid, apierr.NotFound) && live.Status == Deleting {
 		return nil, nil, nil
 	}

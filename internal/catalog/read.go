@@ -123,12 +123,20 @@ func (c *Catalog) Peek(ctx context.Context, ref Ref, maxAge time.Duration) (*Spe
 	return spec, apierr.IgnoreMissing(err, ref.Kind)
 }
 
-// Refresh is Lookup for an object that state knows to be created at the given time, or zero if no read has shown it yet.
-func (c *Catalog) Refresh(ctx context.Context, ref Ref, created time.Time) (*Spec, error) {
+// Refresh is Lookup for an object that state knows by an ARN and a time of creation. That is zero if no read has shown it yet.
+func (c *Catalog) Refresh(ctx context.Context, ref Ref, arn string, created time.Time) (spec *Spec, err error) {
 	c.MayBeAbsent(ref) // Find knows better when to doubt it
-	spec, err := object.Find(ctx, ref.Kind, cmp.Or(created, time.Now()), func() (*Spec, error) { return c.Spec(ctx, ref, ThisRun) })
-	if spec == nil {
+	tags := c.tagsBeside(ctx, arn, func() bool {
+		spec, err = object.Find(ctx, ref.Kind, cmp.Or(created, time.Now()), func() (*Spec, error) { return c.Spec(ctx, ref, ThisRun) })
+		return spec != nil && spec.Created.Equal(created)
+	})
+	switch {
+	case spec == nil:
 		return nil, err
+	case tags == nil:
+		return c.Lookup(ctx, ref, ThisRun)
 	}
-	return c.Lookup(ctx, ref, ThisRun)
+	tagged := *spec
+	tagged.Tags = tags
+	return &tagged, nil
 }

@@ -84,11 +84,13 @@ func Declarations() (ofResources, ofDataSources map[string]shape.Fields) {
 
 // Serve serves the provider until Terraform is done with it.
 func Serve(o Options, debug bool) error {
-	// The protocol log repeats every diagnostic, and a failed rollout's quotes the
-	// container's own log, which may print its environment.
-	if _, chosen := os.LookupEnv("TF_LOG_SDK_PROTO"); !chosen {
-		if err := os.Setenv("TF_LOG_SDK_PROTO", "OFF"); err != nil {
-			return err
+	// The protocol log repeats every diagnostic, and a failed rollout's quotes the container's own log, which may print its environment.
+	// The SDK traces every call, for Terraform to parse and drop.
+	for variable, level := range map[string]string{"TF_LOG_SDK_PROTO": "OFF", "TF_LOG_SDK_HELPER_SCHEMA": "WARN"} {
+		if _, chosen := os.LookupEnv(variable); !chosen {
+			if err := os.Setenv(variable, level); err != nil {
+				return err
+			}
 		}
 	}
 	// Nearly all that the SDK allocates is garbage at once, and the live heap is a few megabytes.

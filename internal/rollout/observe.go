@@ -58,7 +58,7 @@ func (m *Machine) read(ctx context.Context) (err error) {
 	if !m.creating {
 		young = cmp.Or(m.Record.Created, time.Now())
 	}
-	m.Live, tags, err = m.region.FindTagged(ctx, m.subject.Ref, young)
+	m.Live, tags, err = m.region.FindKnown(ctx, m.subject.Ref, young, m.ARN, m.isAsLastSeen)
 	if err != nil || m.Live == nil {
 		return err
 	}
@@ -80,6 +80,14 @@ func (m *Machine) read(ctx context.Context) (err error) {
 		m.misplaced = m.misplaced || !onVariant || !strings.EqualFold(m.subject.Endpoint, aws.ToString(host.EndpointName))
 	}
 	return err
+}
+
+// isAsLastSeen reports whether a fleet is at rest on what state knows. Its tags have nothing to explain then.
+func (m *Machine) isAsLastSeen(live *catalog.Live) bool {
+	r := m.Record
+	isAtRest := r.Phase == Idle && live.Status == catalog.InService
+	runsTheSame := fleet.Names(live.Deployed()) == r.Serving.Config && r.Reviewed != nil && r.Reviewed.Shown == fleet.Shown(live)
+	return isAtRest && runsTheSame && live.Created.Equal(r.Created)
 }
 
 // judge asks custody whether the fleet that was read is this instance's to work on. If not, barred is its status.

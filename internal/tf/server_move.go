@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-cty/cty/msgpack"
-
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	ctyjson "github.com/hashicorp/go-cty/cty/json"
+	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
@@ -109,8 +109,21 @@ func (s *Server) UpgradeResourceState(
 		patched := *req
 		patched.RawState = &tfprotov5.RawState{JSON: completed(req.RawState.JSON), Flatmap: req.RawState.Flatmap}
 		req = &patched
+		// Most state has no attribute to drop, which the SDK takes long to find out.
+		if state, err := s.resources[req.TypeName].parse(req.RawState.JSON); err == nil {
+			return &tfprotov5.UpgradeResourceStateResponse{UpgradedState: state}, nil
+		}
 	}
 	return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
+}
+
+// parse fails on state that has an attribute which the type lacks.
+func (r *Resource) parse(text []byte) (*tfprotov5.DynamicValue, error) {
+	state, err := ctyjson.Unmarshal(text, r.valueType())
+	if err != nil {
+		return nil, err
+	}
+	return encode(r.allFields().WithEmptyBlocks(shape.Wrap(state)).Raw())
 }
 
 // completed adds a missing region and id to raw state. It returns unreadable state as it is, for the SDK to report.

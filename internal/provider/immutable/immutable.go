@@ -133,7 +133,7 @@ func instanceOf(op *tf.Operation) custody.Instance {
 
 func (m Type) read(ctx context.Context, op *tf.Operation) error {
 	gate, ref, instance := hosting.RolloutsIn(op.Region).Gate, m.Ref(op.ID()), instanceOf(op)
-	spec, err := gate.Refresh(ctx, ref, instance.Created)
+	spec, err := gate.Refresh(ctx, ref, op.State.Get("arn").Str(), instance.Created)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,9 @@ type wire struct {
 
 func (w *wire) RoundTrip(req *http.Request) (resp *http.Response, err error) {
 	reset := &net.OpError{Op: "read", Net: "tcp", Err: syscall.ECONNRESET}
+	if strings.HasSuffix(req.Header.Get("X-Amz-Target"), ".ListTags") {
+		time.Sleep(time.Nanosecond) // it may be sent beside a Describe call, and a seed has to give the same order each time
+	}
 	if err := req.Context().Err(); err != nil {
 		return nil, err
 	}
