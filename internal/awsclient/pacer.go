@@ -18,7 +18,7 @@ const (
 	slowestRate = 0.5 // calls a second
 	firstRate   = 5   // the least that pacing begins with
 	slowDown    = 0.92
-	speedUp     = 0.002 // times the calls that have got through in a row
+	speedUp     = 0.002 // times the calls that were held back, and have got through in a row
 	// retryAfter is the part of an interval that passes before a throttled call's turn is given again.
 	retryAfter = 0.25
 	// idleIntervals without a call end the pacing, since a burst may be allowed again.
@@ -35,6 +35,8 @@ type pacer struct {
 	next     time.Time
 	slowedAt time.Time
 	streak   int         // the calls that have got through since slowedAt
+	held     int         // those of them that had to wait: only they show that more is wanted
+	hasHeld  bool        // a call has had to wait since the last answer
 	recent   []time.Time // when the latest of them were sent
 }
 
@@ -68,6 +70,7 @@ func (p *pacer) claim(now time.Time) time.Duration {
 	switch {
 	case p.rate == 0:
 	case now.Before(p.next):
+		p.hasHeld = true
 		return min(p.next.Sub(now), time.Duration(retryAfter*float64(p.interval())))
 	default:
 		p.next = now.Add(p.interval())
@@ -87,7 +90,10 @@ func (p *pacer) observe(sent, now time.Time, throttled bool) {
 		p.recent = append(p.recent, sent)
 		if isNews {
 			p.streak++
-			p.rate *= 1 + speedUp*float64(p.streak)
+		}
+		if isNews && p.hasHeld {
+			p.held, p.hasHeld = p.held+1, false
+			p.rate *= 1 + speedUp*float64(p.held)
 		}
 	case isNews:
 		p.slow(now)
@@ -102,7 +108,7 @@ func (p *pacer) slow(now time.Time) {
 		atMost := float64(p.streak+1) / now.Sub(p.slowedAt).Seconds()
 		p.rate = max(min(p.rate*slowDown, atMost), p.rate/2, slowestRate)
 	}
-	p.slowedAt, p.streak = now, 0
+	p.slowedAt, p.streak, p.held = now, 0, 0
 	p.next = now.Add(time.Duration(retryAfter * float64(p.interval())))
 }
 

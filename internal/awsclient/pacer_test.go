@@ -99,3 +99,19 @@ func TestPacerUsesABurstAgainAfterAPause(t *testing.T) {
 		}
 	})
 }
+
+func TestPacerKeepsTheLimitThroughACalmSpell(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, p := newBucket(5, 5), newPacer()
+		b.send(t, p, 20)
+		for range 300 {
+			time.Sleep(500 * time.Millisecond)
+			p.await(t.Context())
+			p.observe(time.Now(), time.Now(), !b.admits())
+		}
+		b.throttled = 0
+		if b.send(t, p, 300); b.throttled > 50 {
+			t.Errorf("%d of 300 calls were throttled", b.throttled)
+		}
+	})
+}

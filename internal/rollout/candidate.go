@@ -184,12 +184,28 @@ func (m *Machine) deleteCandidate(ctx context.Context) error {
 	return m.await(ctx, nil)
 }
 
+// followLeavingCandidate finds out how a deletion has ended that was not waited for. If the read fails, the next run asks again.
+func (m *Machine) followLeavingCandidate(ctx context.Context) {
+	r := m.Record
+	if !r.CandidateLeaving {
+		return
+	}
+	switch live, err := m.region.Find(ctx, m.candidateRef(), time.Time{}); {
+	case err != nil:
+	case live == nil:
+		r.CandidateLeaving = false
+	case live.Status == catalog.Deleting:
+		m.region.NoteLeaving(live)
+	default:
+		r.CandidateLeaving, r.Candidate = false, true
+		notice.Warn(ctx, "A candidate was not deleted", "%s is %s after its deletion, which is tried again. Until it is gone, it counts "+
+			"against the quota. %s", live.Ref, live.Status, m.region.Secrets.Hide(live.Reason))
+	}
+}
+
 // deleteCandidateAtLast is for a run that ends with a candidate, after a timeout or Ctrl-C above all.
 func (m *Machine) deleteCandidateAtLast(ctx context.Context) {
-	if m.isCandidateLeaving { // SageMaker may have failed to delete it
-		live, _ := m.region.Find(ctx, m.candidateRef(), time.Time{})
-		m.Record.Candidate = m.Record.Candidate || (live != nil && live.Status != catalog.Deleting)
-	}
+	m.followLeavingCandidate(ctx)
 	if !m.Record.Candidate || m.seen.CandidateHidden || m.goal.ByAction || m.status() == TakenOver {
 		return
 	}
@@ -219,7 +235,7 @@ func (m *Machine) endCandidate(ctx context.Context, noWait bool) error {
 		runs, _ := m.region.Content(ctx, live.Deployed(), catalog.Recent)
 		m.Record.Remember(catalog.IDs(catalog.Without(runs.Refs(), []catalog.Ref{catalog.ConfigRef(ref.Name)})...)...)
 		err = m.region.Delete(ctx, fleet.Deletion{Ref: ref, Created: live.Created, NoWait: noWait})
-		if m.isCandidateLeaving = err == nil && noWait; m.isCandidateLeaving {
+		if m.Record.CandidateLeaving = err == nil && noWait; m.Record.CandidateLeaving {
 			m.region.NoteLeaving(live)
 		}
 	}

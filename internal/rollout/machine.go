@@ -92,9 +92,8 @@ type Machine struct {
 	// sent is set once an update has been sent. unmaskable is a failure reason that may quote the secrets of an earlier run.
 	sent       bool
 	unmaskable string
-	// isCandidateLeaving says that its deletion was not waited for. room waits for it, and for others, when the quota is full.
-	isCandidateLeaving bool
-	room               fleet.Room
+	// room waits for candidates that are being deleted, when the quota is full.
+	room fleet.Room
 	// hadAbortAlarm says that an earlier run may have left one.
 	hadAbortAlarm bool
 	// barred is Foreign or TakenOver if the fleet that was read is not this instance's to work on, and otherwise zero.

@@ -29,6 +29,7 @@ func (m *Machine) open(ctx context.Context, trust bool) error {
 	}
 	r.merge(m.store.record) // there is none unless the fleet is this instance's
 	r.Created, r.Unborn, m.seen.Inherited = m.Live.Created, false, m.creating
+	m.followLeavingCandidate(ctx)
 	if m.goal.Operation == Destroying || (m.status() == Dead && m.creating) {
 		return nil
 	}

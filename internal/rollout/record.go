@@ -63,6 +63,8 @@ type Record struct {
 	Abort     AbortAlarm `json:"abort,omitzero"`
 	// Unreadable stands for a release whose update may have failed because SageMaker could not read the abort alarm.
 	Unreadable string `json:"unreadable,omitempty"`
+	// CandidateLeaving is set from a deletion of the candidate that is not waited for, until a read finds it gone.
+	CandidateLeaving bool `json:"candidate_leaving,omitempty"`
 	// RollingBack says that the record is that of an action which goes back to a kept release. It has seen no state.
 	RollingBack bool `json:"rolling_back,omitempty"`
 
@@ -184,6 +186,7 @@ func (r *Record) merge(tagged *Record) {
 		*r = *tagged
 		r.Created, r.Made, r.Declared, r.Reviewed = own.Created, catalog.Union(own.Made, tagged.Made), own.Declared, own.Reviewed
 		r.History, r.Withdrawn, r.Unswept = own.History, own.Withdrawn, own.Unswept
+		r.RollingBack = tagged.RollingBack && tagged.Phase != Idle
 		if tagged.isRedeploy() {
 			r.Serving, r.Target, r.Fallback = r.Serving.AskedAs(own.Serving), r.Target.AskedAs(own.Serving), r.Fallback.AskedAs(own.Serving)
 			r.Previous = own.Previous
@@ -206,7 +209,7 @@ func (r *Record) rest(keep int, spared []catalog.Ref) {
 	})
 	made = made[max(0, len(made)-mostLeftovers-len(stays)):]
 	*r = Record{
-		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Candidate: r.Candidate,
+		Seq: r.Seq, Phase: Idle, Created: r.Created, Serving: r.Serving, Candidate: r.Candidate, CandidateLeaving: r.CandidateLeaving,
 		Previous: previous, Withdrawn: r.Withdrawn, History: r.History,
 		Made: made, Declared: r.Declared, SentSecrets: r.SentSecrets, Base: r.Base, Unreadable: r.Unreadable,
 		Leftovers: slices.DeleteFunc(slices.Clone(made), func(id catalog.ID) bool { return !slices.Contains(spared, id.Ref) }),

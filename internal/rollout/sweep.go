@@ -87,7 +87,9 @@ func (m *Machine) sweep(ctx context.Context) error {
 	case m.status() < Busy:
 		err = m.store.dropOverflow(ctx)
 	case !m.seen.Unclaimed: // or the record stays for the next create, until Claim
-		if err = m.store.close(ctx, r); err == nil && !m.goal.Failed && !m.store.tags.Has(object.OwnerKey) {
+		closing := *r
+		closing.RollingBack = before.RollingBack && m.goal.ByAction // should it stay in the tags, it still has seen no state
+		if err = m.store.close(ctx, &closing); err == nil && !m.goal.Failed && !m.store.tags.Has(object.OwnerKey) {
 			// Without a mark, each refresh would take it for a fleet that has lost its tags, and search for what a rollout has left.
 			err = apierr.IgnoreDenied(m.store.set(ctx, m.markedIfRoom(m.store.tags, custody.Managed)))
 		}

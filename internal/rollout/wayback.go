@@ -149,7 +149,8 @@ func (m *Machine) noteOrders(context.Context) (save bool, _ error) {
 
 // reassemble has the fallback deployed from other objects, which hold the same.
 func (m *Machine) reassemble(ctx context.Context) error {
-	if err := m.put(ctx, m.update.Orders); err != nil {
+	// A passing denial must not cost the digests.
+	if err := wait.Retry(ctx, wait.SecondLook, wait.On(apierr.Denied), func() error { return m.put(ctx, m.update.Orders) }); err != nil {
 		return m.goBackByTag(ctx, err)
 	}
 	content, err := m.region.Content(ctx, m.subject.Objects(m.update.Config), catalog.Recent)

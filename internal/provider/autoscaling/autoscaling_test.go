@@ -128,6 +128,7 @@ func TestAutoscalingEditsAndDrift(t *testing.T) {
 }
 
 func TestAutoscalingToZeroThroughRollouts(t *testing.T) {
+	acctest.ThroughCLI(t)
 	e := acctest.New(t, acctest.Options{})
 	e.ApplyOnly(stacks.AutoscaledAsync("ml.m5.large", 0, ""))
 	first := stacks.AutoscaledTarget(e, stacks.AutoscaledID, 0, 4)

@@ -246,7 +246,7 @@ func (d deploymentPlan) change(ctx context.Context, r *rollout.Record, forecast 
 	how, known := tried.Words(ctx, d.Plan)
 	c.How, c.Open = append(c.How, how), c.Open || !known
 	if peak := s.Peak(d.Plan, forecast.Next); len(peak) > 0 && s.Wanted != nil {
-		c.How = append(c.How, "up to "+peak.String()+" at once")
+		c.How = append(c.How, "needs room for "+peak.String())
 	}
 	c.How = append(c.How, d.machineImages()...)
 	if former := formerObjects(r); len(former) > 0 {

@@ -21,7 +21,7 @@ func TestPlanTellsANewFleetFromAResize(t *testing.T) {
 
 	out := e.ApplyOnly(with(stacks.V2, 4)).IsQuiet().
 		Says(stacks.Planned("new fleet: the image of main changes; tested on 1 candidate, then a 25% canary " +
-			"for 300 s, watched by SageMaker; up to 8 ml.m5.large at once"))
+			"for 300 s, watched by SageMaker; needs room for 8 ml.m5.large"))
 	out.Omits("- variant_name", "~ status", "instance_count", "failure_reason", "pending_rollout")
 	acctest.Equal(t, "unknown values", out.Count("(known after apply)"), 4)
 	image := e.Attr(stacks.DeploymentAddress, "production_variants.0.deployed_images.0.specified_image")
@@ -37,7 +37,7 @@ func TestPlanTellsANewFleetFromAResize(t *testing.T) {
 	e.PlanChanges(with(stacks.V1, 6)).Says(stacks.Planned("in place: what serves is not touched."))
 	e.PlanChanges(stacks.Deployment(stacks.Variant("main", stacks.V1, "instance_count = 6"), stacks.Variant("b", stacks.V2),
 		`kms_key_arn = "key"`)).
-		Says("new fleet: variant b is added, kms_key_arn changes; all traffic at once; up to 13 ml.m5.large at once")
+		Says("new fleet: variant b is added, kms_key_arn changes; all traffic at once; needs room for 13 ml.m5.large")
 }
 
 func TestPlanSaysResumeAndReplace(t *testing.T) {

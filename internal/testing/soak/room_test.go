@@ -3,6 +3,7 @@ package soak
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -95,5 +96,29 @@ func TestArtifactThatChangesInTheWaitForQuotaIsNotShipped(t *testing.T) {
 		a.once(func(c simulator.Call) bool { return c.Operation == "UpdateEndpoint" }, func() { a.aws.Overwrite(artifact, "unanswering") })
 		a.ours.mustRefuse(b.with(v2), "An artifact has changed")
 		a.ours.mustServe(v1)
+	})
+}
+
+func TestCandidateThatSageMakerFailsToDeleteIsNotForgotten(t *testing.T) {
+	slowToDelete(t, ownInstances, func(a *account, b blueprint) {
+		a.ours.mustApply(b)
+		a.ours.mustApply(b.with(v2))
+		if !a.hasCandidate() {
+			violated("the story has a candidate that outlasts its apply", "there is none")
+		}
+		var isDeletedAgain atomic.Bool
+		defer a.sim.Intercept(func(c simulator.Call) *simulator.Fault {
+			if c.Operation == "DeleteEndpoint" {
+				isDeletedAgain.Store(true)
+			}
+			if c.Operation == "DescribeEndpoint" && isCandidate(c.Name) && !isDeletedAgain.Load() {
+				return &simulator.Fault{Reports: map[string]any{"EndpointStatus": "Failed"}}
+			}
+			return nil
+		})()
+		a.ours.converge(b.with(v2))
+		if !isDeletedAgain.Load() {
+			violated(leftOver, "the candidate is not deleted again")
+		}
 	})
 }
