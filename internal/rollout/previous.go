@@ -119,6 +119,20 @@ func (r *Record) previousAtRest(keep int) Releases {
 	return r.previous().without(r.Serving.Essence).trimmed(keep)
 }
 
+// letGo gives up the objects of the releases that are no longer kept, and reports whether there were any.
+// A sweep that is cut off then leaves no release with half of its objects.
+func (r *Record) letGo(keep int) (hasLetGo bool) {
+	staying := r.previousAtRest(keep)
+	r.Previous = slices.Clone(r.Previous)
+	for i, one := range r.Previous {
+		if one.Kept && staying.keptAs(one.Config) == nil {
+			r.Remember(one.Objects...)
+			r.Previous[i], hasLetGo = one.withoutObjects(), true
+		}
+	}
+	return hasLetGo
+}
+
 // earlier returns the release that a generation asks for, or nil if it asks for none, or for what serves.
 func (r *Record) earlier(g fleet.Generation) *Release {
 	if g.Essence == r.Serving.Essence {

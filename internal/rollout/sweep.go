@@ -25,12 +25,24 @@ func (m *Machine) deleteAlarms(ctx context.Context) (err error) {
 func (m *Machine) endHolds(ctx context.Context) (save bool, _ error) {
 	r := m.Record
 	save = m.store.holdsRecord() && len(catalog.Without(r.generations(), r.Serving.Objects)) > 0
-	if m.goal.Failed || m.goal.Operation != Applying {
+	if m.goal.Operation != Applying || m.goal.ByAction {
 		return save, nil
 	}
+	if !m.goal.Failed {
+		if err := m.settleServing(ctx); err != nil {
+			return false, err
+		}
+	}
+	hasLetGo := r.letGo(m.KeepReleases)
+	return save || (hasLetGo && m.store.holdsRecord()), nil
+}
+
+// settleServing notes that what serves is the goal, and which objects it has.
+func (m *Machine) settleServing(ctx context.Context) error {
+	r := m.Record
 	deployed, err := m.contentOf(ctx, r.Serving.Config, catalog.Recent)
 	if err != nil {
-		return false, err
+		return err
 	}
 	r.change(func() {
 		g := &r.Serving
@@ -42,7 +54,7 @@ func (m *Machine) endHolds(ctx context.Context) (save bool, _ error) {
 			g.Objects = withIDs(m.goal.Objects, slices.DeleteFunc(slices.Clone(g.Objects), isGone))
 		}
 	})
-	return save, err
+	return err
 }
 
 // leftovers are all that the record knows, but for what serves and the releases that are kept. A rollback by an action leaves none:

@@ -237,3 +237,27 @@ func TestEnumeration(t *testing.T) {
 		}
 	}
 }
+
+// TestRareCases runs those that have found a fault, and that the default slice of the enumeration leaves out.
+func TestRareCases(t *testing.T) {
+	t.Parallel()
+	rare := map[string]variation{
+		"roll-back":                  {mishap{kind: denial, at: callID{"DeleteTags", 1}}, thenRetry},
+		"way-back-under-a-moved-tag": {mishap{kind: denial, at: callID{"DescribeModel", 8}}, thenRetry},
+		"oldest-release-is-let-go":   {mishap{kind: kill, at: callID{"DeleteEndpointConfig", 4}}, thenEdit},
+	}
+	for name, v := range rare {
+		t.Run(name, func(t *testing.T) {
+			all := stories()
+			s := all[slices.IndexFunc(all, func(s story) bool { return s.name == name })]
+			var main *attempt
+			failure, trace := inAccount(t, simulator.Options{}, func(a *account) {
+				s.open(a, v.mishap, func(r *attempt) { main = r })
+				s.conclude(a, v.sequel, false)
+			})
+			if failure != nil || !main.hasStruck {
+				t.Errorf("the fault has struck: %v; %+v\n%s", main.hasStruck, failure, strings.Join(trace, "\n"))
+			}
+		})
+	}
+}
