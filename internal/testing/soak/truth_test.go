@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"slices"
@@ -115,6 +116,15 @@ func (t truth) keepers(of simulator.Object) []simulator.Object {
 	})
 }
 
+// copiesByDigest returns the living copies of a model that name, in place of its tag, the image that a launch has pulled.
+func (t truth) copiesByDigest(model simulator.Object, l simulator.Launch) []simulator.Object {
+	return slices.DeleteFunc(t.living(), func(o simulator.Object) bool {
+		isNamed := func(image string) bool { return strings.HasSuffix(o.Image, fmt.Sprintf("@sha256:%x", sha256.Sum256([]byte(image)))) }
+		m := copyName.FindStringSubmatch(o.Name)
+		return m == nil || m[1] != model.Name || o.Kind != model.Kind || o.Content == model.Content || !slices.ContainsFunc(l.Images, isNamed)
+	})
+}
+
 // lossOf says which of the launches would be without its content if an object were deleted, and is "" if none.
 func (t truth) lossOf(doomed simulator.Object, launches []simulator.Launch) string {
 	isLostModel := func(id int) bool {
@@ -128,7 +138,11 @@ func (t truth) lossOf(doomed simulator.Object, launches []simulator.Launch) stri
 		}
 		for _, id := range l.Sources {
 			source := t.Object(id)
-			if keepers := t.keepers(source); len(keepers) == 1 && keepers[0].ID == doomed.ID && source.Deleter != colleague {
+			keepers := t.keepers(source)
+			if !source.Lives() {
+				keepers = append(keepers, t.copiesByDigest(source, l)...)
+			}
+			if len(keepers) == 1 && keepers[0].ID == doomed.ID && source.Deleter != colleague {
 				return fmt.Sprintf("%s alone held what %s runs or must go back to: %v", refOf(doomed), refOf(t.Object(l.Fleet)), l.Images)
 			}
 		}
