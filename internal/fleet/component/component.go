@@ -27,7 +27,7 @@ type Component struct {
 	// Input is all that the user has declared, and Before what was declared at the last apply.
 	Input  sagemaker.CreateInferenceComponentInput
 	Before catalog.ComponentSpecs
-	// Former is what was declared of the last verified generation.
+	// Former is what was declared of the fallback.
 	Former catalog.ComponentSpecs
 	Policy *types.InferenceComponentDeploymentConfig
 	// Copies is nil to leave the count alone.

@@ -24,7 +24,7 @@ func (c *Component) Update(ctx context.Context, s fleet.State) (fleet.Update, er
 	if s.Live == nil {
 		return fleet.Update{Config: s.Goal.Source}, nil
 	}
-	if s.Serving.Verified {
+	if s.Serving.Verified || s.Serving.ByHand { // it becomes the fallback
 		c.Former = c.Specs(s.Live, s.Serving).WithoutFills(c.Before)
 	}
 	u := fleet.Update{Config: s.Serving.Config, Sent: c.sent(s.Sent)}

@@ -254,3 +254,30 @@ resource "sagemaker_endpoint" "e" {
 	stacks.ComponentServes(e, stacks.V2, 1)
 	e.Holds(2, 2)
 }
+
+func TestComponentGoesBackToWhatWasDeployedByHand(t *testing.T) {
+	t.Parallel()
+	with := func(image string) string {
+		return stacks.Hosted{Image: image, Component: `smoke_test { body = "{}" }` + stacks.WithoutCandidate}.HCL()
+	}
+	for name, isInterrupted := range map[string]bool{"in the same apply": false, "after Ctrl-C": true} {
+		t.Run(name, func(t *testing.T) {
+			e := acctest.New(t, acctest.Options{})
+			e.ApplyOnly(with(stacks.V1))
+			acctest.Do(e, e.SageMaker().CreateModel, &sagemaker.CreateModelInput{
+				ModelName: new("hotfix"), ExecutionRoleArn: new(acctest.Role), PrimaryContainer: &types.ContainerDefinition{Image: new(stacks.V2)},
+			})
+			needs := &types.InferenceComponentComputeResourceRequirements{MinMemoryRequiredInMb: aws.Int32(1024)}
+			acctest.Do(e, e.SageMaker().UpdateInferenceComponent, &sagemaker.UpdateInferenceComponentInput{
+				InferenceComponentName: new("llm"),
+				Specification:          &types.InferenceComponentSpecification{ModelName: new("hotfix"), ComputeResourceRequirements: needs},
+			})
+			if isInterrupted {
+				_, release := e.Interrupt(with(stacks.Unanswering), acctest.CtrlC, acctest.On("UpdateInferenceComponent"))
+				release()
+			}
+			e.ApplyFails(with(stacks.Unanswering)).Says("Smoke test failed", "was rolled back")
+			stacks.ComponentServes(e, stacks.V2, 1)
+		})
+	}
+}

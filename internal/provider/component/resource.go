@@ -125,8 +125,8 @@ func saveComponent(op *tf.Operation, m *rollout.Machine) (err error) {
 	}
 	former := hosting.PrivateOf(op.Private).Former
 	hosting.SaveRecord(op, m)
-	if r := m.Record; !r.Serving.Verified && r.Fallback.Verified {
-		if former == nil {
+	if r := m.Record; !r.Serving.Verified && (r.Fallback.Verified || r.Fallback.ByHand) {
+		if former == nil || fleet.Names(former.Models()) != r.Fallback.Source {
 			former = new(catalog.ComponentSpecs)
 			err = expandComponent(op.Fields, op.Prior, former)
 		}

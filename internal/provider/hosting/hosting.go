@@ -58,7 +58,7 @@ type Private struct {
 	// Private holds a fleet's record, in whatever format it was stored.
 	upgrade.Private
 	Scaling scaling.Progress `json:"scaling,omitzero"`
-	// Former is a component's last verified specification, while state shows one that is not.
+	// Former is the specification of a component's fallback, while state shows one that is not verified.
 	Former *catalog.ComponentSpecs `json:"former,omitempty"`
 	// ByHand lists what refreshes have found changed outside Terraform since the last rollout.
 	ByHand []handChange `json:"by_hand,omitempty"`

@@ -244,6 +244,7 @@ func TestRareCases(t *testing.T) {
 	rare := map[string]variation{
 		"roll-back":                  {mishap{kind: denial, at: callID{"DeleteTags", 1}}, thenRetry},
 		"way-back-under-a-moved-tag": {mishap{kind: denial, at: callID{"DescribeModel", 8}}, thenRetry},
+		"component-fixed-fails-test": {mishap{kind: kill, at: callID{"DeleteTags", 1}}, thenRetry},
 		"oldest-release-is-let-go":   {mishap{kind: kill, at: callID{"DeleteEndpointConfig", 4}}, thenEdit},
 	}
 	for name, v := range rare {
