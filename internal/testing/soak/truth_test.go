@@ -119,7 +119,9 @@ func (t truth) keepers(of simulator.Object) []simulator.Object {
 // copiesByDigest returns the living copies of a model that name, in place of its tag, the image that a launch has pulled.
 func (t truth) copiesByDigest(model simulator.Object, l simulator.Launch) []simulator.Object {
 	return slices.DeleteFunc(t.living(), func(o simulator.Object) bool {
-		isNamed := func(image string) bool { return strings.HasSuffix(o.Image, fmt.Sprintf("@sha256:%x", sha256.Sum256([]byte(image)))) }
+		isNamed := func(image string) bool {
+			return strings.HasSuffix(o.Image, fmt.Sprintf("@sha256:%x", sha256.Sum256([]byte(image))))
+		}
 		m := copyName.FindStringSubmatch(o.Name)
 		return m == nil || m[1] != model.Name || o.Kind != model.Kind || o.Content == model.Content || !slices.ContainsFunc(l.Images, isNamed)
 	})
