@@ -23,7 +23,8 @@ BUILT     := SAGEMAKER_PROVIDER_BINARY="$(CURDIR)/$(PROVIDER)"
 GET       := internal/tools/get
 
 # `make lint` runs vet; go test would analyse every dependency once more for it.
-GO_TEST := go test -count=1 -vet=off -parallel 12
+# The linker and the tests spend much of their time collecting garbage.
+GO_TEST := GOGC=400 go test -count=1 -vet=off -parallel 12
 # LOCAL drops every opt-in, so that a test run reaches only what its recipe names.
 LOCAL := env -u SAGEMAKER_ACC_REAL_AWS -u INTEROP_AWS_MIRROR -u INTEROP_AWS5_MIRROR -u INTEROP_MOTO_SERVER -u INTEROP_MLFLOW_PYTHON -u TF_ACC $(BUILT)
 
