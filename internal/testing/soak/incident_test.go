@@ -31,14 +31,15 @@ const (
 )
 
 // kept returns the objects of the releases that each endpoint has by the manual's names, unless it has too many, or one is not whole.
+// The provider does not look for a kept model that somebody else has deleted.
 func (t truth) kept(most int) map[ref]bool {
 	all, used := map[ref]bool{}, t.inUse()
 	for _, l := range t.running() {
 		named := regexp.MustCompile("^" + t.Object(l.Fleet).Name + "-[0-9a-f]{16}-tf[0-9a-f]{8}$")
 		configs := slices.DeleteFunc(t.living(), func(o simulator.Object) bool {
 			return o.Kind != configKind || !named.MatchString(o.Name) || used[refOf(o)] || slices.ContainsFunc(o.Models, func(name string) bool {
-				model, _ := t.find(ref{modelKind, name})
-				return !named.MatchString(name) || !strings.Contains(model.Image, "@")
+				model := t.lastOf(ref{modelKind, name})
+				return !named.MatchString(name) || !strings.Contains(model.Image, "@") || (!model.Lives() && model.Deleter != colleague)
 			})
 		})
 		for _, config := range configs[:min(len(configs), most)] {
