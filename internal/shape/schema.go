@@ -52,6 +52,27 @@ func (f Field) schema() *schema.Schema {
 	return s
 }
 
+// SuitsSchema reports whether the SDK can have no objection to a configuration.
+func (fs Fields) SuitsSchema(config Value) bool {
+	return !slices.ContainsFunc(fs, func(f Field) bool { return !f.suitsSchema(config.lookup(f.name)) })
+}
+
+func (f Field) suitsSchema(v Value) bool {
+	items := v.Items()
+	switch {
+	case v.IsNull():
+		return !f.required
+	case f.output, f.writeOnly:
+		return false
+	case f.IsBlock():
+		isInRange := len(items) >= f.minItems && (f.maxItems == 0 || len(items) <= f.maxItems)
+		return isInRange && !slices.ContainsFunc(items, func(item Value) bool { return !f.children.SuitsSchema(item) })
+	case f.kind == kindInt:
+		return v.Float() == float64(v.Int())
+	}
+	return !slices.ContainsFunc(items, Value.IsNull)
+}
+
 func (f Field) sdkDefault() any {
 	v := Wrap(f.fallback)
 	switch f.kind {

@@ -80,7 +80,7 @@ func (v Value) Get(name string) Value {
 }
 
 func (v Value) mustHave(name string) {
-	if t := v.objectType(); t.IsObjectType() && !t.HasAttribute(name) {
+	if t := v.objectType(); t.IsObjectType() && t.AttributeTypes()[name] == cty.NilType {
 		panic("there is no attribute " + Value{path: v.path.GetAttr(name)}.Address())
 	}
 }
@@ -104,8 +104,8 @@ func (v Value) lookup(name string) Value {
 	}
 	child := Value{path: v.path.GetAttr(name)}
 	t := v.objectType()
-	if t.IsObjectType() && t.HasAttribute(name) {
-		child.declared = t.AttributeType(name)
+	if t.IsObjectType() {
+		child.declared = t.AttributeTypes()[name] // AttributeType would normalise the name first
 	}
 	switch {
 	case v.IsUnknown():

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
@@ -88,8 +89,6 @@ func (r *Resource) build() {
 		// The account is learnt from the ARN, which a failed create may not have.
 		ResourceBehavior: schema.ResourceBehavior{MutableIdentity: true},
 
-		ValidateRawResourceConfigFuncs: []schema.ValidateRawResourceConfigFunc{r.validate},
-
 		// Server does these itself, but the SDK requires them.
 		CreateWithoutTimeout: schema.NoopContext,
 		ReadWithoutTimeout:   schema.NoopContext,
@@ -98,16 +97,14 @@ func (r *Resource) build() {
 	}
 }
 
-func (r *Resource) validate(
-	ctx context.Context, req schema.ValidateResourceConfigFuncRequest, resp *schema.ValidateResourceConfigFuncResponse,
-) {
+func (r *Resource) validate(ctx context.Context, typeName string, written shape.Value) diag.Diagnostics {
 	var report shape.Report
-	config := r.spelledBy(exchangeOf(ctx).typeName).config(shape.Wrap(req.RawConfig))
+	config := r.spelledBy(typeName).config(written)
 	crash := Guard(ctx, "Validation failed", func(context.Context) error {
 		r.allFields().Validate(&report, config)
 		validateTimeouts(&report, config)
 		r.Rules(&report, config)
 		return nil
 	})
-	resp.Diagnostics = slices.Concat(report.Diagnostics, crash)
+	return slices.Concat(report.Diagnostics, crash)
 }

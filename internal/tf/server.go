@@ -150,11 +150,20 @@ func (s *Server) PrepareProviderConfig(
 	return schema.NewGRPCProviderServer(&schema.Provider{Schema: s.SDK.Schema}).PrepareProviderConfig(ctx, req)
 }
 
-// ValidateResourceTypeConfig tells the validation which of its names the type is used by.
+// ValidateResourceTypeConfig asks the SDK only where that may object, since it builds the type's schema anew for each call.
 func (s *Server) ValidateResourceTypeConfig(
 	ctx context.Context, req *tfprotov5.ValidateResourceTypeConfigRequest,
 ) (*tfprotov5.ValidateResourceTypeConfigResponse, error) {
-	return s.GRPCProviderServer.ValidateResourceTypeConfig(context.WithValue(ctx, exchangeKey{}, &exchange{typeName: req.TypeName}), req)
+	r, resp := s.resources[req.TypeName], &tfprotov5.ValidateResourceTypeConfigResponse{}
+	var config shape.Value
+	err := r.unpack(packed{&config: req.Config})
+	if err == nil && (!config.Get("id").IsNull() || !r.allFields().SuitsSchema(config)) {
+		resp, err = s.GRPCProviderServer.ValidateResourceTypeConfig(ctx, req)
+	}
+	if err == nil {
+		resp.Diagnostics = append(protocolDiagnostics(r.validate(ctx, req.TypeName, config)), resp.Diagnostics...)
+	}
+	return resp, err
 }
 
 // ReadResource reads a resource without the SDK, which would convert the state to its
