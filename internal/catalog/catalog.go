@@ -9,6 +9,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/awsclient"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/object"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/redact"
+	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/wait"
 )
 
 // Catalog works on one region for one run of Terraform, and remembers what it has read in that run.
@@ -22,6 +23,9 @@ type Catalog struct {
 	gone      object.SyncMap[Ref, bool]      // this run has deleted it, or found it missing
 	modified  object.SyncMap[Ref, time.Time] // of a fleet: a read from before this is stale
 	created   object.SyncMap[Ref, bool]      // by this run
+
+	// adapterSearch has the components of an endpoint that look for their adapters at the same time share each read.
+	adapterSearch wait.Turn
 
 	planned    object.SyncMap[Ref, Planned]
 	successors object.SyncMap[Ref, Planned]

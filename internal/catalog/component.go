@@ -99,7 +99,9 @@ func (c *Catalog) AdaptersOf(ctx context.Context, endpoint, base string) (adapte
 	for entry, err := range c.List(ctx, apierr.Component, Filter{Endpoint: &endpoint, ByName: true}) {
 		var live *Live
 		if err == nil {
+			done := c.adapterSearch.Take()
 			live, err = c.Since(ctx, entry.Ref, entry.Created)
+			done()
 		}
 		if err != nil {
 			return nil, err
