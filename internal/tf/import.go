@@ -55,16 +55,12 @@ func (i Identity) sdk() *schema.ResourceIdentity {
 }
 
 func (i Identity) encode(state shape.Value) (*tfprotov5.ResourceIdentityData, error) {
-	data, err := encode(cty.ObjectVal(i.of(state)))
-	return &tfprotov5.ResourceIdentityData{IdentityData: data}, err
-}
-
-func (i Identity) of(state shape.Value) map[string]cty.Value {
 	attrs := map[string]cty.Value{"account_id": cty.StringVal(accountOf(state))}
 	for _, key := range append([]string{"region"}, i.Keys...) {
 		attrs[key] = cty.StringVal(state.Get(key).Str())
 	}
-	return attrs
+	data, err := encode(cty.ObjectVal(attrs))
+	return &tfprotov5.ResourceIdentityData{IdentityData: data}, err
 }
 
 func accountOf(state shape.Value) string {

@@ -180,7 +180,8 @@ func (s *Server) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRe
 
 func (s *Server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest, resp *tfprotov5.ReadResourceResponse) error {
 	r, op := s.resources[req.TypeName], &Operation{}
-	if err := r.unpack(packed{&op.Prior: req.CurrentState}); err != nil {
+	err := r.unpack(packed{&op.Prior: req.CurrentState})
+	if err != nil {
 		return err
 	}
 	if provider := s.configured(); len(provider.Unknown) > 0 {
@@ -189,13 +190,17 @@ func (s *Server) refresh(ctx context.Context, req *tfprotov5.ReadResourceRequest
 	} else if op.Prior.Get("id").IsSet() {
 		resp.Diagnostics = protocolDiagnostics(r.perform(ctx, s.configured(), reading, op))
 	}
+	resp.NewIdentity, err = r.conclude(ctx, op)
+	return err
+}
+
+// conclude returns the identity of what a step has left. If that is nothing, it has the resource leave state.
+func (r *Resource) conclude(ctx context.Context, op *Operation) (*tfprotov5.ResourceIdentityData, error) {
 	if op.ID() == "" {
 		exchangeOf(ctx).state = cty.NullVal(r.valueType())
-		return nil
+		return nil, nil
 	}
-	identity, err := r.Identity.encode(op.State)
-	resp.NewIdentity = identity
-	return err
+	return r.Identity.encode(op.State)
 }
 
 // ApplyResourceChange creates, updates or deletes a resource, without the SDK for the same reason.
@@ -215,7 +220,8 @@ func (s *Server) ApplyResourceChange(
 
 func (s *Server) apply(ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest, resp *tfprotov5.ApplyResourceChangeResponse) error {
 	r, op := s.resources[req.TypeName], &Operation{}
-	if err := r.unpack(packed{&op.Prior: req.PriorState, &op.Planned: req.PlannedState, &op.Config: req.Config}); err != nil {
+	err := r.unpack(packed{&op.Prior: req.PriorState, &op.Planned: req.PlannedState, &op.Config: req.Config})
+	if err != nil {
 		return err
 	}
 	exists, step := op.Prior.Get("id").IsSet(), creating
@@ -228,12 +234,10 @@ func (s *Server) apply(ctx context.Context, req *tfprotov5.ApplyResourceChangeRe
 	if exists || step == creating {
 		resp.Diagnostics = protocolDiagnostics(r.perform(ctx, s.configured(), step, op))
 	}
-	if step == deleting || op.ID() == "" {
-		exchangeOf(ctx).state = cty.NullVal(r.valueType()) // with an error, Terraform keeps the prior state
-		return nil
+	if step == deleting {
+		op.State = shape.Value{} // with an error, Terraform keeps the prior state
 	}
-	identity, err := r.Identity.encode(op.State)
-	resp.NewIdentity = identity
+	resp.NewIdentity, err = r.conclude(ctx, op)
 	return err
 }
 

@@ -112,8 +112,8 @@ func (s *Server) resultOf(
 			return result, err
 		}
 	}
-	identity, err := encode(cty.ObjectVal(r.Identity.of(state)))
-	result.DisplayName, result.Identity = found.Name, &tfprotov5.ResourceIdentityData{IdentityData: identity}
+	identity, err := r.Identity.encode(state)
+	result.DisplayName, result.Identity = found.Name, identity
 	return result, err
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	ctyjson "github.com/hashicorp/go-cty/cty/json"
-	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
@@ -53,11 +52,11 @@ func (s *Server) MoveResourceState(
 
 // absorb keeps the attributes that both types share. The next read fills in the rest, since the provider is not configured yet.
 func (r *Resource) absorb(resp *tfprotov5.MoveResourceStateResponse) error {
-	moved, err := msgpack.Unmarshal(resp.TargetState.MsgPack, r.valueType())
+	var state shape.Value
+	err := r.unpack(packed{&state: resp.TargetState})
 	if err != nil {
 		return err
 	}
-	state := shape.Wrap(moved)
 	if err := r.Absorbs.Check(state); err != nil {
 		return err
 	}
