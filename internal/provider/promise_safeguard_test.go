@@ -94,15 +94,17 @@ func TestAutoscalingThatCannotBeSavedIsNotDeregistered(t *testing.T) {
 	intact()
 }
 
-// crowd creates so many endpoints, from "old-0" on, each with a configuration of its own.
+// crowd has so many endpoints created a minute ago, from "old-0" on, each with a configuration of its own.
 func crowd(e *acctest.Env, endpoints int) {
+	resume := e.AWS.StopClock(time.Now().Add(-time.Minute))
+	defer resume()
 	theirConfig(e, stacks.V3)
 	for i := range endpoints {
 		name := fmt.Sprint("old-", i)
 		configByHand(e, name, "theirs")
 		stacks.EndpointByHand(e, name, name)
 	}
-	time.Sleep(time.Until(e.AWS.Now().Add(1500 * time.Millisecond))) // AWS's lists filter by the second
+	e.AWS.Now() // This ends their creation.
 }
 
 func TestModelTakenUpDuringTheRolloutIsSpared(t *testing.T) {

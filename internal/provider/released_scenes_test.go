@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
@@ -116,7 +115,6 @@ func killedRedeploy(operation string) releasedScene {
 func cutShort(e *acctest.Env, hcl string, ending acctest.Ending, at func(simulator.Call) bool, flags ...string) {
 	_, release := e.Interrupt(hcl, ending, at, flags...)
 	e.T.Cleanup(release)
-	time.Sleep(100 * time.Millisecond) // for the held call to be answered
 }
 
 var releasedScenes = map[string]releasedScene{

@@ -68,19 +68,21 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if fault.Reports != nil {
 		out = reporting(out, fault.Reports)
 	}
-	if fault.Then != nil {
-		fault.Then()
-	}
-	if fault.Drop {
-		panic(http.ErrAbortHandler) // net/http's way to close a connection without a reply.
-	}
 	if fault.Denied {
 		err = s.denyOnce(q)
 	} else if fault.isError() {
 		err = fault.apiError()
 	}
 	status, body := q.encode(w.Header(), out, err)
-	answered(status)
+	if !fault.Drop {
+		answered(status)
+	}
+	if fault.Then != nil {
+		fault.Then()
+	}
+	if fault.Drop {
+		panic(http.ErrAbortHandler) // net/http's way to close a connection without a reply.
+	}
 	send(w, status, body)
 }
 

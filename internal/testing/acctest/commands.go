@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
@@ -104,7 +103,7 @@ type Ending int
 const (
 	CtrlC        Ending = iota // Terraform stops the provider and saves state
 	Kill                       // Terraform and the provider die at once
-	PatientCtrlC               // as CtrlC, but the simulator's transitions go on
+	PatientCtrlC               // as CtrlC, but the simulator's transitions go on once the provider has noticed
 )
 
 // Interrupt applies hcl, and ends the run once the first call that at accepts has
@@ -113,6 +112,9 @@ const (
 func (e *Env) Interrupt(hcl string, ending Ending, at func(simulator.Call) bool, flags ...string) (out Output, release func()) {
 	e.T.Helper()
 	e.File("main.tf", hcl)
+	if ending == Kill { // or Terraform could be in the middle of saving the state of another resource
+		flags = append(flags, "-parallelism=1")
+	}
 	cmd := e.Command(e.T.Context(), append([]string{"apply", "-auto-approve"}, flags...)...)
 	var text bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &text, &text
@@ -139,20 +141,22 @@ func (e *Env) Interrupt(hcl string, ending Ending, at func(simulator.Call) bool,
 	case <-exited:
 		e.T.Fatalf("the apply ended before the call that should interrupt it:\n%s", &text)
 	}
-	if ending == Kill {
-		time.Sleep(100 * time.Millisecond) // for Terraform to finish writing the state of the step before
+	answer := sync.OnceFunc(func() { close(ended) })
+	defer answer()
+	switch ending {
+	case Kill:
 		e.Must(cmd.Cancel())
-		<-exited
-		close(ended)
-	} else {
+	case CtrlC:
 		e.Must(cmd.Process.Signal(os.Interrupt))
-		close(ended)
-		if ending == PatientCtrlC {
-			time.Sleep(500 * time.Millisecond) // for the signal to reach the provider
+		answer()
+	case PatientCtrlC: // the provider makes another call only once the signal has had it give up the one that is held
+		defer e.Sim.Intercept(func(simulator.Call) *simulator.Fault {
 			release()
-		}
-		<-exited
+			return nil
+		})()
+		e.Must(cmd.Process.Signal(os.Interrupt))
 	}
+	<-exited
 	return Output{t: e.T, Text: text.String()}, release
 }
 

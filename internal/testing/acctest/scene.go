@@ -107,7 +107,6 @@ func (e *Env) RestoreScene(dir string) (hcl string) {
 		e.replayOnTime(w, strings.NewReplacer(renewed...).Replace(string(w.Body)))
 		if w.Made != "" {
 			renewed = append(renewed, w.Made, e.madeBy(w))
-			time.Sleep(2 * time.Millisecond) // no two objects share a creation time
 		}
 	}
 	e.File(stateFile, e.renew(read(stateFile), strings.NewReplacer(renewed...)))
