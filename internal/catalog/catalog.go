@@ -26,6 +26,7 @@ type Catalog struct {
 
 	// adapterSearch has the components of an endpoint that look for their adapters at the same time share each read.
 	adapterSearch wait.Turn
+	rosters       object.SyncMap[string, roster] // by endpoint
 
 	planned    object.SyncMap[Ref, Planned]
 	successors object.SyncMap[Ref, Planned]

@@ -94,15 +94,22 @@ func (c *Catalog) IsOrphan(ctx context.Context, l *Live) (bool, error) {
 	return err == nil && (host == nil || host.Created.After(l.Created) || host.IsDead()), err
 }
 
-// AdaptersOf returns the adapters of a component on an endpoint. What a component's base is never changes, so any read of this run will do.
-func (c *Catalog) AdaptersOf(ctx context.Context, endpoint, base string) (adapters []Ref, _ error) {
-	for entry, err := range c.List(ctx, apierr.Component, Filter{Endpoint: &endpoint, ByName: true}) {
-		var live *Live
-		if err == nil {
-			done := c.adapterSearch.Take()
-			live, err = c.Since(ctx, entry.Ref, entry.Created)
-			done()
-		}
+// roster is a list of an endpoint's components.
+type roster struct {
+	entries  []Entry
+	listedAt time.Time
+}
+
+// AdaptersOf returns the adapters of a component, from a list of its endpoint's components that is at most maxAge old.
+// What a component's base is never changes, so any read of this run will do for that.
+func (c *Catalog) AdaptersOf(ctx context.Context, endpoint, base string, maxAge time.Duration) (adapters []Ref, _ error) {
+	defer c.adapterSearch.Take()()
+	entries, err := c.rosterOf(ctx, endpoint, maxAge)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		live, err := c.Since(ctx, entry.Ref, entry.Created)
 		if err != nil {
 			return nil, err
 		}
@@ -111,4 +118,19 @@ func (c *Catalog) AdaptersOf(ctx context.Context, endpoint, base string) (adapte
 		}
 	}
 	return adapters, nil
+}
+
+func (c *Catalog) rosterOf(ctx context.Context, endpoint string, maxAge time.Duration) ([]Entry, error) {
+	if known, ok := c.rosters.Load(endpoint); ok && time.Since(known.listedAt) < maxAge {
+		return known.entries, nil
+	}
+	fresh := roster{listedAt: time.Now()}
+	for entry, err := range c.List(ctx, apierr.Component, Filter{Endpoint: &endpoint, ByName: true}) {
+		if err != nil {
+			return nil, err
+		}
+		fresh.entries = append(fresh.entries, entry)
+	}
+	c.rosters.Store(endpoint, fresh)
+	return fresh.entries, nil
 }

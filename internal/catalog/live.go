@@ -217,16 +217,28 @@ func (c *Catalog) Since(ctx context.Context, ref Ref, modified time.Time) (*Live
 
 // FindTagged is Find, and reads the tags too.
 func (c *Catalog) FindTagged(ctx context.Context, ref Ref, created time.Time) (*Live, object.Tags, error) {
-	return c.FindKnown(ctx, ref, created, "", func(*Live) bool { return false })
+	return c.FindKnown(ctx, Known{Ref: ref, Created: created, IsUnchanged: func(*Live) bool { return false }})
 }
 
-// FindKnown is FindTagged for a fleet whose ARN state has. It is quicker if isUnchanged accepts the fleet.
-func (c *Catalog) FindKnown(
-	ctx context.Context, ref Ref, created time.Time, arn string, isUnchanged func(*Live) bool,
-) (live *Live, _ object.Tags, err error) {
-	tags := c.tagsBeside(ctx, arn, func() bool {
-		live, err = c.Find(ctx, ref, created)
-		return live != nil && isUnchanged(live)
+// Known is a fleet as state has it.
+type Known struct {
+	Ref     Ref
+	Created time.Time
+	// ARN, if set, has the tags listed while the fleet is described.
+	ARN string
+	// IsUnchanged reports whether a read shows what state knows.
+	IsUnchanged func(*Live) bool
+	// IsRefresh says that such a read will do from any time in this run.
+	IsRefresh bool
+}
+
+// FindKnown is FindTagged, and quicker for a fleet that is unchanged.
+func (c *Catalog) FindKnown(ctx context.Context, k Known) (live *Live, _ object.Tags, err error) {
+	tags := c.tagsBeside(ctx, k.ARN, func() bool {
+		if live, _ = c.LastSeen(k.Ref); live == nil || !k.IsRefresh || !k.IsUnchanged(live) {
+			live, err = c.Find(ctx, k.Ref, k.Created)
+		}
+		return live != nil && k.IsUnchanged(live)
 	})
 	if live == nil || tags != nil {
 		return live, tags, err

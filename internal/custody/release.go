@@ -34,8 +34,8 @@ func (g *Gate) Release(ctx context.Context, d Disposal) error {
 		return err
 	}
 	var rest []catalog.ID
-	if verdict == Delete {
-		rest = catalog.IDs(spec.Models()...)
+	if verdict == Delete { // a fleet that has left a model has collected it already
+		rest = catalog.IDs(slices.DeleteFunc(spec.Models(), g.movedOff.Get)...)
 	}
 	if d.HasFixedName && verdict != Leave {
 		d.Backups = catalog.Union(d.Backups, []catalog.Ref{g.knowBackup(BackupOf(spec.ID()), spec.ID())})
@@ -121,6 +121,8 @@ type Leftovers struct {
 	Deployment string
 	// Quiet draws no warning for what is kept.
 	Quiet bool
+	// EndHolds, if set, is called before anyone is asked whether they need one of the objects.
+	EndHolds func() error
 
 	// fresh are the Backups of objects that have only just been replaced. A read may not show them yet.
 	fresh []catalog.Ref
@@ -186,6 +188,11 @@ func (g *Gate) collectOne(ctx context.Context, ref catalog.Ref, l Leftovers, sta
 	spec, facts, err := g.leftover(ctx, ref, l, catalog.Recent)
 	if Judge(Collect, facts) == Leave {
 		return spec, false, err
+	}
+	if l.EndHolds != nil {
+		if err := l.EndHolds(); err != nil {
+			return spec, false, err
+		}
 	}
 	need, err := g.Needs(ctx, spec, start)
 	if facts.Needed = need.Any(); err != nil {

@@ -76,6 +76,9 @@ func (g *Gate) extend(ctx context.Context, s *scan, kind apierr.Subject, from, a
 		if err := g.list(ctx, s, kind, filter, listed); err != nil {
 			return err
 		}
+		if len(listed) < filter.Most { // those are all that the account has
+			break
+		}
 	}
 	if err := g.readListed(ctx, listed, from); err != nil {
 		return err

@@ -109,7 +109,7 @@ func (r *Region) deleteComponent(ctx context.Context, live *catalog.Live) error 
 	if !apierr.Is(refusal, apierr.InUse) {
 		return refusal
 	}
-	adapters, _ := r.AdaptersOf(ctx, aws.ToString(live.Component.EndpointName), live.Ref.Name)
+	adapters, _ := r.AdaptersOf(ctx, aws.ToString(live.Component.EndpointName), live.Ref.Name, catalog.Fresh)
 	if len(adapters) == 0 {
 		return refusal
 	}
@@ -120,7 +120,7 @@ func (r *Region) deleteComponent(ctx context.Context, live *catalog.Live) error 
 
 // deleteAdapters is for a candidate. It gets adapters only from a role that may list them.
 func (r *Region) deleteAdapters(ctx context.Context, base *catalog.Live) error {
-	adapters, err := r.AdaptersOf(ctx, aws.ToString(base.Component.EndpointName), base.Ref.Name)
+	adapters, err := r.AdaptersOf(ctx, aws.ToString(base.Component.EndpointName), base.Ref.Name, catalog.Fresh)
 	for _, ref := range adapters {
 		live, _ := r.LastSeen(ref)
 		if err := r.Delete(ctx, Deletion{Ref: ref, Created: live.Created}); err != nil {

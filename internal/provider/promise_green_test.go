@@ -168,7 +168,7 @@ func TestOrdinaryAppliesAreQuiet(t *testing.T) {
 	bothKinds(t, func(e *acctest.Env, with func(string, ...string) string) {
 		e.ApplyOnly(with(stacks.V1, stacks.TestAfter)).IsQuiet()
 		e.ApplyOnly(with(stacks.V2, stacks.TestAfter)).IsQuiet()
-		acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: &e.AWS.Models()[0]})
+		acctest.Do(e, e.SageMaker().DeleteModel, &sagemaker.DeleteModelInput{ModelName: &e.Endpoint("live").Variants[0].Model})
 		e.Apply(with(stacks.V2, stacks.TestAfter)).IsQuiet()
 		e.Holds(1, 1)
 		e.Destroy().IsQuiet()

@@ -187,6 +187,10 @@ func (m *Machine) chooseKept(ctx context.Context, revision string) error {
 	if err = cmp.Or(err, m.region.RequireApproved(ctx, content.Models...), m.checker.CheckFit(content)); err != nil {
 		return err
 	}
+	if len(content.Missing) > 0 {
+		return apierr.Problemf("Nothing was rolled back", "Revision %s is lost: %s. What serves is unchanged. Name another revision, "+
+			"or revert the edit and apply.", mark.CopyOf, lossOf(content))
+	}
 	if mark.Content != "" {
 		if now := hashOf(m.region.ReadArtifacts(ctx, content.Artifacts()), content); now != "" && now != mark.Content {
 			return apierr.Problemf("Nothing was rolled back", "An artifact of revision %s has been overwritten since it served, so new "+

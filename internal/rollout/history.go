@@ -92,7 +92,9 @@ func (r *Record) attemptAt(g fleet.Generation) *Attempt {
 func (r *Record) ConfigOf(a Attempt) string {
 	generations := []fleet.Generation{r.Serving}
 	for _, one := range r.Previous {
-		generations = append(generations, one.Generation)
+		if !one.isDamaged() {
+			generations = append(generations, one.Generation)
+		}
 	}
 	if r.Phase != Idle {
 		generations = append(generations, r.Fallback)

@@ -27,9 +27,35 @@ func (r *Record) toKeep(keep int) *Release {
 	return nil
 }
 
-// keepsTooMany reports whether keep_releases has been lowered.
+// keepsTooMany reports whether keep_releases has been lowered, or a kept release has lost an object.
 func (r *Record) keepsTooMany(keep int) bool {
 	return len(r.Previous.trimmed(keep).objects()) < len(r.Previous.objects())
+}
+
+// checkKept finds the kept releases of which somebody has deleted or replaced an object. The next sweep deletes the rest of those.
+func (m *Machine) checkKept(ctx context.Context) error {
+	r := m.Record
+	r.Previous = slices.Clone(r.Previous)
+	for i, one := range r.Previous {
+		if !one.Kept {
+			continue
+		}
+		content, err := m.region.Content(ctx, m.subject.Objects(one.Config), catalog.ThisRun)
+		if err != nil {
+			return apierr.IgnoreDenied(err)
+		}
+		if one.isDamaged() || !one.Held.Is(content.Edition()) {
+			r.Previous[i].Held = catalog.Unreadable
+			notice.Warn(ctx, "An earlier release is lost", "%s cannot be rolled back to revision %s any more: %s. What serves is not affected, "+
+				"and reverting to that revision in the configuration still works.", m.subject.Ref, one.Revision, lossOf(content))
+		}
+	}
+	return nil
+}
+
+// lossOf words what has happened to a kept release.
+func lossOf(kept catalog.Content) string {
+	return cmp.Or(catalog.List(kept.Missing), "its configuration or a model") + " has been deleted or replaced"
 }
 
 // lookBack completes the proof of what serves, before it is left. It has none if it was adopted, or rolled out with no checks.

@@ -99,7 +99,7 @@ type Machine struct {
 	// barred is Foreign or TakenOver if the fleet that was read is not this instance's to work on, and otherwise zero.
 	barred                     Status
 	withComponents, handedOver bool
-	creating                   bool
+	creating, refreshing       bool
 	anyHolder                  bool // there is no holder to compare the mark with
 	overtaken                  bool // an update from outside has followed this run's
 	misplaced                  bool // what hosted it is gone, or is not what its create asks for
@@ -257,8 +257,7 @@ func (m *Machine) decide(ctx context.Context) (step Step, err error) {
 // isMoving reports whether the last read shows an update. The create's own note of its fleet is no read.
 func (m *Machine) isMoving() bool { return m.Live.Status != catalog.Creating && m.Live.IsRollingOut() }
 
-// do is the only place where Seq moves, and where a rollout's record is saved: after a step has said what it is about to do,
-// and before it does that.
+// do is the only place where Seq moves. It saves the record after a step has said what it is about to do, and before it does that.
 func (m *Machine) do(ctx context.Context, step Step) error {
 	r, how := m.Record, m.steppers()[step]
 	notice.Progress(ctx, m.subject.String()+": "+how.doing)

@@ -55,11 +55,14 @@ func (m *Machine) knowMade() {
 
 func (m *Machine) read(ctx context.Context) (err error) {
 	var tags object.Tags
-	var young time.Time // the absence of one that state knows is confirmed
-	if !m.creating {
-		young = cmp.Or(m.Record.Created, time.Now())
+	known := catalog.Known{Ref: m.subject.Ref, IsUnchanged: m.isAsLastSeen, IsRefresh: m.refreshing}
+	if !m.creating { // the absence of one that state knows is confirmed
+		known.Created = cmp.Or(m.Record.Created, time.Now())
 	}
-	m.Live, tags, err = m.region.FindKnown(ctx, m.subject.Ref, young, m.ARN, m.isAsLastSeen)
+	if m.Record.Phase == Idle { // or its tags are going to be listed after the read in any case
+		known.ARN = m.ARN
+	}
+	m.Live, tags, err = m.region.FindKnown(ctx, known)
 	if err != nil || m.Live == nil {
 		return err
 	}

@@ -26,6 +26,8 @@ type Release struct {
 
 func (one Release) hasObjects() bool { return one.Source != "" }
 
+func (one Release) isDamaged() bool { return one.Kept && one.Held == catalog.Unreadable }
+
 func (one Release) withoutObjects() Release {
 	g := fleet.Generation{Essence: one.Essence, Proof: one.Proof, Attempt: one.Attempt}
 	return Release{Generation: g, OtherSecrets: one.OtherSecrets, Tried: one.Tried}
@@ -75,11 +77,12 @@ func (all Releases) after(left Release, essence string) Releases {
 	return slices.Insert(all.without(left.Essence), 0, left)
 }
 
-// trimmed leaves the objects of so many, and forgets all others but the newest. One whose secret has been rotated keeps none.
+// trimmed leaves the objects of so many, and forgets all others but the newest.
+// One that is damaged, or whose secret has been rotated, keeps none.
 func (all Releases) trimmed(keep int) (rest Releases) {
 	for i, one := range all {
 		switch isStale := one.HasSecrets && one.OtherSecrets; {
-		case one.hasObjects() && keep > 0 && !isStale:
+		case one.hasObjects() && keep > 0 && !isStale && !one.isDamaged():
 			rest, keep = append(rest, one), keep-1
 		case i == 0:
 			rest = append(rest, one.withoutObjects())

@@ -38,7 +38,7 @@ type LastApply struct {
 // Refresh brings the record up to date, and writes nothing.
 func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, error) {
 	r, known := m.Record, m.Record.Serving.Config
-	m.anyHolder = last.ByOthers
+	m.anyHolder, m.refreshing = last.ByOthers, true
 	if err := m.open(ctx, true); err != nil {
 		return RefreshResult{}, err
 	}
@@ -66,7 +66,7 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 	r.Moving = m.Live.IsRollingOut()
 	m.warnOfImpairment(ctx)
 	seen := RefreshResult{Orphaned: m.misplaced, Tags: m.store.tags}
-	err := m.renew(ctx, &seen)
+	err := cmp.Or(m.renew(ctx, &seen), m.checkKept(ctx))
 	r.Remember(seen.Current...)
 	r.Declared = m.region.DeclaredAmong(r.Objects())
 	m.noteChildren(ctx)

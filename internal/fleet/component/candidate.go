@@ -28,7 +28,7 @@ func (c *Component) Candidate(ctx context.Context, s fleet.State, name string, _
 	}
 	base, err := c.Region.Describe(ctx, catalog.ComponentRef(s.Live.Component.Base()))
 	if err == nil { // the copy's adapter has to be found again
-		_, err = c.Region.AdaptersOf(ctx, aws.ToString(base.Component.EndpointName), name)
+		_, err = c.Region.AdaptersOf(ctx, aws.ToString(base.Component.EndpointName), name, catalog.Fresh)
 	}
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (c *Component) Candidate(ctx context.Context, s fleet.State, name string, _
 
 // adaptersFor returns a candidate of each of a base's adapters, whoever manages it.
 func (c *Component) adaptersFor(ctx context.Context, base *catalog.Live, candidate string) (adapters []fleet.Adapter, _ error) {
-	refs, err := c.Region.AdaptersOf(ctx, aws.ToString(base.Component.EndpointName), base.Ref.Name)
+	refs, err := c.Region.AdaptersOf(ctx, aws.ToString(base.Component.EndpointName), base.Ref.Name, catalog.Fresh)
 	if c.Region.AWS.WarnIfDenied(ctx, err, "a base's adapters are not tried on its candidate") {
 		return nil, nil
 	}

@@ -32,7 +32,7 @@ func (e *Endpoint) update(ctx context.Context, s fleet.State, orders []custody.O
 	if s.Live == nil {
 		return u, nil
 	}
-	targets, err := e.Region.Scaling.TargetsOf(ctx, s.Live)
+	targets, err := e.targetsThatCount(ctx, s)
 	if err != nil {
 		return u, err
 	}
@@ -74,6 +74,18 @@ func (e *Endpoint) update(ctx context.Context, s fleet.State, orders []custody.O
 		u.InBatches = e.inBatches(s, in)
 	}
 	return u, nil
+}
+
+// targetsThatCount reads the endpoint's scalable targets, unless the goal has the variants just as they run.
+func (e *Endpoint) targetsThatCount(ctx context.Context, s fleet.State) (scaling.Targets, error) {
+	live := s.Live.Capacities()
+	isResized := len(resizeSteps(live, s.Goal.Declared)) > 0
+	for variant := range live {
+		if next, stays := s.Goal.Declared[variant]; isResized || !stays || next.InstanceType != s.Serving.Declared[variant].InstanceType {
+			return e.Region.Scaling.TargetsOf(ctx, s.Live)
+		}
+	}
+	return nil, nil
 }
 
 // testedModels returns the goal's models as the candidate ran them. One that exists may have other secrets than its arguments.

@@ -93,7 +93,7 @@ func warnOfAdapters(ctx context.Context, p *tf.Plan) {
 	if !p.IsOnline() || p.IsApplying() || baseOf(p.Prior) != "" {
 		return
 	}
-	adapters, _ := hosting.CatalogOf(p.Region).AdaptersOf(ctx, p.Prior.Get("endpoint_name").Str(), p.Prior.Get("id").Str())
+	adapters, _ := hosting.CatalogOf(p.Region).AdaptersOf(ctx, p.Prior.Get("endpoint_name").Str(), p.Prior.Get("id").Str(), catalog.ThisRun)
 	if adapters = slices.DeleteFunc(adapters, custody.IsCandidate); len(adapters) > 0 {
 		notice.Warn(ctx, "Adapters move with their base", "The new copies of %q also serve %s. Each is tried on the candidate, if there is "+
 			"one, and takes its own smoke tests in the apply that manages it.", p.Prior.Get("id").Str(), catalog.List(adapters))

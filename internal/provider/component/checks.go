@@ -42,7 +42,7 @@ func checkComponent(ctx context.Context, p *tf.Plan) {
 		return
 	}
 	// If they cannot be listed, the deletion names them.
-	adapters, _ := hosting.CatalogOf(p.Region).AdaptersOf(ctx, p.Prior.Get("endpoint_name").Str(), p.Prior.Get("id").Str())
+	adapters, _ := hosting.CatalogOf(p.Region).AdaptersOf(ctx, p.Prior.Get("endpoint_name").Str(), p.Prior.Get("id").Str(), catalog.ThisRun)
 	if len(adapters) > 0 {
 		notice.Warn(ctx, "Replacing a component that has adapters", "AWS deletes no base before its adapters: %s. Those whose "+
 			"base_inference_component_name refers to this resource are replaced along with it. Delete any others first.", catalog.List(adapters))

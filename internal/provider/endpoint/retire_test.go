@@ -42,6 +42,7 @@ func TestDeniedExtrasOnlyWarn(t *testing.T) {
 	s := stacks.Stack{Lifecycle: stacks.CreateFirst}
 	e.ApplyOnly(s.HCL()).Omits("Missing optional permission")
 
+	s.Count = 2 // an autoscaler may own the count that this changes
 	out := e.Apply(s.With(stacks.V2).HCL()).Says("Missing optional permission application-autoscaling:DescribeScalableTargets")
 	acctest.Equal(t, "warnings", out.Count("Missing optional permission"), 1)
 	e.Serves("live", stacks.V2)

@@ -21,7 +21,7 @@ func CheckHosted(ctx context.Context, p *tf.Plan, r *rollout.Record, next *catal
 	}
 	objects := CatalogOf(p.Region)
 	now, _ := objects.Spec(ctx, catalog.ConfigRef(r.Serving.Config), catalog.ThisRun)
-	if now == nil {
+	if now == nil || !now.HostsComponents() { // a variant of next has no model either while that is not known
 		return nil
 	}
 	components, _ := objects.ComponentsOn(ctx, p.Prior.Get("id").Str())

@@ -77,14 +77,14 @@ func (w *world) addForeign(r ref) {
 // rest lets every transition end.
 func (w *world) rest() { time.Sleep(time.Hour) }
 
-func (w *world) deleteByHand(r ref) error {
+func (h hands) deleteByHand(r ref) error {
 	switch r.kind {
 	case modelKind:
-		return call(w.sageMaker.DeleteModel, &sagemaker.DeleteModelInput{ModelName: &r.name})
+		return call(h.sageMaker.DeleteModel, &sagemaker.DeleteModelInput{ModelName: &r.name})
 	case configKind:
-		return call(w.sageMaker.DeleteEndpointConfig, &sagemaker.DeleteEndpointConfigInput{EndpointConfigName: &r.name})
+		return call(h.sageMaker.DeleteEndpointConfig, &sagemaker.DeleteEndpointConfigInput{EndpointConfigName: &r.name})
 	}
-	return call(w.sageMaker.DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: &r.name})
+	return call(h.sageMaker.DeleteEndpoint, &sagemaker.DeleteEndpointInput{EndpointName: &r.name})
 }
 
 // discard deletes what a killed create has left.

@@ -31,7 +31,6 @@ const (
 )
 
 // kept returns the objects of the releases that each endpoint has by the manual's names, unless it has too many, or one is not whole.
-// The provider does not look for a kept model that somebody else has deleted.
 func (t truth) kept(most int) map[ref]bool {
 	all, used := map[ref]bool{}, t.inUse()
 	for _, l := range t.running() {
@@ -39,7 +38,7 @@ func (t truth) kept(most int) map[ref]bool {
 		configs := slices.DeleteFunc(t.living(), func(o simulator.Object) bool {
 			return o.Kind != configKind || !named.MatchString(o.Name) || used[refOf(o)] || slices.ContainsFunc(o.Models, func(name string) bool {
 				model := t.lastOf(ref{modelKind, name})
-				return !named.MatchString(name) || !strings.Contains(model.Image, "@") || (!model.Lives() && model.Deleter != colleague)
+				return !named.MatchString(name) || !strings.Contains(model.Image, "@") || !model.Lives()
 			})
 		})
 		for _, config := range configs[:min(len(configs), most)] {
