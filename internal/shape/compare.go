@@ -42,7 +42,7 @@ func Equivalent(a, b Value) bool {
 	}
 	switch t := a.raw.Type(); {
 	case t.IsObjectType():
-		return maps.EqualFunc(a.raw.AsValueMap(), b.raw.AsValueMap(), func(x, y cty.Value) bool {
+		return maps.EqualFunc(a.attributes(), b.attributes(), func(x, y cty.Value) bool {
 			return Equivalent(Wrap(x), Wrap(y))
 		})
 	case t.IsMapType():
@@ -74,7 +74,7 @@ func (fs Fields) Exact(planned, config Value) Value {
 	for _, f := range fs {
 		attrs[f.name] = f.exact(planned.lookup(f.name), config.lookup(f.name))
 	}
-	return Value{raw: cty.ObjectVal(attrs), path: planned.path}
+	return Value{raw: cty.ObjectVal(attrs), place: planned.place}
 }
 
 func (f Field) exact(planned, config Value) cty.Value {

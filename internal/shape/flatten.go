@@ -15,7 +15,7 @@ import (
 // an empty block, false for nothing) the earlier spelling stays, and so does
 // every field that the struct lacks. Prior is null on import.
 func (fs Fields) Flatten(in any, prior Value) Value {
-	return Value{raw: fs.flatten(reflect.ValueOf(in), prior), path: prior.path}
+	return Value{raw: fs.flatten(reflect.ValueOf(in), prior), place: prior.place}
 }
 
 func (fs Fields) flatten(in reflect.Value, prior Value) cty.Value {

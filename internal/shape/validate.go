@@ -20,7 +20,7 @@ func (r *Report) Fail(v Value, format string, args ...any) {
 // FailBeside is Fail for a secret. It points at another value, because Terraform prints the line that it is pointed at.
 func (r *Report) FailBeside(v, other Value, format string, args ...any) {
 	r.Fail(v, format, args...)
-	r.Diagnostics[len(r.Diagnostics)-1].AttributePath = other.path
+	r.Diagnostics[len(r.Diagnostics)-1].AttributePath = other.Path()
 }
 
 // Warn reports a warning, worded as for Fail.
@@ -33,7 +33,7 @@ func (r *Report) add(severity diag.Severity, lead string, v Value, message strin
 		Severity:      severity,
 		Summary:       lead + v.Address(),
 		Detail:        v.Address() + " " + message + ".",
-		AttributePath: v.path,
+		AttributePath: v.Path(),
 	})
 }
 

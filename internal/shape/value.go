@@ -10,10 +10,18 @@ import (
 // Value is a Terraform value that remembers where it stands in its resource.
 // Its methods are safe on null, unknown and missing values: they return zeros.
 type Value struct {
-	raw  cty.Value
-	path cty.Path
+	raw cty.Value
+	place
 	// declared is the type of a value whose raw cannot say, because what holds it is absent or unknown.
 	declared cty.Type
+	// isUnedited is set on an element that WithEach hands out. An edit returns a Value without it.
+	isUnedited bool
+}
+
+// place is where a value stands. An attribute's path is put together only when it is needed, since most never are.
+type place struct {
+	within    cty.Path
+	attribute string
 }
 
 // Wrap makes a Value of the root of a resource.
@@ -23,12 +31,17 @@ func Wrap(v cty.Value) Value { return Value{raw: v} }
 func (v Value) Raw() cty.Value { return v.raw }
 
 // Path returns where the value stands.
-func (v Value) Path() cty.Path { return v.path }
+func (p place) Path() cty.Path {
+	if p.attribute == "" {
+		return p.within
+	}
+	return p.within.GetAttr(p.attribute)
+}
 
 // Address spells the value's path as it is written in HCL.
 func (v Value) Address() string {
 	var b strings.Builder
-	for _, step := range v.path {
+	for _, step := range v.Path() {
 		switch s := step.(type) {
 		case cty.GetAttrStep:
 			b.WriteString("." + s.Name)
@@ -81,7 +94,7 @@ func (v Value) Get(name string) Value {
 
 func (v Value) mustHave(name string) {
 	if t := v.objectType(); t.IsObjectType() && t.AttributeTypes()[name] == cty.NilType {
-		panic("there is no attribute " + Value{path: v.path.GetAttr(name)}.Address())
+		panic("there is no attribute " + Value{place: place{v.Path(), name}}.Address())
 	}
 }
 
@@ -100,9 +113,9 @@ func (v Value) objectType() cty.Type {
 // lookup is Get for names from declarations, which a partial object may lack.
 func (v Value) lookup(name string) Value {
 	if v.present() && v.raw.Type().IsListType() && v.raw.LengthInt() > 0 {
-		v = Value{raw: v.raw.Index(cty.Zero), path: v.path.Index(cty.Zero)}
+		v = Value{raw: v.raw.Index(cty.Zero), place: place{within: v.Path().Index(cty.Zero)}}
 	}
-	child := Value{path: v.path.GetAttr(name)}
+	child := Value{place: place{v.Path(), name}}
 	t := v.objectType()
 	if t.IsObjectType() {
 		child.declared = t.AttributeTypes()[name] // AttributeType would normalise the name first
@@ -123,9 +136,9 @@ func (v Value) Items() []Value {
 	}
 	var items []Value
 	for i, raw := range v.raw.AsValueSlice() {
-		item := Value{raw: raw, path: v.path}
+		item := Value{raw: raw, place: v.place}
 		if v.raw.Type().IsListType() {
-			item.path = v.path.Index(cty.NumberIntVal(int64(i)))
+			item.place = place{within: v.Path().Index(cty.NumberIntVal(int64(i)))}
 		}
 		items = append(items, item)
 	}
@@ -140,7 +153,7 @@ func (v Value) Entries() map[string]Value {
 	entries := map[string]Value{}
 	for k, raw := range v.raw.AsValueMap() {
 		if !raw.IsNull() {
-			entries[k] = Value{raw: raw, path: v.path.Index(cty.StringVal(k))}
+			entries[k] = Value{raw: raw, place: place{within: v.Path().Index(cty.StringVal(k))}}
 		}
 	}
 	return entries
@@ -211,21 +224,26 @@ func (v Value) StringMap() map[string]string {
 
 // With returns an object with one attribute changed. A missing object gains it.
 func (v Value) With(name string, to cty.Value) Value {
-	if old := v.Get(name).raw; old != cty.NilVal && old.Type().IsPrimitiveType() && old.RawEquals(to) {
+	if old := v.Get(name).raw; old != cty.NilVal && isQuickToCompare(old.Type()) && old.RawEquals(to) {
 		return v
 	}
 	attrs := v.attributes()
 	attrs[name] = to
-	return Value{raw: cty.ObjectVal(attrs), path: v.path}
+	return Value{raw: cty.ObjectVal(attrs), place: v.place}
 }
+
+func isQuickToCompare(t cty.Type) bool { return t.IsPrimitiveType() || t.IsMapType() }
 
 // WithEach returns an object with change applied to each element of one of its list blocks.
 func (v Value) WithEach(block string, change func(i int, item Value) Value) Value {
 	var items []cty.Value
+	isEdited := false
 	for i, item := range v.Get(block).Items() {
-		items = append(items, change(i, item).raw)
+		item.isUnedited = true
+		changed := change(i, item)
+		items, isEdited = append(items, changed.raw), isEdited || !changed.isUnedited
 	}
-	if len(items) == 0 {
+	if !isEdited {
 		return v
 	}
 	return v.With(block, cty.ListVal(items))

@@ -22,7 +22,7 @@ func (fs Fields) WithZeros(v Value, wanted func(path string) bool) Value {
 			attrs[f.name] = f.zero()
 		}
 	}
-	return Value{raw: cty.ObjectVal(attrs), path: v.path}
+	return Value{raw: cty.ObjectVal(attrs), place: v.place}
 }
 
 func (f Field) zero() cty.Value {
