@@ -18,12 +18,14 @@ import (
 const (
 	moduleExample    = "guides/terraform-test"
 	promotionExample = "guides/promotion"
+	registryAccount  = "111122223333"
+	inRegistry       = "arn:aws:sagemaker:us-east-1:" + registryAccount + ":"
 )
 
 // newPipeline returns an Env that holds the files of an example.
 func newPipeline(t *testing.T, example string) *acctest.Env {
 	t.Helper()
-	e := acctest.New(t, acctest.Options{})
+	e := acctest.New(t, acctest.Options{Simulator: simulator.Options{RegistryAccount: registryAccount}})
 	e.Must(os.CopyFS(e.Dir, os.DirFS(examplesDir+"/"+example)))
 	return e
 }
@@ -65,8 +67,8 @@ func TestPipelineAssertsThatABadModelIsStopped(t *testing.T) {
 
 func TestPipelineAppliesTheVersionThatWasPlanned(t *testing.T) {
 	e := newPipeline(t, promotionExample)
-	client, group := e.SageMaker(), new("churn")
-	acctest.Do(e, client.CreateModelPackageGroup, &sagemaker.CreateModelPackageGroupInput{ModelPackageGroupName: group})
+	client, group := e.SageMaker(), new(inRegistry+"model-package-group/churn")
+	acctest.Do(e, client.CreateModelPackageGroup, &sagemaker.CreateModelPackageGroupInput{ModelPackageGroupName: new("churn")})
 	for _, image := range []string{stacks.V1, stacks.V2, stacks.V3} {
 		acctest.Do(e, client.CreateModelPackage, &sagemaker.CreateModelPackageInput{
 			ModelPackageGroupName: group, ModelApprovalStatus: types.ModelApprovalStatusApproved,
@@ -75,7 +77,7 @@ func TestPipelineAppliesTheVersionThatWasPlanned(t *testing.T) {
 	}
 	promote := func(version string) {
 		acctest.Do(e, client.UpdateModelPackage, &sagemaker.UpdateModelPackageInput{
-			ModelPackageArn: new("arn:aws:sagemaker:us-east-1:" + simulator.Account + ":model-package/churn/" + version),
+			ModelPackageArn: new(inRegistry + "model-package/churn/" + version),
 			ModelLifeCycle:  &types.ModelLifeCycle{Stage: new("Production"), StageStatus: new("Approved")},
 		})
 	}
@@ -85,13 +87,29 @@ func TestPipelineAppliesTheVersionThatWasPlanned(t *testing.T) {
 	e.Serves("churn", stacks.V1)
 
 	promote("2")
-	e.Exits(0, "plan", "-out=tfplan")
+	e.Exits(0, "plan", "-out=tfplan").Omits("Marketplace")
 	promote("3")
 	e.Exits(0, "apply", "tfplan")
 	e.Serves("churn", stacks.V2)
 
-	const want = "sagemaker_deployment.churn (update): new fleet: the model_package_name of AllTraffic changes"
-	if got := jq(e, e.Exits(0, "show", "-json", "tfplan").Text, "-r", "-f", "changes.jq"); !strings.HasPrefix(got, want) {
-		t.Errorf("changes.jq prints %q, want %q first", got, want)
+	changesSay := func(want string) {
+		t.Helper()
+		got := jq(e, e.Exits(0, "show", "-json", "tfplan").Text, "-r", "-f", "changes.jq")
+		if !strings.HasPrefix(got, "sagemaker_deployment.churn "+want) {
+			t.Errorf("changes.jq prints %q, want %q", got, want)
+		}
 	}
+	changesSay("(update): new fleet: the model_package_name of AllTraffic changes")
+	e.Exits(0, "plan", "-out=tfplan", "-destroy")
+	changesSay("(delete): it stops serving")
+	e.Exits(0, "plan", "-out=tfplan", "-replace=sagemaker_deployment.churn")
+	changesSay("(delete, create): possibly a new fleet")
+
+	e.Exits(0, "plan", "-out=tfplan")
+	acctest.Do(e, client.UpdateModelPackage, &sagemaker.UpdateModelPackageInput{
+		ModelPackageArn: new(inRegistry + "model-package/churn/3"), ModelApprovalStatus: types.ModelApprovalStatusRejected,
+	})
+	e.Exits(1, "apply", "tfplan").Says("Model package is not approved")
+	e.Serves("churn", stacks.V2)
+	e.Exits(0, "plan", "-detailed-exitcode")
 }

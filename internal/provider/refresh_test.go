@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -15,7 +16,8 @@ import (
 )
 
 // afterTagsAreListed holds the reply to the next call of an operation until the tags of an ARN have been listed, and then does something.
-func afterTagsAreListed(e *acctest.Env, operation, arn string, do func()) {
+// It returns that call's fault.
+func afterTagsAreListed(e *acctest.Env, operation, arn string, do func()) *simulator.Fault {
 	listed := make(chan struct{})
 	noteListing := sync.OnceFunc(func() { close(listed) })
 	e.Sim.Intercept(func(c simulator.Call) *simulator.Fault {
@@ -24,14 +26,16 @@ func afterTagsAreListed(e *acctest.Env, operation, arn string, do func()) {
 		}
 		return nil
 	})
-	e.Inject(operation, 1, &simulator.Fault{Then: func() {
+	hold := &simulator.Fault{Then: func() {
 		select {
 		case <-listed:
 			do()
 		case <-time.After(time.Minute):
 			e.T.Errorf("ListTags waits for the reply to %s", operation)
 		}
-	}})
+	}}
+	e.Inject(operation, 1, hold)
+	return hold
 }
 
 func TestRefreshListsTagsBesideTheDescribeCall(t *testing.T) {
@@ -57,4 +61,19 @@ func TestTagsOfAChangedEndpointAreListedAfterItIsDescribed(t *testing.T) {
 		acctest.Do(e, client.AddTags, &sagemaker.AddTagsInput{ResourceArn: &arn, Tags: object.Tags{"team": "latecomers"}.SDK()})
 	})
 	e.PlanChanges(hcl).Says("latecomers")
+}
+
+func TestTagsOfAReplacedModelAreListedAfterItIsDescribed(t *testing.T) {
+	e, hcl := acctest.New(t, acctest.Options{}), stacks.BareModel(`primary_container { image = "`+stacks.V1+`" }`)
+	e.ApplyOnly(hcl)
+	client, arn := e.SageMaker(), e.Attr("sagemaker_model.m", "arn")
+	old := acctest.Do(e, client.DescribeModel, &sagemaker.DescribeModelInput{ModelName: new("m")})
+	// The first attempt to describe it fails, and by the second, a stranger's model has taken its name.
+	first := afterTagsAreListed(e, "DescribeModel", arn, func() {
+		acctest.Do(e, client.DeleteModel, &sagemaker.DeleteModelInput{ModelName: old.ModelName})
+		acctest.Do(e, client.CreateModel,
+			&sagemaker.CreateModelInput{ModelName: old.ModelName, ExecutionRoleArn: old.ExecutionRoleArn, PrimaryContainer: old.PrimaryContainer})
+	})
+	first.Status = http.StatusInternalServerError
+	e.PlanChanges(hcl).Says("Model was replaced")
 }

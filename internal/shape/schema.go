@@ -64,9 +64,8 @@ func (f Field) suitsSchema(v Value) bool {
 		return !f.required
 	case f.output, f.writeOnly:
 		return false
-	case f.IsBlock():
-		isInRange := len(items) >= f.minItems && (f.maxItems == 0 || len(items) <= f.maxItems)
-		return isInRange && !slices.ContainsFunc(items, func(item Value) bool { return !f.children.SuitsSchema(item) })
+	case f.IsBlock(): // Terraform itself counts them
+		return !slices.ContainsFunc(items, func(item Value) bool { return !f.children.SuitsSchema(item) })
 	case f.kind == kindInt:
 		return v.Float() == float64(v.Int())
 	}

@@ -35,5 +35,9 @@ func (r *Region) arn(kind, name string) string {
 	if r.quirks.LowerCaseARNs {
 		name = strings.ToLower(name)
 	}
-	return r.serviceARN(sageMakerName, kind+"/"+name)
+	arn := r.serviceARN(sageMakerName, kind+"/"+name)
+	if owner := r.sim.options.RegistryAccount; owner != "" && (kind == kindGroup || kind == kindPackage) {
+		return strings.Replace(arn, Account, owner, 1)
+	}
+	return arn
 }

@@ -20,6 +20,8 @@ type Options struct {
 	// Burst is the size of each token bucket; 0 means one second's worth of calls.
 	Burst  int
 	Quirks Quirks
+	// RegistryAccount, if set, owns the model registry and shares it. A group or a package is then found only by its ARN.
+	RegistryAccount string
 	// DiscardCalls leaves Calls empty, so that a long run does not grow. Count still counts.
 	DiscardCalls bool
 }

@@ -24,7 +24,11 @@ func (r *Region) createPackageGroup(q *request) (doc, error) {
 
 // nameIn returns the name in an argument that may be a name or an ARN of this region.
 func (r *Region) nameIn(kind, nameOrARN string) string {
-	return strings.TrimPrefix(nameOrARN, r.arn(kind, ""))
+	name, isARN := strings.CutPrefix(nameOrARN, r.arn(kind, ""))
+	if name != "" && !isARN && !strings.HasPrefix(name, "arn:") && r.sim.options.RegistryAccount != "" {
+		return Account + "/" + name // a name is looked for in the caller's own account, which has nothing
+	}
+	return name
 }
 
 func (r *Region) describePackageGroup(q *request) (doc, error) {

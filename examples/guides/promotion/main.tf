@@ -1,7 +1,7 @@
 variable "stage" { default = null } # "Production" in that account
 
 data "sagemaker_model_package" "churn" {
-  model_package_group_name = "arn:aws:sagemaker:us-east-1:123456789012:model-package-group/churn"
+  model_package_group_name = "arn:aws:sagemaker:us-east-1:111122223333:model-package-group/churn" # the registry's account
   with_stage               = var.stage
 }
 
