@@ -244,8 +244,10 @@ func (c *Catalog) FindKnown(ctx context.Context, k Known) (live *Live, _ object.
 		return live, tags, err
 	}
 	tags, err = object.ListTags(ctx, c.AWS, live.ARN)
-	if apierr.Is(err, apierr.Invalid, apierr.NotFound) && live.Status == Deleting {
-		return nil, nil, nil
+	if apierr.Is(err, apierr.Invalid, apierr.NotFound) { // ListTags has no error of its own for a fleet that has gone since the read
+		if now, again := c.Find(ctx, k.Ref, time.Time{}); again == nil && (now == nil || now.Status == Deleting) {
+			return nil, nil, nil
+		}
 	}
 	return live, tags, err
 }

@@ -111,21 +111,25 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 }
 
 // FindKept reads the configurations of the releases that a deployment keeps, newest first.
-func (g *Gate) FindKept(ctx context.Context, deployment string) (found []*catalog.Spec, _ error) {
+// unmarked are named like those, but have no mark to say what they are.
+func (g *Gate) FindKept(ctx context.Context, deployment string) (found []*catalog.Spec, unmarked []catalog.Ref, _ error) {
 	for entry, err := range g.List(ctx, apierr.EndpointConfig, catalog.Filter{NameContains: new(ChildStem(deployment))}) {
 		var spec *catalog.Spec
 		if err == nil && IsChildOf(entry.Ref, deployment) && IsCopy(entry.Ref) {
 			spec, err = g.Lookup(ctx, entry.Ref, catalog.Recent)
 		}
-		if err != nil {
-			return nil, err
-		}
-		if spec != nil && g.MarkOf(spec).Kept != 0 && g.MarkOf(spec).Holder == deployment {
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case spec == nil:
+		case g.MarkIn(spec.Tags).Role == "":
+			unmarked = append(unmarked, spec.Ref())
+		case g.MarkOf(spec).Kept != 0 && g.MarkOf(spec).Holder == deployment:
 			found = append(found, spec)
 		}
 	}
 	slices.SortFunc(found, func(a, b *catalog.Spec) int { return cmp.Compare(g.MarkOf(b).Kept, g.MarkOf(a).Kept) })
-	return found, nil
+	return found, unmarked, nil
 }
 
 // FindSpareCopies finds the copies that this workspace has made since a time, and that nothing needs.

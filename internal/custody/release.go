@@ -121,8 +121,6 @@ type Leftovers struct {
 	Deployment string
 	// Quiet draws no warning for what is kept.
 	Quiet bool
-	// EndHolds, if set, is called before anyone is asked whether they need one of the objects.
-	EndHolds func() error
 
 	// fresh are the Backups of objects that have only just been replaced. A read may not show them yet.
 	fresh []catalog.Ref
@@ -188,11 +186,6 @@ func (g *Gate) collectOne(ctx context.Context, ref catalog.Ref, l Leftovers, sta
 	spec, facts, err := g.leftover(ctx, ref, l, catalog.Recent)
 	if Judge(Collect, facts) == Leave {
 		return spec, false, err
-	}
-	if l.EndHolds != nil {
-		if err := l.EndHolds(); err != nil {
-			return spec, false, err
-		}
 	}
 	need, err := g.Needs(ctx, spec, start)
 	if facts.Needed = need.Any(); err != nil {

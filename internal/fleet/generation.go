@@ -37,7 +37,8 @@ type Generation struct {
 	Essence string `json:"essence,omitempty"`
 	// Imported is set while a deployment runs on the objects that it came with, in place of Source.
 	Imported bool `json:"imported,omitempty"`
-	// RunsOtherImages says that when it was first seen, AWS showed other images than its models hold.
+	// RunsOtherImages says that when it was first seen, AWS showed other images than its models hold. It is also set for a kept
+	// release that has been gone back to, and has lost an object.
 	RunsOtherImages bool `json:"runs_other_images,omitempty"`
 
 	// WrittenAs is the Source that the configuration of an imported deployment spells, where that leaves out what AWS has filled in.

@@ -2,15 +2,13 @@ package provider_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
-	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/acctest"
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/testing/stacks"
 )
 
-// AWS allows one call a second of each write, so each call that a rollout makes counts in a large apply.
+// AWS limits the rate of calls, so each one counts in a large apply.
 
 func TestPlainRolloutMakesNoSpareCall(t *testing.T) {
 	e, s := acctest.New(t, acctest.Options{}), stacks.Stack{Lifecycle: stacks.CreateFirst}
@@ -18,24 +16,34 @@ func TestPlainRolloutMakesNoSpareCall(t *testing.T) {
 	e.Sim.ResetCalls()
 	e.ApplyOnly(s.With(stacks.V2).HCL())
 	for operation, calls := range map[string]int{
-		"AddTags": 1, "DeleteTags": 1, "ListTags": 8, "DescribeScalableTargets": 0, "ListInferenceComponents": 1,
+		"AddTags": 2, "DeleteTags": 1, "ListTags": 8, "DescribeScalableTargets": 0, "ListInferenceComponents": 1,
 	} {
 		acctest.Equal(t, "calls of "+operation, e.Sim.Count(operation), calls)
 	}
 	e.Holds(1, 1)
 }
 
-func TestHoldsEndBeforeARetiredObjectIsDeleted(t *testing.T) {
+func TestNamesThatBeginAlikeCostAboutTheSame(t *testing.T) {
+	const deployments = 20
 	e := acctest.New(t, acctest.Options{})
-	e.ApplyOnly(stacks.Stack{}.HCL())
-	e.Sim.ResetCalls()
-	e.ApplyOnly(stacks.Stack{Image: stacks.V2}.HCL())
-	var writes []string
-	for _, c := range slices.DeleteFunc(e.Sim.Calls(), func(c simulator.Call) bool { return !c.IsWrite() }) {
-		writes = append(writes, c.Operation)
+	callsOfRollout := func(e *acctest.Env, pattern string) int {
+		with := func(image string) (hcl string) {
+			for i := range deployments {
+				hcl += fmt.Sprintf("resource \"sagemaker_deployment\" \"d%d\" {\n name = %q\n%s%s\n}\n",
+					i, fmt.Sprintf(pattern, i), stacks.RoleArgument, stacks.Variant("a", image))
+			}
+			return hcl
+		}
+		e.ApplyOnly(with(stacks.V1))
+		e.Sim.ResetCalls()
+		e.ApplyOnly(with(stacks.V2))
+		return len(e.Sim.Calls())
 	}
-	acctest.Equal(t, "writes from the update on", writes[slices.Index(writes, "UpdateEndpoint"):],
-		[]string{"UpdateEndpoint", "AddTags", "DeleteEndpointConfig", "DeleteModel", "DeleteTags"})
+	distinct := callsOfRollout(e, "d%d-recommendations")
+	similar := callsOfRollout(e.Neighbour(), "recommendations-production-eu-west-%d")
+	if similar > distinct*13/10 {
+		t.Errorf("the rollout takes %d calls, and %d with distinct names", similar, distinct)
+	}
 }
 
 func TestPlanReadsEachComponentOnce(t *testing.T) {

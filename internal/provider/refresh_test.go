@@ -77,3 +77,20 @@ func TestTagsOfAReplacedModelAreListedAfterItIsDescribed(t *testing.T) {
 	first.Status = http.StatusInternalServerError
 	e.PlanChanges(hcl).Says("Model was replaced")
 }
+
+func TestComponentThatGoesBetweenTheTwoReadsIsGone(t *testing.T) {
+	e, hcl := acctest.New(t, acctest.Options{}), stacks.Hosted{}.HCL()
+	e.ApplyOnly(hcl)
+	arn, deleted := e.Attr(stacks.ComponentAddress, "arn"), make(chan struct{})
+	e.Inject("DescribeInferenceComponent", 1, &simulator.Fault{Then: func() {
+		acctest.Do(e, e.SageMaker().DeleteInferenceComponent, &sagemaker.DeleteInferenceComponentInput{InferenceComponentName: new("llm")})
+		close(deleted)
+	}})
+	e.Sim.Intercept(func(c simulator.Call) *simulator.Fault {
+		if c.Operation == "ListTags" && strings.EqualFold(c.Name, arn) {
+			<-deleted
+		}
+		return nil
+	})
+	e.PlanChanges(hcl).Says(stacks.ComponentAddress + " will be created")
+}

@@ -33,19 +33,27 @@ func (r *Record) keepsTooMany(keep int) bool {
 }
 
 // checkKept finds the kept releases of which somebody has deleted or replaced an object. The next sweep deletes the rest of those.
+// If an operator has gone back to one, its instances may run anything, so the next apply starts new ones.
 func (m *Machine) checkKept(ctx context.Context) error {
 	r := m.Record
 	r.Previous = slices.Clone(r.Previous)
 	for i, one := range r.Previous {
-		if !one.Kept {
+		serves := one.Config == r.Serving.Config
+		if !one.Kept || (!serves && !m.refreshing) {
 			continue
 		}
 		content, err := m.region.Content(ctx, m.subject.Objects(one.Config), catalog.ThisRun)
-		if err != nil {
-			return apierr.IgnoreDenied(err)
+		if apierr.IgnoreDenied(err) != nil {
+			return err
 		}
-		if one.isDamaged() || !one.Held.Is(content.Edition()) {
-			r.Previous[i].Held = catalog.Unreadable
+		if err != nil || (isWhole(content) && one.Held.Is(content.Edition())) {
+			continue
+		}
+		if r.Previous[i].Held = catalog.Unreadable; serves {
+			r.Serving.RunsOtherImages = true
+			notice.Warn(ctx, "The release that serves is damaged", "%s has been rolled back to revision %s, but %s. It may run another model, "+
+				"or be unable to scale. Revert the edit and apply, which starts new instances.", m.subject.Ref, one.Revision, lossOf(content))
+		} else {
 			notice.Warn(ctx, "An earlier release is lost", "%s cannot be rolled back to revision %s any more: %s. What serves is not affected, "+
 				"and reverting to that revision in the configuration still works.", m.subject.Ref, one.Revision, lossOf(content))
 		}
@@ -53,9 +61,17 @@ func (m *Machine) checkKept(ctx context.Context) error {
 	return nil
 }
 
+// isWhole reports whether a kept release still has the models that it was made with. Those are older than its configuration.
+func isWhole(kept catalog.Content) bool {
+	return len(kept.Missing) == 0 && kept.IsOlder(kept.Config.Created)
+}
+
 // lossOf words what has happened to a kept release.
 func lossOf(kept catalog.Content) string {
-	return cmp.Or(catalog.List(kept.Missing), "its configuration or a model") + " has been deleted or replaced"
+	if len(kept.Missing) > 0 {
+		return catalog.List(kept.Missing) + " has been deleted"
+	}
+	return "its configuration or a model has been replaced"
 }
 
 // lookBack completes the proof of what serves, before it is left. It has none if it was adopted, or rolled out with no checks.

@@ -257,7 +257,8 @@ func (m *Machine) decide(ctx context.Context) (step Step, err error) {
 // isMoving reports whether the last read shows an update. The create's own note of its fleet is no read.
 func (m *Machine) isMoving() bool { return m.Live.Status != catalog.Creating && m.Live.IsRollingOut() }
 
-// do is the only place where Seq moves. It saves the record after a step has said what it is about to do, and before it does that.
+// do is the only place where Seq moves, and where a rollout's record is saved: after a step has said what it is about to do,
+// and before it does that.
 func (m *Machine) do(ctx context.Context, step Step) error {
 	r, how := m.Record, m.steppers()[step]
 	notice.Progress(ctx, m.subject.String()+": "+how.doing)

@@ -36,7 +36,7 @@ func (m *Machine) open(ctx context.Context, trust bool) error {
 	if r.Phase == Idle && !m.Live.IsRollingOut() && m.isRespecified(r.Reviewed) {
 		r.Serving.ByHand, r.Serving.NewSecrets, r.Serving.Passed = true, true, nil
 	}
-	err := cmp.Or(m.catchUp(ctx, trust), m.followBase(ctx))
+	err := cmp.Or(m.catchUp(ctx, trust), m.followBase(ctx), m.checkKept(ctx))
 	m.noticeAbort(ctx)
 	m.chronicle()
 	return err

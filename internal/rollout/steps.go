@@ -52,7 +52,7 @@ func (m *Machine) steppers() map[Step]stepper {
 		Adjust:       {doing: "setting counts and weights", intend: m.planResize, do: m.adjust},
 		DeleteAlarms: {doing: "deleting its alarms", do: m.deleteAlarms},
 		Keep:         {doing: "keeping the previous release", do: m.keep},
-		Sweep:        {doing: "cleaning up", intend: m.settle, do: m.sweep},
+		Sweep:        {doing: "cleaning up", intend: m.endHolds, do: m.sweep},
 		Claim:        {doing: "tagging it as created", do: m.claim},
 		HandOver: {doing: "handing it over", intend: always, do: m.handOver,
 			unrecorded: "it is to be deleted here and created under another address, and was kept. " +

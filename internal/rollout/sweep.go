@@ -3,7 +3,6 @@ package rollout
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/apierr"
@@ -22,26 +21,20 @@ func (m *Machine) deleteAlarms(ctx context.Context) (err error) {
 	return err
 }
 
-// settle decides what the fleet goes on needing. A record in the tags has to say so before a kept release loses any of its objects.
-func (m *Machine) settle(ctx context.Context) (save bool, _ error) {
+// endHolds settles what the fleet goes on needing. A record in the tags has to say so before anything is collected.
+func (m *Machine) endHolds(ctx context.Context) (save bool, _ error) {
+	r := m.Record
+	save = m.store.holdsRecord() && len(catalog.Without(r.generations(), r.Serving.Objects)) > 0
 	if m.goal.Operation != Applying || m.goal.ByAction {
-		return false, nil
+		return save, nil
 	}
 	if !m.goal.Failed {
 		if err := m.settleServing(ctx); err != nil {
 			return false, err
 		}
 	}
-	return m.Record.letGo(m.KeepReleases) && m.store.holdsRecord(), nil
-}
-
-// endHolds tells other processes that the fleet needs only what serves. If nothing is to be collected, removing the record does that.
-func (m *Machine) endHolds(ctx context.Context) error {
-	r := m.Record
-	if !m.store.holdsRecord() || m.status() < Busy || len(catalog.Without(r.generations(), r.Serving.Objects)) == 0 {
-		return nil
-	}
-	return m.save(ctx, stepper{})
+	hasLetGo := r.letGo(m.KeepReleases)
+	return save || (hasLetGo && m.store.holdsRecord()), nil
 }
 
 // settleServing notes that what serves is the goal, and which objects it has.
@@ -95,7 +88,6 @@ func (m *Machine) sweep(ctx context.Context) error {
 		}
 		l.Objects = catalog.Union(l.Objects, catalog.IDs(catalog.Refs(found)...))
 	}
-	l.EndHolds = sync.OnceValue(func() error { return m.endHolds(ctx) })
 	spared, err := m.region.Collect(ctx, l)
 	if err != nil {
 		return err

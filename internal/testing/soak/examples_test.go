@@ -271,3 +271,17 @@ func TestAlarmsGoWithAFleetThatWasDeletedByHand(t *testing.T) {
 		})
 	}
 }
+
+func TestLenderDestroysAsTheBorrowerFinishes(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		lender := fixedNames.but(theirs).but(func(b *blueprint) { b.noFleet = true })
+		a.theirs.mustApply(lender)
+		a.ours.mustApply(generatedNames.but(func(b *blueprint) { b.borrowedConfig = lender.name(configSlot) }))
+		a.once(func(c simulator.Call) bool { return c.Operation == "DeleteTags" && c.AccessKey == ourWorkspace }, func() {
+			ours := a.run
+			a.theirs.tearDown()
+			a.run = ours
+		})
+		a.ours.converge(generatedNames.with(v2))
+	})
+}

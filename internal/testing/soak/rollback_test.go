@@ -218,34 +218,6 @@ func TestKeepReleasesCanBeLowered(t *testing.T) {
 	})
 }
 
-func TestKeptReleaseThatHasLostAnObjectIsLetGo(t *testing.T) {
-	t.Parallel()
-	for _, kind := range []string{modelKind, configKind} {
-		eitherWay(t, func(a *account) {
-			b := guardedDeployment
-			for _, image := range []string{v1, v2, v3} {
-				a.ours.mustApply(b.with(image))
-			}
-			config, _ := truthOf(a.aws).find(ref{configKind, releasesIn(a.ours.refresh(), "endpoint_config_name")[1]})
-			if kind == configKind {
-				check(a.deleteByHand(refOf(config)))
-			} else {
-				check(a.deleteByHand(ref{modelKind, config.Models[0]}))
-				mustFail(a.ours.invoke(rollBackAction, mishap{}, nil), "is lost: model")
-			}
-			a.rest()
-			if offered := releasesIn(a.ours.refresh(), "endpoint_config_name")[1]; offered != "" {
-				violated("a lost release is not offered", "%s", offered)
-			}
-			a.ours.mustHaveWarned("An earlier release is lost", true)
-			a.ours.mustStartNothing(b.with(v3))
-			a.ours.mustKeep(1)
-			check(a.ours.invoke(rollBackAction, mishap{}, nil))
-			a.ours.mustServe(v1)
-		})
-	}
-}
-
 func TestImportSweepsWhatAnotherStateHasKept(t *testing.T) {
 	eitherWay(t, func(a *account) {
 		for _, image := range []string{v1, v2, v3} {

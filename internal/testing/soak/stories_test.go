@@ -99,7 +99,7 @@ func stories() []story {
 		staleBackup("stale-backup", fixedNames),
 		unreadWayBack("revert-after-failed-read", fixedNames),
 		sharedWayBack("shared-way-back", generatedNames),
-	}, slices.Concat(neighbourStories(), byteStories(), incidentStories())...)
+	}, slices.Concat(neighbourStories(), byteStories(), incidentStories(), damageStories())...)
 }
 
 // rollingUnderQuota has room for one batch, and not for a second fleet.
