@@ -148,6 +148,10 @@ type Edition struct {
 // Unreadable is the Edition of content of which a part cannot be read.
 var Unreadable = Edition{Hash: "unreadable"}
 
+// Damaged is the Edition of content of which somebody has replaced a part, or deleted one that is not made again.
+// With its stamp, no later read is taken for it.
+var Damaged = Edition{Hash: "damaged", Stamp: "damaged"}
+
 // Is reports whether two editions are of the same content.
 func (e Edition) Is(other Edition) bool {
 	return e.Hash == other.Hash || (e.Stamp != "" && e.Stamp == other.Stamp)

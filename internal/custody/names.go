@@ -50,6 +50,11 @@ func BackupOf(id catalog.ID) catalog.Ref {
 	return catalog.Ref{Kind: id.Kind, Name: BackupStem(id.Ref) + object.Hash(id.Created)[:backupDigits]}
 }
 
+// IsOwnName reports whether an object is named like one that the provider makes for a fleet. deployment may be "".
+func IsOwnName(ref catalog.Ref, deployment string) bool {
+	return IsCopy(ref) || backupName.MatchString(ref.Name) || IsChildOf(ref, deployment)
+}
+
 // CandidateOf names the candidate of one incarnation of a fleet.
 func CandidateOf(fleet catalog.Ref, incarnation string) catalog.Ref {
 	return catalog.Ref{Kind: fleet.Kind, Name: shortened(fleet.Name, 42) + "-tfcandidate-" + incarnation}

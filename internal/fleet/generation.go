@@ -37,8 +37,7 @@ type Generation struct {
 	Essence string `json:"essence,omitempty"`
 	// Imported is set while a deployment runs on the objects that it came with, in place of Source.
 	Imported bool `json:"imported,omitempty"`
-	// RunsOtherImages says that when it was first seen, AWS showed other images than its models hold. It is also set for a kept
-	// release that has been gone back to, and has lost an object.
+	// RunsOtherImages says that when it was first seen, AWS showed other images than its models hold.
 	RunsOtherImages bool `json:"runs_other_images,omitempty"`
 
 	// WrittenAs is the Source that the configuration of an imported deployment spells, where that leaves out what AWS has filled in.
@@ -88,6 +87,9 @@ func (g Generation) AskedAs(known Generation) Generation {
 
 // IsKnown reports whether the record says what the generation's objects hold.
 func (g Generation) IsKnown() bool { return g.Held.Hash != "" && g.Held != catalog.Unreadable }
+
+// IsDamaged reports whether new instances, those of a scale-out too, may run something else than it was started from.
+func (g Generation) IsDamaged() bool { return g.Held == catalog.Damaged }
 
 // IDOf returns the ID of one of its objects. The creation time is 0 if the generation does not know it.
 func (g Generation) IDOf(ref catalog.Ref) catalog.ID {

@@ -147,7 +147,7 @@ func Decide(r Record, seen Observation, goal Goal) Step {
 		return Refuse
 	case seen.Inherited:
 		return TakeOver
-	case seen.Status == Impaired || !r.Serving.Is(goal.Generation) || !seen.Fits:
+	case seen.Status == Impaired || r.Serving.IsDamaged() || !r.Serving.Is(goal.Generation) || !seen.Fits:
 		return approach(r, seen, goal, Switch)
 	case !r.Serving.Verified:
 		return check(seen)

@@ -92,7 +92,7 @@ func (r *Record) attemptAt(g fleet.Generation) *Attempt {
 func (r *Record) ConfigOf(a Attempt) string {
 	generations := []fleet.Generation{r.Serving}
 	for _, one := range r.Previous {
-		if !one.isDamaged() {
+		if !one.IsDamaged() {
 			generations = append(generations, one.Generation)
 		}
 	}

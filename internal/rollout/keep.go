@@ -32,48 +32,6 @@ func (r *Record) keepsTooMany(keep int) bool {
 	return len(r.Previous.trimmed(keep).objects()) < len(r.Previous.objects())
 }
 
-// checkKept finds the kept releases of which somebody has deleted or replaced an object. The next sweep deletes the rest of those.
-// If an operator has gone back to one, its instances may run anything, so the next apply starts new ones.
-func (m *Machine) checkKept(ctx context.Context) error {
-	r := m.Record
-	r.Previous = slices.Clone(r.Previous)
-	for i, one := range r.Previous {
-		serves := one.Config == r.Serving.Config
-		if !one.Kept || (!serves && !m.refreshing) {
-			continue
-		}
-		content, err := m.region.Content(ctx, m.subject.Objects(one.Config), catalog.ThisRun)
-		if apierr.IgnoreDenied(err) != nil {
-			return err
-		}
-		if err != nil || (isWhole(content) && one.Held.Is(content.Edition())) {
-			continue
-		}
-		if r.Previous[i].Held = catalog.Unreadable; serves {
-			r.Serving.RunsOtherImages = true
-			notice.Warn(ctx, "The release that serves is damaged", "%s has been rolled back to revision %s, but %s. It may run another model, "+
-				"or be unable to scale. Revert the edit and apply, which starts new instances.", m.subject.Ref, one.Revision, lossOf(content))
-		} else {
-			notice.Warn(ctx, "An earlier release is lost", "%s cannot be rolled back to revision %s any more: %s. What serves is not affected, "+
-				"and reverting to that revision in the configuration still works.", m.subject.Ref, one.Revision, lossOf(content))
-		}
-	}
-	return nil
-}
-
-// isWhole reports whether a kept release still has the models that it was made with. Those are older than its configuration.
-func isWhole(kept catalog.Content) bool {
-	return len(kept.Missing) == 0 && kept.IsOlder(kept.Config.Created)
-}
-
-// lossOf words what has happened to a kept release.
-func lossOf(kept catalog.Content) string {
-	if len(kept.Missing) > 0 {
-		return catalog.List(kept.Missing) + " has been deleted"
-	}
-	return "its configuration or a model has been replaced"
-}
-
 // lookBack completes the proof of what serves, before it is left. It has none if it was adopted, or rolled out with no checks.
 func (m *Machine) lookBack(ctx context.Context) error {
 	g := &m.Record.Serving
@@ -167,7 +125,12 @@ func (m *Machine) putCopies(ctx context.Context, release Release, served catalog
 	}
 	config = custody.KeptConfig(source, release.Attempt)
 	mark := custody.Mark{CopyOf: source, Content: hashOf(release.Artifacts, served), Kept: release.Attempt.UnixMilli()}
-	order(served.Config.WithModels(nameOf).EditVariants(release.Capacity.Restore).Renamed(config), mark)
+	spec := served.Config.WithModels(nameOf).EditVariants(release.Capacity.Restore).Renamed(config).Sendable()
+	order(spec, mark)
+	orders[len(orders)-1].IsSame = func(old *catalog.Spec) bool { // a killed run has made it, and a model may have been made again since
+		kept, err := m.region.Content(ctx, []catalog.Ref{old.Ref()}, catalog.Recent)
+		return err == nil && isWhole(kept) && old.Covers(spec)
+	}
 	return config, m.put(ctx, orders)
 }
 

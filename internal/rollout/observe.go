@@ -36,7 +36,7 @@ func (m *Machine) open(ctx context.Context, trust bool) error {
 	if r.Phase == Idle && !m.Live.IsRollingOut() && m.isRespecified(r.Reviewed) {
 		r.Serving.ByHand, r.Serving.NewSecrets, r.Serving.Passed = true, true, nil
 	}
-	err := cmp.Or(m.catchUp(ctx, trust), m.followBase(ctx), m.checkKept(ctx))
+	err := cmp.Or(m.catchUp(ctx, trust), m.followBase(ctx))
 	m.noticeAbort(ctx)
 	m.chronicle()
 	return err
@@ -150,6 +150,7 @@ func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 	firstSight := r.Serving.Revision == ""
 	switch kept := r.Previous.keptAs(m.Live.Config); {
 	case !firstSight && (m.Live.Busy() || r.Serving.Shows(m.Live)): // in mid-update, the name shown means nothing yet
+		return nil
 	case r.Target.Shows(m.Live):
 		m.serve(r.Target)
 	case r.Fallback.Shows(m.Live):
@@ -175,7 +176,7 @@ func (m *Machine) catchUp(ctx context.Context, trust bool) error {
 		r.reinstate(found)
 		m.serve(found)
 	}
-	return nil
+	return m.checkServing(ctx)
 }
 
 // serve notes that other instances have the traffic.

@@ -26,8 +26,6 @@ type Release struct {
 
 func (one Release) hasObjects() bool { return one.Source != "" }
 
-func (one Release) isDamaged() bool { return one.Kept && one.Held == catalog.Unreadable }
-
 func (one Release) withoutObjects() Release {
 	g := fleet.Generation{Essence: one.Essence, Proof: one.Proof, Attempt: one.Attempt}
 	return Release{Generation: g, OtherSecrets: one.OtherSecrets, Tried: one.Tried}
@@ -82,7 +80,7 @@ func (all Releases) after(left Release, essence string) Releases {
 func (all Releases) trimmed(keep int) (rest Releases) {
 	for i, one := range all {
 		switch isStale := one.HasSecrets && one.OtherSecrets; {
-		case one.hasObjects() && keep > 0 && !isStale && !one.isDamaged():
+		case one.hasObjects() && keep > 0 && !isStale && !one.IsDamaged():
 			rest, keep = append(rest, one), keep-1
 		case i == 0:
 			rest = append(rest, one.withoutObjects())

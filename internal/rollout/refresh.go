@@ -66,7 +66,7 @@ func (m *Machine) Refresh(ctx context.Context, last LastApply) (RefreshResult, e
 	r.Moving = m.Live.IsRollingOut()
 	m.warnOfImpairment(ctx)
 	seen := RefreshResult{Orphaned: m.misplaced, Tags: m.store.tags}
-	err := m.renew(ctx, &seen)
+	err := cmp.Or(m.checkServing(ctx), m.checkKept(ctx), m.renew(ctx, &seen))
 	r.Remember(seen.Current...)
 	r.Declared = m.region.DeclaredAmong(r.Objects())
 	m.noteChildren(ctx)

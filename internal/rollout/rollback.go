@@ -105,7 +105,7 @@ func (m *Machine) readKept(ctx context.Context, revision string) (content catalo
 	}
 	if !isWhole(content) {
 		return content, mark, apierr.Problemf("Nothing was rolled back", "Revision %s is lost: %s. What serves is unchanged. "+
-			"Name another revision, or revert the edit and apply.", mark.CopyOf, lossOf(content))
+			"Name another revision from `releases`, or revert the edit and apply.", mark.CopyOf, lossOf(content))
 	}
 	if mark.Content == "" {
 		return content, mark, nil
@@ -154,8 +154,8 @@ func (m *Machine) findKept(ctx context.Context, revision string) (*catalog.Spec,
 		kept = "It keeps these revisions:\n\n  " + strings.Join(choices, "\n  ")
 	}
 	if len(unmarked) > 0 {
-		kept += fmt.Sprintf("\n\nThe tag %s has been removed from %s, so this action cannot tell what that holds. If `releases` lists it, "+
-			"go back to it with `aws sagemaker update-endpoint`.", object.OwnerKey, catalog.List(unmarked))
+		kept += fmt.Sprintf("\n\nThe tag %s is missing from %s: it has been removed, or that is another object now. If `releases` still lists "+
+			"it after a refresh, go back to it with `aws sagemaker update-endpoint`.", object.OwnerKey, catalog.List(unmarked))
 	}
 	return nil, apierr.Problemf("Nothing was rolled back", "%s has no %s. %s", m.subject.Ref,
 		map[bool]string{true: "earlier release", false: fmt.Sprintf("release %q", revision)}[revision == ""], kept)

@@ -46,7 +46,11 @@ func (m *Machine) settleServing(ctx context.Context) error {
 	}
 	r.change(func() {
 		g := &r.Serving
-		if g.Asked, g.Essence = m.goal.Asked, m.goal.Essence; !deployed.Denied || g.Held.Hash == "" {
+		g.Asked, g.Essence = m.goal.Asked, m.goal.Essence
+		if len(m.replacedIn(*g, deployed)) > 0 { // the next refresh deals with that
+			return
+		}
+		if !deployed.Denied || g.Held.Hash == "" {
 			g.Held = deployed.Edition()
 		}
 		if err = m.renewIDs(ctx, g, deployed); !deployed.Denied {

@@ -38,6 +38,9 @@ func (m *Machine) contentAsItWas(ctx context.Context, g fleet.Generation) (*flee
 		way.Backups[ref] = backup.Ref()
 		former := backup.Renamed(ref.Name)
 		former.Created = time.UnixMilli(cmp.Or(id.Created, m.region.MarkOf(backup).Since))
+		if now, _ := m.region.Peek(ctx, ref, catalog.Recent); now != nil && now.ID() != id && backup.Created.After(now.Created) {
+			former.Created = backup.Created // a backup is made before its original is replaced, so this one counts only by its content
+		}
 		return former, nil
 	})
 	if err != nil || !g.Held.Is(way.Edition()) {

@@ -32,7 +32,7 @@ func (c *Component) Update(ctx context.Context, s fleet.State) (fleet.Update, er
 	if err = cmp.Or(err, c.keepGrowth(ctx, s)); err != nil {
 		return u, err
 	}
-	if !s.Serving.Is(s.Goal) || len(pinned) > 0 {
+	if !s.Serving.Is(s.Goal) || s.Serving.IsDamaged() || len(pinned) > 0 {
 		u.Config, u.Orders = c.chooseModels(s, pinned)
 		u.Orders = append(u.Orders, copies...)
 	}

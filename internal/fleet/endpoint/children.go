@@ -66,12 +66,19 @@ func (d Declaration) Children(byVariant bool) (_ Children, mixesSecrets bool) {
 		}
 	})
 	named = named.Sendable()
-	fixed := named.EditVariants(func(v *types.ProductionVariant) {
+	c.Config = named.Renamed(custody.ChildStem(deployment) + object.Hash(deployment, triggers, withoutSizes(named).FlatFields()))
+	return Children{Content: c}, mixesSecrets
+}
+
+// withoutSizes leaves out of a child what can change in place.
+func withoutSizes(child *catalog.Spec) *catalog.Spec {
+	if child.Config == nil {
+		return child
+	}
+	return child.EditVariants(func(v *types.ProductionVariant) {
 		v.InitialInstanceCount, v.InitialVariantWeight = nil, nil
 		if s := v.ServerlessConfig; s != nil {
 			s.MaxConcurrency, s.ProvisionedConcurrency = nil, nil
 		}
 	})
-	c.Config = named.Renamed(custody.ChildStem(deployment) + object.Hash(deployment, triggers, fixed.FlatFields()))
-	return Children{Content: c}, mixesSecrets
 }

@@ -125,11 +125,13 @@ func (d *Deployment) Update(ctx context.Context, s fleet.State) (fleet.Update, e
 }
 
 // orders asks for the children. A model that an unfinished run has left with other secrets is made again.
+// So is a child that the record does not know, and that holds something else than its name stands for.
 func (d *Deployment) orders(s fleet.State, isOutdated func(*catalog.Spec) bool) (orders []custody.Order) {
-	serving := catalog.Refs(slices.Concat(s.Serving.Objects, s.Fallback.Objects))
+	known := slices.Concat(s.Serving.Objects, s.Fallback.Objects)
 	for _, spec := range d.Children.Specs() {
 		isSame := func(old *catalog.Spec) bool {
-			return !isOutdated(old) && (old.HasSecretsOf(spec) || slices.Contains(serving, old.Ref()))
+			holdsIt := slices.Contains(known, old.ID()) || old.Covers(withoutSizes(spec))
+			return holdsIt && !isOutdated(old) && (old.HasSecretsOf(spec) || slices.Contains(catalog.Refs(known), old.Ref()))
 		}
 		orders = append(orders, custody.Order{Spec: spec, Tags: s.Tags, Mark: custody.Mark{Role: custody.Child, Holder: d.Name}, IsSame: isSame})
 	}

@@ -139,8 +139,8 @@ func ChangeOf(p *tf.Plan, r *rollout.Record, f rollout.Forecast) Change {
 		c.Why = []string{"it is " + status}
 	case f.First == rollout.Wait && r.Phase == rollout.Idle:
 		c.Kind, c.Why = newFleet, []string{"an update made by hand is under way, and is undone once it has ended"}
-	case r.Serving.RunsOtherImages && r.IsRolledBack():
-		c.Why = []string{"the release that it has been rolled back to is damaged"}
+	case r.Serving.IsDamaged():
+		c.Why = []string{"an object that it runs on has been replaced by hand"}
 	case r.Serving.RunsOtherImages:
 		c.Why = []string{"AWS shows it to run another image than its model holds"}
 	case r.IsRolledBack() && !StartsFleet(f.Next):

@@ -1,7 +1,9 @@
 package soak
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker/types"
@@ -10,7 +12,7 @@ import (
 	"github.com/tfsagemaker/terraform-provider-sagemaker/internal/simulator"
 )
 
-// In this file, somebody deletes or replaces an object of a kept release.
+// In this file, somebody deletes or replaces an object that the provider has made.
 
 // latest is not v3, which the enumeration takes for a new edit.
 const latest = "registry.example/app:v4"
@@ -30,11 +32,23 @@ func loseModel(a *account, kept simulator.Object) {
 	check(a.deleteByHand(ref{modelKind, kept.Models[0]}))
 }
 
-func replaceModel(a *account, kept simulator.Object) {
-	loseModel(a, kept)
+func replaceModel(a *account, kept simulator.Object) { a.replaceByHand(kept.Models[0]) }
+
+// replaceByHand gives a model's name to one with another image.
+func (a *account) replaceByHand(model string) {
+	check(a.deleteByHand(ref{modelKind, model}))
+	time.Sleep(time.Minute)
 	check(call(a.sageMaker.CreateModel, &sagemaker.CreateModelInput{
-		ModelName: &kept.Models[0], ExecutionRoleArn: new(role), PrimaryContainer: &types.ContainerDefinition{Image: new(theirImage)},
+		ModelName: &model, ExecutionRoleArn: new(role), PrimaryContainer: &types.ContainerDefinition{Image: new(theirImage)},
 	}))
+}
+
+// servingModel returns the name of the one that the fleet runs.
+func (a *account) servingModel() string {
+	now := truthOf(a.aws)
+	fleet, _ := now.find(a.ours.wanted.fleets()[0])
+	l, _ := now.serving(fleet.ID)
+	return now.Object(l.Sources[slices.IndexFunc(l.Sources, func(id int) bool { return now.Object(id).Kind == modelKind })]).Name
 }
 
 func goBack(a *account, kept simulator.Object) {
@@ -56,7 +70,13 @@ func after(steps ...damage) func(*account) {
 
 func damageStories() []story {
 	serving, kept := guardedDeployment.with(latest), guardedDeployment.with(v2)
+	component := fixedComponent.but(guarded).with(v2)
 	return []story{
+		{name: "replaced-copy-is-left", good: component, main: component, before: func(a *account) {
+			a.ours.mustApply(component.with(v1))
+			a.ours.mustApply(component)
+			a.replaceByHand(a.servingModel())
+		}},
 		{name: "damaged-release-is-let-go", good: serving, main: serving, before: after(loseModel)},
 		{name: "revert-leaves-a-damaged-release", good: kept, main: kept, before: after(replaceModel, goBack)},
 	}
@@ -103,7 +123,6 @@ func TestRevertLeavesADamagedReleaseThatServes(t *testing.T) {
 		eitherWay(t, func(a *account) {
 			after(steps...)(a)
 			a.ours.mustApply(guardedDeployment.with(v2))
-			a.ours.mustHaveWarned("The release that serves is damaged", true)
 			a.ours.mustHaveStarted(1)
 			a.ours.converge(guardedDeployment.with(v2))
 		})
@@ -129,5 +148,74 @@ func TestRollBackNamesWhatHasLostItsTags(t *testing.T) {
 		mustFail(a.ours.invoke(rollBackAction, mishap{}, nil), kept.Name)
 		goBack(a, kept)
 		a.ours.mustStartNothing(guardedDeployment.with(v2))
+	})
+}
+
+func TestRevertThatWaitsForARollbackLeavesADamagedRelease(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		kept := a.releaseThree()
+		replaceModel(a, kept)
+		check(a.rollBackByHand("live", kept.Name))
+		a.ours.converge(guardedDeployment.with(v2))
+	})
+}
+
+func TestCopyThatWasReplacedWhileItServesIsLeft(t *testing.T) {
+	t.Parallel()
+	for _, b := range []blueprint{oneDeployment, fixedNames, fixedComponent} {
+		eitherWay(t, func(a *account) {
+			b := b.but(guarded).with(v2)
+			a.ours.mustApply(b.with(v1))
+			a.ours.mustApply(b)
+			replaced := a.servingModel()
+			a.replaceByHand(replaced)
+			a.ours.mustApply(b)
+			a.ours.mustHaveWarned("What serves has been changed by hand", true)
+			a.ours.mustHaveStarted(1)
+			if a.ours.converge(b); a.servingModel() == replaced {
+				violated(notServed, "a scale-out would start %s", theirImage)
+			}
+		})
+	}
+}
+
+func TestSavedResizeDoesNotTakeAReplacedCopyForItsOwn(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		b := guardedDeployment.with(v2)
+		a.ours.mustApply(b.with(v1))
+		a.ours.mustApply(b)
+		a.ours.afterPlan = func() { a.replaceByHand(a.servingModel()) }
+		a.ours.mustApply(b.but(oneCopy))
+		a.ours.mustApply(b.but(oneCopy))
+		a.ours.mustHaveWarned("What serves has been changed by hand", true)
+	})
+}
+
+func TestReplacedBackupIsNoWayBack(t *testing.T) {
+	t.Parallel()
+	for _, b := range []blueprint{fixedNames, fixedComponent} {
+		eitherWay(t, func(a *account) {
+			// No way back is left, so the invariants are not told of the test.
+			b := b.but(untested).and(func(f attrs) { layout{SmokeTest: true}.withProof(f) })
+			a.ours.mustApply(b)
+			a.ours.mustFail(b.with(unanswering), killedAt(b.updateCall(), 1))
+			a.rest()
+			backup := a.aws.Models()[slices.IndexFunc(a.aws.Models(), backupName.MatchString)]
+			a.replaceByHand(backup)
+			a.ours.mustRefuse(b.with(unanswering), "nothing left to go back to")
+			check(a.deleteByHand(ref{modelKind, backup}))
+			a.ours.converge(b)
+		})
+	}
+}
+
+func TestReleaseThatWasKeptInTwoRunsIsWhole(t *testing.T) {
+	mustEndWell(t, simulator.Options{Quirks: simulator.Quirks{RefuseOwnImageByDigest: true}}, func(a *account) {
+		a.ours.mustApply(guardedDeployment.with(awsImage))
+		a.ours.mustFail(guardedDeployment.with(v2), killedAt("CreateEndpointConfig", 4))
+		a.rest()
+		a.ours.mustApply(guardedDeployment.with(v2))
+		check(a.ours.invoke(rollBackAction, mishap{}, nil))
+		a.ours.mustServe(awsImage)
 	})
 }
