@@ -28,17 +28,22 @@ func (m *Machine) contentAsItWas(ctx context.Context, g fleet.Generation) (*flee
 	var err error
 	way.Content, err = catalog.Gather(m.subject.Objects(g.Config), func(ref catalog.Ref) (*catalog.Spec, error) {
 		id := g.IDOf(ref)
-		backup, err := m.backupOf(ctx, id, g)
-		if err != nil || backup == nil {
-			if ref == catalog.ConfigRef(m.Record.StandIn) || err != nil {
-				return nil, err
-			}
-			return m.region.Spec(ctx, ref, catalog.Fresh)
+		now, readErr := m.region.Spec(ctx, ref, catalog.Fresh)
+		successor := id
+		if now != nil {
+			successor = now.ID()
+		}
+		backup, err := m.backupOf(ctx, id, successor, g)
+		switch {
+		case err != nil, backup == nil && ref == catalog.ConfigRef(m.Record.StandIn):
+			return nil, err
+		case backup == nil:
+			return now, readErr
 		}
 		way.Backups[ref] = backup.Ref()
 		former := backup.Renamed(ref.Name)
 		former.Created = time.UnixMilli(cmp.Or(id.Created, m.region.MarkOf(backup).Since))
-		if now, _ := m.region.Peek(ctx, ref, catalog.Recent); now != nil && now.ID() != id && backup.Created.After(now.Created) {
+		if successor != id && backup.ID().Created > successor.Created {
 			former.Created = backup.Created // a backup is made before its original is replaced, so this one counts only by its content
 		}
 		return former, nil
@@ -49,8 +54,10 @@ func (m *Machine) contentAsItWas(ctx context.Context, g fleet.Generation) (*flee
 	return way, nil
 }
 
-// backupOf returns nil if one of a generation's objects has none. A role that may not read backups has made none.
-func (m *Machine) backupOf(ctx context.Context, id catalog.ID, g fleet.Generation) (*catalog.Spec, error) {
+// backupOf returns nil if one of a generation's objects has none. successor has its name now. A role that may not read backups
+// has made none.
+func (m *Machine) backupOf(ctx context.Context, id, successor catalog.ID, g fleet.Generation) (*catalog.Spec, error) {
+	mayLag := id.Created != 0 && successor != id && time.Since(time.UnixMilli(successor.Created)) < wait.Visibility
 	names := []catalog.Ref{custody.BackupOf(id)}
 	if id.Created == 0 { // the record is an earlier release's, and no refresh has completed it
 		m.region.MayBeAbsent(id.Ref)
@@ -60,7 +67,9 @@ func (m *Machine) backupOf(ctx context.Context, id catalog.ID, g fleet.Generatio
 		}
 	}
 	for _, name := range names {
-		m.region.MayBeAbsent(name)
+		if m.region.MayBeAbsent(name); mayLag && !m.region.IsNew([]catalog.Ref{id.Ref}) { // an earlier run may have only just made it
+			m.region.ExpectPresent(name)
+		}
 		backup, err := m.region.Lookup(ctx, name, catalog.Fresh)
 		if apierr.Is(err, apierr.Denied) {
 			m.region.MayBeAbsent(name)
@@ -94,7 +103,7 @@ func (m *Machine) renewIDs(ctx context.Context, g *fleet.Generation, now catalog
 		var backup *catalog.Spec
 		var err error
 		if known := g.IDOf(id.Ref); m.subject.Deployment == "" && (known.Created != 0 || id.Created > m.Live.Started().UnixMilli()) {
-			backup, err = m.backupOf(ctx, known, *g)
+			backup, err = m.backupOf(ctx, known, id, *g)
 		}
 		if err != nil {
 			return err

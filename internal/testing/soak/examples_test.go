@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
@@ -283,5 +284,19 @@ func TestLenderDestroysAsTheBorrowerFinishes(t *testing.T) {
 			a.run = ours
 		})
 		a.ours.converge(generatedNames.with(v2))
+	})
+}
+
+func TestBackupThatAReadMissesIsStillTheWayBack(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		a.ours.mustApply(fixedNames)
+		a.ours.mustFail(fixedNames.but(refused), mishap{}) // the model is backed up, deleted, and put back
+		var missed atomic.Bool
+		a.sim.Intercept(func(c simulator.Call) *simulator.Fault {
+			return &simulator.Fault{Stale: c.Operation == "DescribeModel" && backupName.MatchString(c.Name) && !missed.Swap(true)}
+		})
+		a.ours.refresh()
+		a.ours.mustRefuse(fixedNames.with(unanswering), "which is serving again")
+		a.ours.converge(fixedNames.with(v2))
 	})
 }
