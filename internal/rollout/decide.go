@@ -229,7 +229,7 @@ func makeSafe(r Record, seen Observation, goal Goal) Step {
 		return check(seen)
 	case serves && r.owes():
 		return Restore
-	case goal.ByAction && !r.RollingBack:
+	case seen.Untidy, goal.ByAction && !r.RollingBack:
 		return Stop
 	case len(r.Alarms) > 0, serves && r.Phase != Idle && r.Serving.Verified:
 		return cleanUp(r, goal)

@@ -188,7 +188,10 @@ var promises = map[string]func(s *situation, step Step) bool{
 		return step != Watch || (s.Tested && !s.Serving.Verified)
 	},
 	"only a run that has failed stops, and it leaves no alarm": func(s *situation, step Step) bool {
-		return step != Stop || (s.Goal.Failed && (len(s.Alarms) == 0 || s.Goal.ByAction))
+		return step != Stop || (s.Goal.Failed && (len(s.Alarms) == 0 || s.Goal.ByAction || s.Untidy))
+	},
+	"cleaning up that has failed is left to the next run": func(s *situation, step Step) bool {
+		return !s.isApplying() || !s.Untidy || !isAmong(step, DeleteAlarms, Keep, Sweep)
 	},
 	"a model that has failed its check is taken out if it can be, and no other": func(s *situation, step Step) bool {
 		bad := s.Goal.Failed && s.Status == InService && s.Phase == Reverting && !s.Serving.Verified && s.WayBack && !s.hasCandidate()

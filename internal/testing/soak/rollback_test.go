@@ -3,6 +3,7 @@ package soak
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
@@ -127,6 +128,22 @@ func TestRollbackThatTimesOutAdvisesAsAnAction(t *testing.T) {
 		mustFail(err, "may still have traffic")
 		mustFail(err, "raise the action's timeout")
 		a.rest()
+		a.ours.converge(guardedDeployment)
+	})
+}
+
+func TestRollBackEndsAlthoughItCannotCleanUp(t *testing.T) {
+	eitherWay(t, func(a *account) {
+		a.ours.mustApply(guardedDeployment)
+		a.ours.mustApply(guardedDeployment.with(v2))
+		var refusals atomic.Int32 // a later attempt gets through, so that one which never gives up fails the test and does not hang it
+		stop := a.failOn(func(c simulator.Call) bool { return c.Operation == "DeleteTags" && refusals.Add(1) < 10 })
+		check(a.ours.invoke(rollBackAction, mishap{}, nil))
+		if stop(); refusals.Load() != 1 {
+			violated("it tries once", "%d times", refusals.Load())
+		}
+		a.ours.mustServe(v1)
+		a.ours.mustHold(guardedDeployment.with(v2), "was rolled back")
 		a.ours.converge(guardedDeployment)
 	})
 }
