@@ -99,13 +99,9 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 				continue
 			}
 			id := catalog.IDOf(entry.Ref, entry.Created)
-			holder, known := g.children.Load(id)
-			if !known { // long names can share a stem
-				tags, err := object.ListTags(ctx, g.AWS, entry.ARN)
-				if err != nil && !apierr.Is(err, apierr.Invalid, apierr.NotFound) {
-					return found, err
-				}
-				holder = g.children.LoadOrStore(id, g.MarkIn(tags).Holder)
+			holder, err := g.holderOfChild(ctx, id, entry.ARN)
+			if err != nil {
+				return found, err
 			}
 			if holder == deployment || (holder == "" && (IsCopy(id.Ref) || backupName.MatchString(id.Name))) {
 				found = append(found, id)
@@ -113,6 +109,19 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 		}
 	}
 	return found, nil
+}
+
+// holderOfChild reads the mark of an object that is named like a child, once in a run. Long names can share a stem.
+func (g *Gate) holderOfChild(ctx context.Context, id catalog.ID, arn string) (string, error) {
+	defer g.lock(id.Ref)()
+	if holder, known := g.children.Load(id); known {
+		return holder, nil
+	}
+	tags, err := object.ListTags(ctx, g.AWS, arn)
+	if err != nil && !apierr.Is(err, apierr.Invalid, apierr.NotFound) {
+		return "", err
+	}
+	return g.children.LoadOrStore(id, g.MarkIn(tags).Holder), nil
 }
 
 // FindKept reads the configurations of the releases that a deployment keeps, newest first.
