@@ -66,11 +66,12 @@ func (c *Catalog) LearnSecrets(specs ComponentSpecs) {
 
 // ComponentsOn reads the inference components of an endpoint.
 func (c *Catalog) ComponentsOn(ctx context.Context, endpoint string) ([]*Live, error) {
+	entries, err := c.rosterOf(ctx, endpoint, Fresh)
+	if err != nil {
+		return nil, err
+	}
 	var all []*Live
-	for entry, err := range c.List(ctx, apierr.Component, Filter{Endpoint: &endpoint, ByName: true}) {
-		if err != nil {
-			return nil, err
-		}
+	for _, entry := range entries {
 		live, err := c.Find(ctx, entry.Ref, time.Time{})
 		if err != nil {
 			return nil, err

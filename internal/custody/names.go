@@ -52,8 +52,10 @@ func BackupOf(id catalog.ID) catalog.Ref {
 
 // IsOwnName reports whether an object is named like one that the provider makes for a fleet. deployment may be "".
 func IsOwnName(ref catalog.Ref, deployment string) bool {
-	return IsCopy(ref) || backupName.MatchString(ref.Name) || IsChildOf(ref, deployment)
+	return isCopyOrBackup(ref) || IsChildOf(ref, deployment)
 }
+
+func isCopyOrBackup(ref catalog.Ref) bool { return IsCopy(ref) || backupName.MatchString(ref.Name) }
 
 // CandidateOf names the candidate of one incarnation of a fleet.
 func CandidateOf(fleet catalog.Ref, incarnation string) catalog.Ref {
@@ -103,7 +105,7 @@ func (g *Gate) FindChildren(ctx context.Context, deployment string, since time.T
 			if err != nil {
 				return found, err
 			}
-			if holder == deployment || (holder == "" && (IsCopy(id.Ref) || backupName.MatchString(id.Name))) {
+			if holder == deployment || (holder == "" && isCopyOrBackup(id.Ref)) {
 				found = append(found, id)
 			}
 		}

@@ -57,7 +57,7 @@ func (m *Machine) contentAsItWas(ctx context.Context, g fleet.Generation) (*flee
 // backupOf returns nil if one of a generation's objects has none. successor has its name now. A role that may not read backups
 // has made none.
 func (m *Machine) backupOf(ctx context.Context, id, successor catalog.ID, g fleet.Generation) (*catalog.Spec, error) {
-	mayLag := id.Created != 0 && successor != id && time.Since(time.UnixMilli(successor.Created)) < wait.Visibility
+	isJustReplaced := id.Created != 0 && successor != id && time.Since(time.UnixMilli(successor.Created)) < wait.Visibility
 	names := []catalog.Ref{custody.BackupOf(id)}
 	if id.Created == 0 { // the record is an earlier release's, and no refresh has completed it
 		m.region.MayBeAbsent(id.Ref)
@@ -67,8 +67,10 @@ func (m *Machine) backupOf(ctx context.Context, id, successor catalog.ID, g flee
 		}
 	}
 	for _, name := range names {
-		if m.region.MayBeAbsent(name); mayLag && !m.region.IsNew([]catalog.Ref{id.Ref}) { // an earlier run may have only just made it
+		if isJustReplaced && !m.region.IsNew([]catalog.Ref{id.Ref}) { // a read may not show an earlier run's backup yet
 			m.region.ExpectPresent(name)
+		} else {
+			m.region.MayBeAbsent(name)
 		}
 		backup, err := m.region.Lookup(ctx, name, catalog.Fresh)
 		if apierr.Is(err, apierr.Denied) {

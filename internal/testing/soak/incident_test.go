@@ -37,8 +37,8 @@ func (t truth) kept(most int) map[ref]bool {
 		named := regexp.MustCompile("^" + t.Object(l.Fleet).Name + "-[0-9a-f]{16}-tf[0-9a-f]{8}$")
 		configs := slices.DeleteFunc(t.living(), func(o simulator.Object) bool {
 			return o.Kind != configKind || !named.MatchString(o.Name) || used[refOf(o)] || slices.ContainsFunc(o.Models, func(name string) bool {
-				model := t.lastOf(ref{modelKind, name})
-				return !named.MatchString(name) || !strings.Contains(model.Image, "@") || !model.Lives()
+				model, _ := t.find(ref{modelKind, name})
+				return !named.MatchString(name) || !strings.Contains(model.Image, "@")
 			})
 		})
 		for _, config := range configs[:min(len(configs), most)] {
